@@ -1,0 +1,13 @@
+-- name: InsertAudit :exec
+INSERT INTO audit_log (revision, at, actor, action, kind, object, teams, before, after)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9);
+
+-- name: ListAudit :many
+SELECT * FROM audit_log
+WHERE id < @before_id AND (@kind::text = '' OR kind = @kind)
+ORDER BY id DESC LIMIT @row_limit;
+
+-- name: ListTeamAudit :many
+SELECT * FROM audit_log
+WHERE teams && @teams::text[] AND id < @before_id AND (@kind::text = '' OR kind = @kind)
+ORDER BY id DESC LIMIT @row_limit;

@@ -1,0 +1,28 @@
+-- name: GetSettings :one
+SELECT * FROM network_settings;
+
+-- name: PutSettings :exec
+UPDATE network_settings SET isolation_enabled = $1, node_ports = $2, platform_namespaces = $3, revision = $4, updated_at = $5;
+
+-- name: AllExceptions :many
+SELECT * FROM network_exceptions;
+
+-- name: SomeExceptions :many
+SELECT * FROM network_exceptions WHERE id = ANY(@ids::text[]);
+
+-- name: PutException :exec
+INSERT INTO network_exceptions (
+    id, source_kind, source_team, source_namespace, source_service, source_cidr,
+    target_team, target_namespace, target_service, ports, reason, expires_at, created_by,
+    revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+ON CONFLICT (id) DO UPDATE SET
+    source_kind = excluded.source_kind, source_team = excluded.source_team,
+    source_namespace = excluded.source_namespace, source_service = excluded.source_service,
+    source_cidr = excluded.source_cidr, target_team = excluded.target_team,
+    target_namespace = excluded.target_namespace, target_service = excluded.target_service,
+    ports = excluded.ports, reason = excluded.reason, expires_at = excluded.expires_at,
+    revision = excluded.revision, updated_at = excluded.updated_at;
+
+-- name: DeleteException :exec
+DELETE FROM network_exceptions WHERE id = $1;

@@ -1,0 +1,25 @@
+-- name: Head :one
+SELECT revision, token FROM head;
+
+-- name: LockHead :one
+SELECT revision, token FROM head FOR UPDATE;
+
+-- name: Advance :exec
+WITH moved AS (
+    UPDATE head SET revision = @revision, token = @token
+), logged AS (
+    INSERT INTO revisions (revision, token, changed) VALUES (@revision, @token, @changed)
+)
+SELECT pg_notify('bulkhead', '');
+
+-- name: RevisionsFrom :many
+SELECT * FROM revisions WHERE revision >= $1 ORDER BY revision;
+
+-- name: RevisionTokens :many
+SELECT token FROM revisions WHERE revision = ANY(@revisions::bigint[]);
+
+-- name: GetInstall :one
+SELECT id, inherited, resumed_token, revision, created_at, updated_at FROM install;
+
+-- name: PutInstall :exec
+UPDATE install SET inherited = $1, resumed_token = $2, revision = $3, updated_at = $4;

@@ -1,0 +1,128 @@
+// Package cluster is Bulkhead's one way to the Kubernetes API: it keeps the facts
+// current and carries out single writes. It decides nothing and knows no records.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/bulkhead-dev/bulkhead/internal/facts"
+)
+
+// requestTimeout is a little over the longest that an admission webhook takes by default.
+const requestTimeout = 12 * time.Second
+
+// Cluster is safe for concurrent use.
+type Cluster struct {
+	Facts *facts.Facts
+	// Home is Bulkhead's own namespace.
+	Home string
+
+	client kubernetes.Interface
+	// leases has a rate limiter of its own, so that a rollout cannot starve the election.
+	leases kubernetes.Interface
+	log    *slog.Logger
+
+	namespaces *feed[corev1.Namespace, corev1.Namespace]
+	services   *feed[corev1.Service, facts.Service]
+	slices     *feed[discoveryv1.EndpointSlice, facts.Slice]
+	policies   *feed[networkingv1.NetworkPolicy, networkingv1.NetworkPolicy]
+	feeds      []source
+}
+
+// source is a feed of any kind.
+type source interface {
+	watch(ctx context.Context, log *slog.Logger)
+	list(ctx context.Context, namespace, name string) (version string, err error)
+	loaded() bool
+}
+
+// New prepares the clients without contacting the cluster.
+func New(config *rest.Config, home string, qps float32, log *slog.Logger) (*Cluster, error) {
+	config = rest.CopyConfig(config)
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	config.QPS, config.Burst = qps, int(2*qps)+1
+	config.UserAgent = "bulkhead"
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("make a Kubernetes client: %w", err)
+	}
+	config.Timeout = 4 * time.Second
+	leases, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("make a Kubernetes client: %w", err)
+	}
+
+	f, core := &facts.Facts{}, client.CoreV1().RESTClient()
+	c := &Cluster{
+		Facts: f, Home: home, client: client, leases: leases, log: log,
+		namespaces: newFeed(core, "namespaces", &f.Namespaces, facts.TrimNamespace),
+		services:   newFeed(core, "services", &f.Services, facts.TrimService),
+		slices:     newFeed(client.DiscoveryV1().RESTClient(), "endpointslices", &f.Slices, facts.TrimSlice),
+		policies:   newFeed(client.NetworkingV1().RESTClient(), "networkpolicies", &f.Policies, facts.TrimPolicy),
+	}
+	c.feeds = []source{c.namespaces, c.services, c.slices, c.policies, newFeed(core, "nodes", &f.Nodes, facts.TrimNode)}
+	return c, nil
+}
+
+// Watch keeps the facts current until ctx ends.
+func (c *Cluster) Watch(ctx context.Context) {
+	var group sync.WaitGroup
+	for _, f := range c.feeds {
+		group.Go(func() { f.watch(ctx, c.log) })
+	}
+	group.Wait()
+}
+
+// Loaded reports whether every kind has been read in full at least once.
+func (c *Cluster) Loaded() bool {
+	for _, f := range c.feeds {
+		if !f.loaded() {
+			return false
+		}
+	}
+	return true
+}
+
+// Relist reads everything from the live API, and so finds what a watch has missed.
+func (c *Cluster) Relist(ctx context.Context) error {
+	var errs []error
+	for _, f := range c.feeds {
+		_, err := f.list(ctx, "", "")
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+// RefreshNamespace reads one Namespace object from the live API.
+func (c *Cluster) RefreshNamespace(ctx context.Context, name string) error {
+	_, err := c.namespaces.list(ctx, "", name)
+	return err
+}
+
+// RefreshServices reads a namespace's Services and EndpointSlices from the live API.
+func (c *Cluster) RefreshServices(ctx context.Context, namespace string) error {
+	_, err := c.services.list(ctx, namespace, "")
+	if err == nil {
+		_, err = c.slices.list(ctx, namespace, "")
+	}
+	return err
+}
+
+// RefreshKept reads a namespace and the kinds that Bulkhead writes in it from the live API.
+func (c *Cluster) RefreshKept(ctx context.Context, namespace string) error {
+	_, err := c.policies.list(ctx, namespace, "")
+	return errors.Join(err, c.RefreshNamespace(ctx, namespace))
+}

@@ -1,0 +1,53 @@
+// Package facts is what Bulkhead knows about the cluster, trimmed to the fields that
+// it uses. It stores what it is told; it has no client and knows nothing of records.
+package facts
+
+import (
+	"net/netip"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+)
+
+// Facts holds one table for each watched kind. The zero value is empty and ready.
+type Facts struct {
+	Namespaces Table[corev1.Namespace]
+	Services   Table[Service]
+	Slices     Table[Slice]
+	Policies   Table[networkingv1.NetworkPolicy]
+	Nodes      Table[Node]
+}
+
+// Service is a Kubernetes Service.
+type Service struct {
+	Namespace, Name string
+	Type            corev1.ServiceType
+	Selector        map[string]string
+	Ports           []corev1.ServicePort
+	// KeepsSource is true when outside callers arrive with their own address.
+	KeepsSource bool
+}
+
+// Exposed reports whether the Service can be reached from outside the cluster.
+func (s *Service) Exposed() bool {
+	return s.Type == corev1.ServiceTypeNodePort || s.Type == corev1.ServiceTypeLoadBalancer
+}
+
+// Slice is the part of an EndpointSlice that turns port names into numbers.
+type Slice struct {
+	Namespace, Service string
+	Ports              []SlicePort
+}
+
+// SlicePort is the pod port behind the Service port called Name.
+type SlicePort struct {
+	Name     string
+	Protocol corev1.Protocol
+	Port     int32
+}
+
+// Node is the addresses that a node's own traffic comes from, and its pod ranges.
+type Node struct {
+	Addresses []netip.Addr
+	PodRanges []netip.Prefix
+}

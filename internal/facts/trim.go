@@ -1,0 +1,101 @@
+package facts
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Annotations that admins set for Bulkhead to read.
+const (
+	// PausedAnnotation on Bulkhead's own namespace holds the manager.
+	PausedAnnotation = "bulkhead.dev/paused"
+	// TunnelAnnotation on a Node lists further addresses that its traffic comes from.
+	TunnelAnnotation = "bulkhead.dev/tunnel-addresses"
+)
+
+// TrimNamespace keeps a namespace's identity, labels and pause annotation.
+func TrimNamespace(n *corev1.Namespace) *corev1.Namespace {
+	trimmed := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: n.Name, UID: n.UID, ResourceVersion: n.ResourceVersion,
+		Labels: n.Labels, DeletionTimestamp: n.DeletionTimestamp,
+	}}
+	if value, ok := n.Annotations[PausedAnnotation]; ok {
+		trimmed.Annotations = map[string]string{PausedAnnotation: value}
+	}
+	return trimmed
+}
+
+// TrimPolicy keeps all that an update has to send back.
+func TrimPolicy(p *networkingv1.NetworkPolicy) *networkingv1.NetworkPolicy {
+	// A copy, so that one item does not keep a whole list's array alive.
+	trimmed := *p
+	trimmed.TypeMeta, trimmed.ManagedFields = metav1.TypeMeta{}, nil
+	return &trimmed
+}
+
+// TrimService keeps what decides which pods and ports a Service leads to.
+func TrimService(s *corev1.Service) *Service {
+	return &Service{
+		Namespace: s.Namespace, Name: s.Name, Type: s.Spec.Type,
+		Selector: s.Spec.Selector, Ports: s.Spec.Ports,
+		KeepsSource: s.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal,
+	}
+}
+
+// TrimSlice keeps the numbered ports. A port without a number means "all", and is dropped.
+func TrimSlice(s *discoveryv1.EndpointSlice) *Slice {
+	trimmed := &Slice{Namespace: s.Namespace, Service: s.Labels[discoveryv1.LabelServiceName]}
+	for _, p := range s.Ports {
+		if p.Port != nil && p.Name != nil && p.Protocol != nil && *p.Port > 0 && *p.Port <= 65535 {
+			trimmed.Ports = append(trimmed.Ports, SlicePort{*p.Name, *p.Protocol, *p.Port})
+		}
+	}
+	return trimmed
+}
+
+// TrimNode keeps a node's own addresses and those of its tunnel devices.
+func TrimNode(n *corev1.Node) *Node {
+	trimmed := &Node{}
+	add := func(s string) {
+		if addr, err := netip.ParseAddr(strings.TrimSpace(s)); err == nil && addr.Zone() == "" {
+			trimmed.Addresses = append(trimmed.Addresses, addr.Unmap())
+		}
+	}
+	for _, a := range n.Status.Addresses {
+		if a.Type == corev1.NodeInternalIP || a.Type == corev1.NodeExternalIP {
+			add(a.Address)
+		}
+	}
+	for _, key := range []string{
+		TunnelAnnotation,
+		"projectcalico.org/IPv4IPIPTunnelAddr",
+		"projectcalico.org/IPv4VXLANTunnelAddr",
+		"projectcalico.org/IPv6VXLANTunnelAddr",
+		"projectcalico.org/IPv4WireguardInterfaceAddr",
+		"projectcalico.org/IPv6WireguardInterfaceAddr",
+	} {
+		for s := range strings.SplitSeq(n.Annotations[key], ",") {
+			add(s)
+		}
+	}
+	// Flannel's tunnel has the first address of the node's pod range. Under a plugin
+	// with its own address management, that address may be some team's pod.
+	_, flannel := n.Annotations["flannel.alpha.coreos.com/backend-type"]
+	for _, s := range n.Spec.PodCIDRs {
+		if r, err := netip.ParsePrefix(s); err == nil {
+			trimmed.PodRanges = append(trimmed.PodRanges, r.Masked())
+			if flannel {
+				trimmed.Addresses = append(trimmed.Addresses, r.Masked().Addr())
+			}
+		}
+	}
+	slices.SortFunc(trimmed.Addresses, netip.Addr.Compare)
+	trimmed.Addresses = slices.Compact(trimmed.Addresses)
+	return trimmed
+}

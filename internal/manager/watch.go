@@ -1,0 +1,38 @@
+package manager
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/bulkhead-dev/bulkhead/internal/facts"
+	"github.com/bulkhead-dev/bulkhead/internal/render"
+)
+
+// watchFacts turns changes in the cluster into queue items. Handlers only enqueue.
+func (m *Manager) watchFacts() {
+	f := m.Cluster.Facts
+	view := func() render.View { return m.View(m.state.Load().records) }
+	f.Policies.OnChange(func(before, after *networkingv1.NetworkPolicy) {
+		m.queue.hurry(cmp.Or(after, before).Namespace)
+	})
+	f.Namespaces.OnChange(func(before, after *corev1.Namespace) {
+		name := cmp.Or(after, before).Name
+		m.queue.hurry(name)
+		if before == nil || after == nil || before.UID != after.UID {
+			m.queue.addAll(view().OnNamespace(name))
+		}
+		if name == m.Cluster.Home {
+			m.intake.wake.send()
+		}
+	})
+	f.Services.OnChange(func(before, after *facts.Service) {
+		s := cmp.Or(after, before)
+		m.queue.addAll(append(view().OnService(s.Namespace, s.Name), s.Namespace))
+	})
+	f.Slices.OnChange(func(before, after *facts.Slice) {
+		m.queue.hurry(cmp.Or(after, before).Namespace)
+	})
+	f.Nodes.OnChange(func(_, _ *facts.Node) { m.queue.addAll(view().OnNodes()) })
+}

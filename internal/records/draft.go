@@ -1,0 +1,108 @@
+package records
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"slices"
+	"time"
+)
+
+// Draft is the next snapshot while it is being made. Reads see its own changes.
+// Collect a sequence before changing what it ranges over.
+type Draft struct {
+	*Snapshot
+	// Now is the time of the change, at the precision that PostgreSQL stores.
+	Now time.Time
+
+	base    *Snapshot
+	touched []Key
+}
+
+// Change is one record before and after. One of the two may be nil.
+type Change struct {
+	Key           Key
+	Before, After Record
+}
+
+// Draft starts the revision that follows s.
+func (s *Snapshot) Draft(token string, now time.Time) *Draft {
+	return &Draft{
+		Snapshot: s.fork(Head{Revision: s.Revision + 1, Token: token}),
+		Now:      now.UTC().Truncate(time.Microsecond),
+		base:     s,
+	}
+}
+
+// Put stores r, which must be a fresh value or a copy, and sets its Meta. A record
+// that says the same as the stored one is no change.
+func (d *Draft) Put(r Record) {
+	old := d.Get(r.Key())
+	if old != nil && sameContent(old, r) {
+		*r.meta() = *old.meta()
+		return
+	}
+	*r.meta() = Meta{Revision: d.Revision, CreatedAt: d.Now, UpdatedAt: d.Now}
+	if old != nil {
+		r.meta().CreatedAt = old.meta().CreatedAt
+	}
+	d.set(r.Key(), r)
+	d.touched = append(d.touched, r.Key())
+}
+
+func sameContent(a, b Record) bool {
+	x, errA := json.Marshal(a)
+	y, errB := json.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(x, y)
+}
+
+// Remove deletes a record and everything that cannot stand without it.
+func (d *Draft) Remove(r Record) {
+	switch r := r.(type) {
+	case *Team:
+		for _, n := range r.Namespaces {
+			d.Vacate(r.Name, n.Name)
+		}
+		removeAll(d, d.Touching(r.Name, ""))
+	case *Service:
+		removeAll(d, d.Into(Target{Team: r.Team, Namespace: r.Namespace, Service: r.Name}))
+		removeAll(d, d.FromService(r.Namespace, r.Name))
+	}
+	d.set(r.Key(), nil)
+	d.touched = append(d.touched, r.Key())
+}
+
+// Vacate removes the services of a namespace that leaves its team, and the
+// exceptions to and from it.
+func (d *Draft) Vacate(team, namespace string) {
+	removeAll(d, scan[*Service](&d.index, linkTeamServices+team+" "+namespace+"/", ""))
+	removeAll(d, d.FromNamespace(namespace))
+}
+
+func removeAll[R Record](d *Draft, all iter.Seq[R]) {
+	for _, r := range slices.Collect(all) {
+		d.Remove(r)
+	}
+}
+
+// Changes lists what differs from the base, in the order in which it was last touched.
+func (d *Draft) Changes() []Change {
+	keys := slices.Clone(d.touched)
+	slices.Reverse(keys)
+	changes := Diff(d.base, d.Snapshot, keys)
+	slices.Reverse(changes)
+	return changes
+}
+
+// Diff returns the change to each of the keys, once.
+func Diff(before, after *Snapshot, keys []Key) []Change {
+	var changes []Change
+	seen := make(map[Key]bool, len(keys))
+	for _, k := range keys {
+		if c := (Change{k, before.Get(k), after.Get(k)}); !seen[k] && c.Before != c.After {
+			changes = append(changes, c)
+		}
+		seen[k] = true
+	}
+	return changes
+}

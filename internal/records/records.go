@@ -1,0 +1,77 @@
+// Package records holds what admins have asked for (teams, services, exceptions
+// and settings) and the rules that those records must obey. It knows nothing of
+// SQL, HTTP or the state of the cluster.
+package records
+
+import "time"
+
+// Kind names a type of record, in the audit log and in the log of revisions.
+type Kind string
+
+// The kinds of record.
+const (
+	KindInstall   Kind = "install"
+	KindSettings  Kind = "settings"
+	KindTeam      Kind = "team"
+	KindRetired   Kind = "retired_namespace"
+	KindService   Kind = "service"
+	KindException Kind = "exception"
+)
+
+// Key identifies one record. Singletons have an empty ID.
+type Key struct {
+	Kind Kind
+	ID   string
+}
+
+func (k Key) String() string { return string(k.Kind) + ":" + k.ID }
+
+// Record is any stored record. Records are never modified once they are in a
+// Snapshot: change a copy, and put that in a Draft.
+type Record interface {
+	Key() Key
+	// links lists the indexes that lead to the record.
+	links() []string
+	meta() *Meta
+}
+
+// Meta says when a record was made and last changed.
+type Meta struct {
+	Revision  int64     `json:"-"`
+	CreatedAt time.Time `json:"-"`
+	UpdatedAt time.Time `json:"-"`
+}
+
+func (m *Meta) meta() *Meta { return m }
+
+// Limits, all far above real use. They keep every request quick and every
+// rendered object within what the API server stores.
+const (
+	MaxTeams               = 20_000
+	MaxNamespacesPerTeam   = 200
+	MaxPatternsPerTeam     = 20
+	MaxServicesPerTeam     = 2_000
+	MaxExceptions          = 100_000
+	MaxExceptionsPerTarget = 500
+	MaxPorts               = 100
+	MaxSelectorLabels      = 20
+	MaxPlatformNamespaces  = 500
+	MaxDisplayName         = 200
+	MaxReason              = 1_000
+)
+
+// TeamsOf returns the teams that a record belongs to. The record may be nil.
+func TeamsOf(r Record) []string {
+	switch r := r.(type) {
+	case *Team:
+		return []string{r.Name}
+	case *Service:
+		return []string{r.Team}
+	case *Exception:
+		if r.Source.Team != "" {
+			return []string{r.Target.Team, r.Source.Team}
+		}
+		return []string{r.Target.Team}
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package records
+
+import "slices"
+
+// NodePorts says whether NodePort and LoadBalancer Services are open to everyone.
+type NodePorts string
+
+// Only a team can inherit.
+const (
+	NodePortsInherit NodePorts = "inherit"
+	NodePortsOpen    NodePorts = "open"
+	NodePortsClosed  NodePorts = "closed"
+)
+
+// Settings hold for the whole cluster.
+type Settings struct {
+	IsolationEnabled bool      `json:"isolation_enabled"`
+	NodePorts        NodePorts `json:"node_ports"`
+	// PlatformNamespaces is nil for "every namespace without the team label".
+	// An empty list trusts none.
+	PlatformNamespaces []string `json:"platform_namespaces"`
+	Meta
+}
+
+// Key implements Record.
+func (*Settings) Key() Key        { return Key{Kind: KindSettings} }
+func (*Settings) links() []string { return nil }
+
+// NodePortsOpenFor resolves a team's own choice against the global one.
+func (s *Settings) NodePortsOpenFor(own NodePorts) bool {
+	if own == NodePortsInherit {
+		own = s.NodePorts
+	}
+	return own == NodePortsOpen
+}
+
+// Install ties a database to the cluster objects that were rendered from it.
+type Install struct {
+	ID string `json:"id"`
+	// Inherited lists installs whose objects became ours when an admin resumed.
+	Inherited []string `json:"inherited,omitempty"`
+	// ResumedToken is the token of the marker that an admin last chose to overwrite.
+	ResumedToken string `json:"resumed_token,omitempty"`
+	Meta
+}
+
+// Key implements Record.
+func (*Install) Key() Key        { return Key{Kind: KindInstall} }
+func (*Install) links() []string { return nil }
+
+// Owns reports whether objects labelled with this install id are ours.
+func (i *Install) Owns(id string) bool {
+	return id == i.ID || slices.Contains(i.Inherited, id)
+}

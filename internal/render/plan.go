@@ -1,0 +1,196 @@
+package render
+
+import (
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+)
+
+// Object is a Kubernetes object that Bulkhead keeps.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Action is the verb of a Step.
+type Action string
+
+// The three writes.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+)
+
+// Step is one write. Before is nil for a create, and After for a delete.
+type Step struct {
+	Before, After Object
+	// Needs names the objects (by ID) whose earlier steps must all have succeeded.
+	// Any other failure does not stop a plan: it goes on to the stricter state.
+	Needs []string
+	// Transitional marks a write that a later step undoes.
+	Transitional bool
+	// EndsTrust marks the label that takes a namespace out of the platform. Whoever
+	// will admit it by name has to do so first.
+	EndsTrust bool
+}
+
+// Action returns the step's verb.
+func (s Step) Action() Action {
+	switch {
+	case s.Before == nil:
+		return Create
+	case s.After == nil:
+		return Delete
+	}
+	return Update
+}
+
+// Object returns the object that is written or deleted.
+func (s Step) Object() Object {
+	if s.After == nil {
+		return s.Before
+	}
+	return s.After
+}
+
+// KindOf returns the Kubernetes kind and API version of an object.
+func KindOf(o Object) (kind, apiVersion string) {
+	switch o.(type) {
+	case *corev1.Namespace:
+		return "Namespace", corev1.SchemeGroupVersion.String()
+	case *networkingv1.NetworkPolicy:
+		return "NetworkPolicy", networkingv1.SchemeGroupVersion.String()
+	}
+	return fmt.Sprintf("%T", o), ""
+}
+
+// ID names an object within its plan.
+func ID(o Object) string {
+	kind, _ := KindOf(o)
+	return kind + " " + o.GetName()
+}
+
+// Plan is the ordered writes that bring one namespace to its wanted state.
+type Plan struct {
+	Steps []Step
+	// Wanted is a hash of the wanted state. If it is unchanged since the namespace was
+	// last in order, the steps undo someone's edit.
+	Wanted uint64
+	// Expiry is when the wanted state will change by itself, or zero.
+	Expiry time.Time
+}
+
+// Plan compares a namespace with what it should be.
+func (v View) Plan(name string) Plan {
+	p := v.Place(name)
+	// Nothing can be created in a terminating namespace, and Kubernetes is removing the rest.
+	if p.Terminating() || p.Live == nil && p.Origin != records.Created {
+		return Plan{}
+	}
+	if p.Retired != nil && p.Retired.Disposition == records.Delete {
+		// Until the deletion succeeds it is retired like any other.
+		plan := v.converge(p)
+		plan.Steps, plan.Wanted = append(plan.Steps, Step{Before: p.Live}), 0
+		return plan
+	}
+	return v.converge(p)
+}
+
+func (v View) converge(p Placement) Plan {
+	policies := v.Policies(p)
+	plan := Plan{Steps: v.policySteps(p, policies), Wanted: v.fingerprint(p, policies), Expiry: v.nextExpiry(p)}
+	if step, ok := v.namespaceStep(p); ok {
+		if step.Action() == Create {
+			for i := range plan.Steps {
+				plan.Steps[i].Needs = append(plan.Steps[i].Needs, ID(step.After))
+			}
+		}
+		plan.Steps = append([]Step{step}, plan.Steps...)
+	}
+	return plan
+}
+
+func (v View) fingerprint(p Placement, policies []*policy) uint64 {
+	h := fnv.New64a()
+	var team, uid string
+	if p.Team != nil {
+		team = p.Team.Name
+	}
+	// Only a namespace of our making is still the same one after it was deleted.
+	if p.Origin != records.Created {
+		uid = string(p.Live.UID)
+	}
+	_, _ = fmt.Fprintln(h, v.Records.Install().ID, team, uid, p.Origin, p.Released())
+	for _, want := range policies {
+		// Marshalling a well-typed object cannot fail, and it sorts map keys.
+		b, _ := want.Marshal()
+		_, _ = h.Write(b)
+	}
+	return h.Sum64()
+}
+
+// Net returns what the plan changes in the end, one step for each object.
+func (p Plan) Net() []Step {
+	var net []Step
+	at := map[string]int{}
+	for _, s := range p.Steps {
+		if i, seen := at[ID(s.Object())]; seen {
+			net[i].After = s.After
+			continue
+		}
+		at[ID(s.Object())] = len(net)
+		net = append(net, Step{Before: s.Before, After: s.After})
+	}
+	kept := net[:0]
+	for _, s := range net {
+		if s.Before != nil || s.After != nil {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// metaInOrder reports whether live has our labels and annotations. Other people's may
+// stay, or we would fight every tool that stamps objects. A finalizer may not: it
+// would keep a revoked exception in force.
+func metaInOrder(live, want Object) bool {
+	return len(live.GetFinalizers()) == 0 && len(live.GetOwnerReferences()) == 0 &&
+		contains(live.GetLabels(), want.GetLabels()) && contains(live.GetAnnotations(), want.GetAnnotations())
+}
+
+func contains(all, some map[string]string) bool {
+	for k, want := range some {
+		if got, ok := all[k]; !ok || got != want {
+			return false
+		}
+	}
+	return true
+}
+
+// update returns the step that makes live say what want says.
+func update(live, want Object) Step {
+	after := want.DeepCopyObject().(Object)
+	after.SetUID(live.GetUID())
+	after.SetResourceVersion(live.GetResourceVersion())
+	after.SetLabels(merged(live.GetLabels(), want.GetLabels()))
+	after.SetAnnotations(merged(live.GetAnnotations(), want.GetAnnotations()))
+	return Step{Before: live, After: after}
+}
+
+func merged(base, over map[string]string) map[string]string {
+	if len(base) == 0 {
+		return over
+	}
+	all := maps.Clone(base)
+	maps.Copy(all, over)
+	return all
+}

@@ -1,0 +1,189 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+)
+
+type (
+	policy = networkingv1.NetworkPolicy
+	rule   = networkingv1.NetworkPolicyIngressRule
+)
+
+// maxPolicyBytes is where a target's rules continue in a further policy. etcd
+// stores objects of up to 1.5 MiB.
+const maxPolicyBytes = 256 << 10
+
+// wholeTeam stands in a policy's name where a service's would. No service has a dot.
+const wholeTeam = "all.pods"
+
+// Policies returns the policies of a namespace, fully defaulted and with isolation
+// first, or none if it is not isolated: any policy isolates the pods it selects.
+func (v View) Policies(p Placement) []*networkingv1.NetworkPolicy {
+	if !v.Isolated(p) {
+		return nil
+	}
+	return slices.Concat([]*policy{v.isolationPolicy(p)}, v.exceptionPolicies(p), v.nodePortPolicies(p))
+}
+
+func (v View) newPolicy(p Placement, kind, name string, selector map[string]string, rules ...rule) *policy {
+	labels := OwnLabels(v.Records.Install().ID)
+	labels[KindLabel] = kind
+	return &policy{
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.Name, Name: name, Labels: labels},
+		Spec: networkingv1.NetworkPolicySpec{
+			PodSelector: metav1.LabelSelector{MatchLabels: selector},
+			Ingress:     rules,
+			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+		},
+	}
+}
+
+func (v View) isolationPolicy(p Placement) *policy {
+	own := []string{p.Name}
+	if p.Team != nil {
+		// The namespace may vanish from the facts between Place and here.
+		if names := v.Namespaces(p.Team); len(names) > 0 {
+			own = names
+		}
+	}
+	peers := []networkingv1.NetworkPolicyPeer{namespacesPeer(own...)}
+	if platform := v.Records.Settings().PlatformNamespaces; platform == nil {
+		peers = append(peers, networkingv1.NetworkPolicyPeer{NamespaceSelector: &metav1.LabelSelector{
+			MatchExpressions: []metav1.LabelSelectorRequirement{
+				// Some plugins match a purely negative selector against hosts too.
+				{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpExists},
+				{Key: TeamLabel, Operator: metav1.LabelSelectorOpDoesNotExist},
+			},
+		}})
+	} else if len(platform) > 0 {
+		peers = append(peers, namespacesPeer(platform...))
+	}
+	return v.newPolicy(p, KindIsolation, IsolationPolicy, nil, rule{From: peers})
+}
+
+// namespacesPeer selects by the name label, the only one that cannot be forged.
+func namespacesPeer(names ...string) networkingv1.NetworkPolicyPeer {
+	return networkingv1.NetworkPolicyPeer{NamespaceSelector: &metav1.LabelSelector{
+		MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: names},
+		},
+	}}
+}
+
+func policyPorts(ports []records.Port) []networkingv1.NetworkPolicyPort {
+	out := make([]networkingv1.NetworkPolicyPort, len(ports))
+	for i, p := range ports {
+		out[i] = networkingv1.NetworkPolicyPort{Protocol: new(corev1.Protocol(p.Protocol)), Port: new(intstr.FromInt32(p.Port))}
+	}
+	return out
+}
+
+// exceptionsInto returns the exceptions that open the namespace, grouped by target.
+func (v View) exceptionsInto(p Placement) []*records.Exception {
+	if p.Team == nil {
+		return nil
+	}
+	return slices.AppendSeq(slices.Collect(v.Records.Into(records.Target{Team: p.Team.Name})), v.Records.IntoServicesIn(p.Name))
+}
+
+func (v View) exceptionPolicies(p Placement) []*policy {
+	var (
+		policies   []*policy
+		current    *policy
+		target     records.Target
+		part, size int
+		present    map[string]bool
+	)
+	if v.Stale {
+		present = v.exceptionsInCluster(p)
+	}
+	for _, e := range v.exceptionsInto(p) {
+		r := v.Resolve(e)
+		if r.Status != Active || v.Stale && !present[e.ID] {
+			continue
+		}
+		next := rule{From: r.peers, Ports: policyPorts(r.PodPorts)}
+		if e.Target != target {
+			target, current, part = e.Target, nil, 0
+		}
+		if size += next.Size(); current == nil || size > maxPolicyBytes {
+			part, size = part+1, next.Size()
+			current = v.newPolicy(p, KindException, exceptionPolicyName(target, part), r.selector)
+			current.Annotations = map[string]string{ExceptionsAnnotation: e.ID}
+			policies = append(policies, current)
+		} else {
+			current.Annotations[ExceptionsAnnotation] += "," + e.ID
+		}
+		current.Spec.Ingress = append(current.Spec.Ingress, next)
+	}
+	return policies
+}
+
+func exceptionPolicyName(t records.Target, part int) string {
+	subject := t.Service
+	if subject == "" {
+		subject = wholeTeam
+	}
+	if part > 1 {
+		subject = fmt.Sprintf("%s.%d", subject, part)
+	}
+	return objectName(KindException, subject)
+}
+
+func (v View) exceptionsInCluster(p Placement) map[string]bool {
+	present := map[string]bool{}
+	for _, live := range v.Facts.Policies.In(p.Name) {
+		if v.Ours(p, live) {
+			for id := range strings.SplitSeq(live.Annotations[ExceptionsAnnotation], ",") {
+				present[id] = true
+			}
+		}
+	}
+	return present
+}
+
+// nextExpiry returns when an exception into the namespace next runs out, or zero.
+func (v View) nextExpiry(p Placement) time.Time {
+	var next time.Time
+	for _, e := range v.exceptionsInto(p) {
+		if e.ExpiresAt != nil && !e.Expired(v.Now) && (next.IsZero() || e.ExpiresAt.Before(next)) {
+			next = *e.ExpiresAt
+		}
+	}
+	return next
+}
+
+// NodePortsOpen reports whether the namespace's exposed Services get an opening.
+func (v View) NodePortsOpen(p Placement) bool {
+	if p.Team != nil {
+		return v.Records.Settings().NodePortsOpenFor(p.Team.NodePorts)
+	}
+	return p.Retired != nil && v.Records.Settings().NodePortsOpenFor(p.Retired.NodePorts)
+}
+
+func (v View) nodePortPolicies(p Placement) []*policy {
+	if !v.NodePortsOpen(p) {
+		return nil
+	}
+	var policies []*policy
+	for _, live := range v.Facts.Services.In(p.Name) {
+		if !live.Exposed() || len(live.Selector) == 0 {
+			continue
+		}
+		if ports := podPorts(v.livePorts(live)); len(ports) > 0 {
+			// No peers, on purpose: behind kube-proxy an outside caller can have any address.
+			policies = append(policies, v.newPolicy(p, KindNodePort, objectName(KindNodePort, live.Name), live.Selector, rule{Ports: policyPorts(ports)}))
+		}
+	}
+	return policies
+}
