@@ -1,0 +1,1584 @@
+openapi: 3.0.3
+info:
+  title: Bulkhead
+  version: v1
+  license: {name: Apache-2.0}
+  description: |
+    Bulkhead keeps teams apart on a shared Kubernetes cluster.
+
+    Send `Authorization: Bearer TOKEN`. Bodies are JSON of at most 1 MiB. Unknown fields and
+    query parameters are refused, since a mistyped one could widen access. PATCH changes only
+    the fields given. Errors are RFC 9457 problems.
+
+    A write answers once the change is stored. With `wait=true` it answers once the cluster
+    holds the change, or with 202 if it is stored and not applied in time. With `dry_run=true`
+    it stores nothing and answers 200, with the cluster changes that it would make in `dry_run`.
+servers:
+  - url: /api/v1
+security:
+  - bearer: []
+  - session: []
+tags:
+  - {name: Teams, description: A team owns namespaces.}
+  - {name: Services, description: The ends of exceptions.}
+  - {name: Members, description: "Users and groups, and their roles in a team."}
+  - {name: Directory, description: What every member may know of other teams.}
+  - {name: Namespaces, description: "The cluster's namespaces, and what is left when a team goes."}
+  - {name: Settings, description: What holds for the whole cluster.}
+  - {name: Exceptions, description: The connections that may cross between teams.}
+  - {name: Sync, description: Whether the cluster equals the records.}
+  - {name: Audit, description: Who changed what.}
+  - {name: Tokens, description: Credentials for programs.}
+  - {name: Sign-in, description: Browser sessions.}
+
+paths:
+  /teams:
+    get:
+      operationId: listTeams
+      tags: [Teams]
+      summary: List teams
+      description: >-
+        Members see only their own teams.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+      responses:
+        '200':
+          description: A page of teams, by name.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/TeamList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createTeam
+      tags: [Teams]
+      summary: Create a team
+      description: >-
+        System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewTeam'}
+      responses:
+        '201': {$ref: '#/components/responses/TeamReply'}
+        '200': {$ref: '#/components/responses/TeamReply'}
+        '202': {$ref: '#/components/responses/TeamReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /teams/{team}:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+    get:
+      operationId: getTeam
+      tags: [Teams]
+      summary: Read a team
+      responses:
+        '200': {$ref: '#/components/responses/TeamReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      operationId: updateTeam
+      tags: [Teams]
+      summary: Change a team
+      description: >-
+        A team's admin may change `display_name`; the rest is for system admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/Leaving'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/TeamPatch'}
+      responses:
+        '200': {$ref: '#/components/responses/TeamReply'}
+        '202': {$ref: '#/components/responses/TeamReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteTeam
+      tags: [Teams]
+      summary: Delete a team
+      description: >-
+        Also deletes its services, members and exceptions in both directions. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/Leaving'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /teams/{team}/policies:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+    get:
+      operationId: listTeamPolicies
+      tags: [Teams]
+      summary: Show what is rendered for a team
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+      responses:
+        '200':
+          description: A page of the objects that the team's namespaces should hold.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ManifestList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /teams/{team}/services:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+    get:
+      operationId: listServices
+      tags: [Services]
+      summary: List a team's services
+      description: >-
+        Kubernetes Services are listed whether or not they have a record.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+      responses:
+        '200':
+          description: A page of services, by namespace and name.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ServiceList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createService
+      tags: [Services]
+      summary: Register a service
+      description: >-
+        Needed only to state a selector or ports: an exception registers a Kubernetes
+        Service by itself. For the team's editors and admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewService'}
+      responses:
+        '201': {$ref: '#/components/responses/ServiceReply'}
+        '200': {$ref: '#/components/responses/ServiceReply'}
+        '202': {$ref: '#/components/responses/ServiceReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /teams/{team}/services/{name}:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+      - $ref: '#/components/parameters/ServiceName'
+      - $ref: '#/components/parameters/ServiceNamespace'
+    get:
+      operationId: getService
+      tags: [Services]
+      summary: Read a service
+      responses:
+        '200': {$ref: '#/components/responses/ServiceReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      operationId: updateService
+      tags: [Services]
+      summary: Change a service
+      description: >-
+        For the team's editors and admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ServicePatch'}
+      responses:
+        '200': {$ref: '#/components/responses/ServiceReply'}
+        '202': {$ref: '#/components/responses/ServiceReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteService
+      tags: [Services]
+      summary: Delete a service's record
+      description: >-
+        Also deletes its exceptions in both directions, and never the Kubernetes Service. For the team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /teams/{team}/members:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+    get:
+      operationId: listMembers
+      tags: [Members]
+      summary: List a team's members
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+      responses:
+        '200':
+          description: A page of members, oldest first.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/MemberList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createMember
+      tags: [Members]
+      summary: Add a member
+      description: >-
+        For the team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewMember'}
+      responses:
+        '201': {$ref: '#/components/responses/MemberReply'}
+        '200': {$ref: '#/components/responses/MemberReply'}
+        '202': {$ref: '#/components/responses/MemberReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /teams/{team}/members/{id}:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+      - $ref: '#/components/parameters/ID'
+    patch:
+      operationId: updateMember
+      tags: [Members]
+      summary: Change a member
+      description: >-
+        For the team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/MemberPatch'}
+      responses:
+        '200': {$ref: '#/components/responses/MemberReply'}
+        '202': {$ref: '#/components/responses/MemberReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteMember
+      tags: [Members]
+      summary: Remove a member
+      description: >-
+        For the team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /directory/teams:
+    get:
+      operationId: listTeamNames
+      tags: [Directory]
+      summary: List the names of all teams
+      description: >-
+        For members of any team.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+      responses:
+        '200':
+          description: A page of names.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/NameList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /directory/teams/{team}/services:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+    get:
+      operationId: listServiceNames
+      tags: [Directory]
+      summary: List the names of a team's services
+      description: >-
+        For members of any team.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+      responses:
+        '200':
+          description: A page of names, each with its namespace.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/NameList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /namespaces:
+    get:
+      operationId: listNamespaces
+      tags: [Namespaces]
+      summary: List the cluster's namespaces
+      description: >-
+        System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+        - name: state
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only namespaces in this state.
+          schema: {$ref: '#/components/schemas/NamespaceState'}
+      responses:
+        '200':
+          description: A page of namespaces, by name.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/NamespaceList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /namespaces/{namespace}:
+    parameters:
+      - $ref: '#/components/parameters/NamespaceName'
+    patch:
+      operationId: updateNamespace
+      tags: [Namespaces]
+      summary: Release or delete a retired namespace
+      description: >-
+        System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NamespacePatch'}
+      responses:
+        '200': {$ref: '#/components/responses/NamespaceReply'}
+        '202': {$ref: '#/components/responses/NamespaceReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/settings:
+    get:
+      operationId: getSettings
+      tags: [Settings]
+      summary: Read the network settings
+      responses:
+        '200': {$ref: '#/components/responses/SettingsReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      operationId: updateSettings
+      tags: [Settings]
+      summary: Change the network settings
+      description: >-
+        System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/SettingsPatch'}
+      responses:
+        '200': {$ref: '#/components/responses/SettingsReply'}
+        '202': {$ref: '#/components/responses/SettingsReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/exceptions:
+    get:
+      operationId: listExceptions
+      tags: [Exceptions]
+      summary: List exceptions
+      description: >-
+        Members see those that touch their teams.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+        - name: team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those with this team at either end.
+          schema: {type: string}
+        - name: source_team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those from this team, or from one of its services or namespaces.
+          schema: {type: string}
+        - name: source_kind
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those with this kind of source.
+          schema: {$ref: '#/components/schemas/SourceKind'}
+        - name: target_team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those into this team.
+          schema: {type: string}
+        - name: status
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those with this status.
+          schema: {$ref: '#/components/schemas/ExceptionStatus'}
+        - name: awaiting_approval
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only requests, and approved exceptions with an edit that waits.
+          schema: {type: boolean}
+      responses:
+        '200':
+          description: A page of exceptions, oldest first.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ExceptionList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createException
+      tags: [Exceptions]
+      summary: Create or request an exception
+      description: >-
+        A system admin's exception is in force at once. An editor may request one from
+        their own team to another team's service; it opens nothing until it is approved.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewException'}
+      responses:
+        '201': {$ref: '#/components/responses/ExceptionReply'}
+        '200': {$ref: '#/components/responses/ExceptionReply'}
+        '202': {$ref: '#/components/responses/ExceptionReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/exceptions/{id}:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    get:
+      operationId: getException
+      tags: [Exceptions]
+      summary: Read an exception
+      responses:
+        '200': {$ref: '#/components/responses/ExceptionReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      operationId: updateException
+      tags: [Exceptions]
+      summary: Change an exception
+      description: >-
+        An editor's change to an approved exception waits in `pending`, and the approved
+        version stays in force. Only system admins change `source` and `target`.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ExceptionPatch'}
+      responses:
+        '200': {$ref: '#/components/responses/ExceptionReply'}
+        '202': {$ref: '#/components/responses/ExceptionReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteException
+      tags: [Exceptions]
+      summary: Delete an exception
+      description: >-
+        For system admins and, where the source is a team or service and the target a
+        service, for the source team's editors and the target team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/exceptions/{id}/approve:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    post:
+      operationId: approveException
+      tags: [Exceptions]
+      summary: Approve a request
+      description: >-
+        Needs `If-Match`, so that what is approved is what was read. For system admins and,
+        if `team_admins_approve` is on, the target team's admins. Nobody approves their own request.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Decision'}
+      responses:
+        '200': {$ref: '#/components/responses/ExceptionReply'}
+        '202': {$ref: '#/components/responses/ExceptionReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/exceptions/{id}/decline:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    post:
+      operationId: declineException
+      tags: [Exceptions]
+      summary: Decline a request
+      description: >-
+        Needs `If-Match`. Declining an edit drops it and leaves the approved version. The
+        source team's editors may decline too, to withdraw it.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Decision'}
+      responses:
+        '200': {$ref: '#/components/responses/ExceptionReply'}
+        '202': {$ref: '#/components/responses/ExceptionReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/matrix:
+    get:
+      operationId: getMatrix
+      tags: [Exceptions]
+      summary: Count the exceptions between teams
+      description: >-
+        Members see their own teams and those that they have exceptions with.
+      parameters:
+        - name: team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only this team and its neighbours.
+          schema: {type: string}
+      responses:
+        '200':
+          description: Who can reach whom.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Matrix'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/sync:
+    get:
+      operationId: getSync
+      tags: [Sync]
+      summary: Read the sync status
+      description: >-
+        Members see the errors of their own namespaces.
+      responses:
+        '200': {$ref: '#/components/responses/SyncReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: runSync
+      tags: [Sync]
+      summary: Run a sweep and wait for it
+      description: >-
+        Answers 202 if it has not finished in time. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      responses:
+        '200': {$ref: '#/components/responses/SyncReply'}
+        '202': {$ref: '#/components/responses/SyncReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/resume:
+    post:
+      operationId: resume
+      tags: [Sync]
+      summary: End a hold
+      description: >-
+        Accepts this database as the truth. The dry run shows what that would change.
+        A pause by annotation ends only when the annotation is removed. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      responses:
+        '200': {$ref: '#/components/responses/SyncReply'}
+        '202': {$ref: '#/components/responses/SyncReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /audit:
+    get:
+      operationId: listAudit
+      tags: [Audit]
+      summary: List changes, newest first
+      description: >-
+        Members see those that touch their teams.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - name: team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only changes that touch this team.
+          schema: {type: string}
+        - name: kind
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only changes to this kind of record.
+          schema: {$ref: '#/components/schemas/AuditKind'}
+      responses:
+        '200':
+          description: A page of the audit log.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/AuditList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /tokens:
+    get:
+      operationId: listTokens
+      tags: [Tokens]
+      summary: List API tokens
+      description: >-
+        Everyone sees their own, and system admins see all.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+      responses:
+        '200':
+          description: A page of tokens, oldest first.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/TokenList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createToken
+      tags: [Tokens]
+      summary: Create an API token
+      description: >-
+        The secret is in this reply only. An API token cannot create another.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewToken'}
+      responses:
+        '201':
+          description: The token, with its secret.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Token'}
+        '200':
+          description: A dry run. There is no secret.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Token'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /tokens/{id}:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    delete:
+      operationId: deleteToken
+      tags: [Tokens]
+      summary: Revoke an API token
+      description: >-
+        Also ends the sessions that it started. For its owner and system admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /me:
+    get:
+      operationId: getMe
+      tags: [Sign-in]
+      summary: Read who is signed in
+      responses:
+        '200':
+          description: The caller.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Me'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /session:
+    get:
+      operationId: getSignIn
+      tags: [Sign-in]
+      summary: Read the ways to sign in, and who is signed in
+      description: >-
+        Needs no token, and answers 200 without one.
+      security: []
+      responses:
+        '200':
+          description: The sign-in state.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/SignIn'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createSession
+      tags: [Sign-in]
+      summary: Start a browser session with a token
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewSession'}
+      responses:
+        '200':
+          description: Signed in.
+          headers:
+            Set-Cookie:
+              required: true
+              schema: {type: string}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Me'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteSession
+      tags: [Sign-in]
+      summary: End the browser session
+      security: []
+      responses:
+        '204':
+          description: Signed out.
+          headers:
+            Set-Cookie:
+              required: true
+              schema: {type: string}
+        default: {$ref: '#/components/responses/Problem'}
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    session: {type: apiKey, in: cookie, name: bulkhead_session}
+
+  parameters:
+    TeamName: {name: team, in: path, required: true, schema: {type: string}}
+    ServiceName: {name: name, in: path, required: true, schema: {type: string}}
+    NamespaceName: {name: namespace, in: path, required: true, schema: {type: string}}
+    ID: {name: id, in: path, required: true, schema: {type: string}}
+    ServiceNamespace:
+      name: namespace
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: Needed where several of the team's namespaces have a service of this name.
+      schema: {type: string}
+    Wait:
+      name: wait
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: Answer once the cluster holds the change, or with 202 if that takes too long.
+      schema: {type: boolean}
+    DryRun:
+      name: dry_run
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: Store nothing, and answer with what would change in the cluster.
+      schema: {type: boolean}
+    IfMatch:
+      name: If-Match
+      in: header
+      x-go-type-skip-optional-pointer: false
+      description: The ETag that was read. The answer is 412 if the object has changed since.
+      schema: {type: string}
+    Leaving:
+      name: namespaces
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: What becomes of the namespaces that leave the team. The default is `keep`.
+      schema: {$ref: '#/components/schemas/Disposition'}
+    Limit:
+      name: limit
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: The most items on a page. The default is 100.
+      schema: {type: integer, minimum: 1, maximum: 1000}
+    Cursor:
+      name: cursor
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: The `next_cursor` of the page before.
+      schema: {type: string, maxLength: 1000}
+    Search:
+      name: q
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: Only items that contain this text, in any letter case.
+      schema: {type: string, maxLength: 200}
+
+  headers:
+    ETag:
+      description: The object's `revision`, in double quotes.
+      required: true
+      schema: {type: string}
+
+  responses:
+    Problem:
+      description: The request was not carried out.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    OutcomeReply:
+      description: 200 for a dry run or a deletion with warnings; 202 if it is stored and not yet applied.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Outcome'}
+    SyncReply:
+      description: The sync status.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/SyncStatus'}
+    TeamReply:
+      description: The team.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Team'}
+    ServiceReply:
+      description: The service.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Service'}
+    MemberReply:
+      description: The member.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Member'}
+    NamespaceReply:
+      description: The namespace.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Namespace'}
+    SettingsReply:
+      description: The settings.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Settings'}
+    ExceptionReply:
+      description: The exception.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Exception'}
+
+  schemas:
+    Problem:
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string, description: The cause and the way out.}
+        field: {type: string, description: 'The field at fault, such as `ports[0].port`.'}
+
+    Revision:
+      type: integer
+      format: int64
+      description: The revision that last changed the object. It is also the ETag.
+    Warnings:
+      type: array
+      description: What may not be as the caller expects.
+      items: {type: string}
+    Outcome:
+      type: object
+      properties:
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    Plan:
+      type: object
+      description: What a dry run would change.
+      x-go-type-skip-optional-pointer: false
+      required: [changes, total_changes, removed_exceptions, lost_access]
+      properties:
+        changes:
+          type: array
+          description: The first 500 changes. Members see those in their own namespaces.
+          items: {$ref: '#/components/schemas/Change'}
+        total_changes: {type: integer}
+        removed_exceptions:
+          type: array
+          description: The ids of the exceptions that would be deleted.
+          items: {type: string}
+        lost_access:
+          type: array
+          description: Namespaces that stop being trusted as platform.
+          items: {$ref: '#/components/schemas/LostAccess'}
+    Change:
+      type: object
+      required: [action, kind, namespace, name]
+      properties:
+        action: {type: string, enum: [create, update, delete], x-enum-varnames: [ChangeCreate, ChangeUpdate, ChangeDelete]}
+        kind: {type: string, example: NetworkPolicy}
+        namespace: {type: string}
+        name: {type: string}
+        before: {type: string, description: The object as YAML.}
+        after: {type: string, description: The object as YAML.}
+    LostAccess:
+      type: object
+      required: [namespace, teams, total_teams]
+      properties:
+        namespace: {type: string}
+        teams:
+          type: array
+          description: The first 100 isolated teams that it would reach only through exceptions.
+          items: {type: string}
+        total_teams: {type: integer}
+    Manifest:
+      type: object
+      required: [kind, namespace, name, yaml]
+      properties:
+        kind: {type: string}
+        namespace: {type: string}
+        name: {type: string}
+        yaml: {type: string}
+
+    Isolation:
+      type: string
+      description: A team is isolated when this and the global switch are both on.
+      enum: ['on', 'off']
+    TeamNodePorts:
+      type: string
+      description: Whether the team's NodePort and LoadBalancer Services are open to everyone.
+      enum: [inherit, open, closed]
+    Origin:
+      type: string
+      description: Created by Bulkhead, adopted by name, or matched by a pattern.
+      enum: [created, adopted, matched]
+    Disposition:
+      type: string
+      description: >-
+        `keep` retires a namespace: it stays isolated and is not trusted. `release` hands it to
+        the platform. `delete` deletes it if Bulkhead created it, and otherwise retires it.
+      enum: [keep, release, delete]
+    NewTeam:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string, example: shop}
+        display_name: {type: string}
+        namespaces:
+          type: array
+          description: The default is the team's name.
+          items: {type: string}
+        namespace_patterns:
+          type: array
+          description: Namespaces that match, such as `shop-pr-*`, join the team on sight.
+          items: {type: string}
+        adopt:
+          type: boolean
+          description: Take over listed namespaces that exist. A team made that way starts `off` unless `isolation` is given.
+        isolation: {$ref: '#/components/schemas/Isolation'}
+        node_ports: {$ref: '#/components/schemas/TeamNodePorts'}
+    TeamPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        display_name: {type: string, nullable: true}
+        namespaces:
+          type: array
+          description: The whole new list of created and adopted namespaces.
+          items: {type: string}
+        namespace_patterns:
+          type: array
+          items: {type: string}
+        adopt: {type: boolean, description: Take over newly listed namespaces that exist.}
+        isolation: {$ref: '#/components/schemas/Isolation'}
+        node_ports: {$ref: '#/components/schemas/TeamNodePorts'}
+    Team:
+      type: object
+      required: [name, display_name, namespaces, namespace_patterns, namespace_details, isolation, isolated, node_ports, revision, created_at, updated_at]
+      properties:
+        name: {type: string}
+        display_name: {type: string}
+        namespaces:
+          type: array
+          description: The created and adopted namespaces.
+          items: {type: string}
+        namespace_patterns:
+          type: array
+          items: {type: string}
+        namespace_details:
+          type: array
+          description: Every namespace of the team, matched ones included.
+          items: {$ref: '#/components/schemas/TeamNamespace'}
+        isolation: {$ref: '#/components/schemas/Isolation'}
+        isolated: {type: boolean, description: Both the team's switch and the global one are on.}
+        node_ports: {$ref: '#/components/schemas/TeamNodePorts'}
+        revision: {$ref: '#/components/schemas/Revision'}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    TeamNamespace:
+      type: object
+      required: [name, origin, phase]
+      properties:
+        name: {type: string}
+        origin: {$ref: '#/components/schemas/Origin'}
+        phase: {$ref: '#/components/schemas/Phase'}
+    Phase:
+      type: string
+      enum: [active, terminating, missing]
+
+    NamespaceState:
+      type: string
+      description: >-
+        `platform` is in no team and admitted by all; `untrusted` is in no team and admitted by none.
+      enum: [team, retired, platform, untrusted]
+    Namespace:
+      type: object
+      required: [name, state, phase, isolated, reserved, revision]
+      properties:
+        name: {type: string}
+        state: {$ref: '#/components/schemas/NamespaceState'}
+        phase: {$ref: '#/components/schemas/Phase'}
+        team: {type: string, description: 'Its team or, if it is retired, its former team.'}
+        origin: {$ref: '#/components/schemas/Origin'}
+        disposition: {$ref: '#/components/schemas/Disposition'}
+        isolated: {type: boolean}
+        reserved: {type: boolean, description: No team can adopt it.}
+        revision: {$ref: '#/components/schemas/Revision'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    NamespacePatch:
+      type: object
+      additionalProperties: false
+      required: [disposition]
+      properties:
+        disposition: {$ref: '#/components/schemas/Disposition'}
+
+    Port:
+      type: object
+      additionalProperties: false
+      required: [port]
+      properties:
+        port: {type: integer, format: int32, minimum: 1, maximum: 65535}
+        protocol: {type: string, description: 'TCP (the default), UDP or SCTP, in any letter case.'}
+    StatedPort:
+      type: object
+      additionalProperties: false
+      required: [port]
+      properties:
+        port: {type: integer, format: int32, minimum: 1, maximum: 65535}
+        protocol: {type: string, description: 'TCP (the default), UDP or SCTP, in any letter case.'}
+        target_port: {type: integer, format: int32, minimum: 1, maximum: 65535, description: 'The pod''s port, where it differs.'}
+    NewService:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string}
+        namespace: {type: string, description: Needed where the team has several and it is not clear which.}
+        selector:
+          type: object
+          description: Pod labels. Without them the service follows the Kubernetes Service of its name.
+          additionalProperties: {type: string}
+        ports:
+          type: array
+          items: {$ref: '#/components/schemas/StatedPort'}
+    ServicePatch:
+      type: object
+      additionalProperties: false
+      description: Each field is replaced whole. With null it follows the Kubernetes Service again.
+      properties:
+        selector:
+          type: object
+          nullable: true
+          additionalProperties: {type: string}
+        ports:
+          type: array
+          nullable: true
+          items: {$ref: '#/components/schemas/StatedPort'}
+    Service:
+      type: object
+      required: [team, namespace, name, registered, follows, selector, ports, exposure, revision]
+      properties:
+        team: {type: string}
+        namespace: {type: string}
+        name: {type: string}
+        registered: {type: boolean, description: It has a record.}
+        type: {type: string, description: 'The type of the Kubernetes Service, if there is one.', example: ClusterIP}
+        follows:
+          type: object
+          description: What is taken from the Kubernetes Service, and not stated in the record.
+          required: [selector, ports]
+          properties:
+            selector: {type: boolean}
+            ports: {type: boolean}
+        selector:
+          type: object
+          description: The labels of its pods. Empty if `problem` is set.
+          additionalProperties: {type: string}
+        ports:
+          type: array
+          items: {$ref: '#/components/schemas/ServicePort'}
+        problem: {type: string, description: Why it selects no pods.}
+        exposure:
+          type: string
+          description: For a NodePort or LoadBalancer Service, whether everyone can reach its ports.
+          enum: [none, open, closed]
+        revision: {$ref: '#/components/schemas/Revision'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    ServicePort:
+      type: object
+      required: [port, protocol, pod_ports]
+      properties:
+        port: {type: integer, format: int32}
+        protocol: {type: string}
+        name: {type: string}
+        node_port: {type: integer, format: int32}
+        pod_ports:
+          type: array
+          description: Empty while no pod has the named target port.
+          items: {type: integer, format: int32}
+
+    Role:
+      type: string
+      enum: [viewer, editor, admin]
+    MemberKind:
+      type: string
+      enum: [user, group]
+    NewMember:
+      type: object
+      additionalProperties: false
+      required: [kind, name, role]
+      properties:
+        kind: {$ref: '#/components/schemas/MemberKind'}
+        name: {type: string, description: 'As the identity provider spells it, without the prefix that Kubernetes adds.'}
+        role: {$ref: '#/components/schemas/Role'}
+    MemberPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        kind: {$ref: '#/components/schemas/MemberKind'}
+        name: {type: string, x-go-type-skip-optional-pointer: false}
+        role: {$ref: '#/components/schemas/Role'}
+    Member:
+      type: object
+      required: [id, team, kind, name, role, revision, created_at]
+      properties:
+        id: {type: string}
+        team: {type: string}
+        kind: {$ref: '#/components/schemas/MemberKind'}
+        name: {type: string}
+        role: {$ref: '#/components/schemas/Role'}
+        revision: {$ref: '#/components/schemas/Revision'}
+        created_at: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    Name:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        namespace: {type: string}
+
+    NodePorts:
+      type: string
+      description: Whether NodePort and LoadBalancer Services are open to everyone, other teams included.
+      enum: [open, closed]
+    Settings:
+      type: object
+      required: [isolation_enabled, node_ports, platform_namespaces, team_admins_approve, revision]
+      properties:
+        isolation_enabled: {type: boolean, description: Off removes every NetworkPolicy of Bulkhead's.}
+        node_ports: {$ref: '#/components/schemas/NodePorts'}
+        platform_namespaces:
+          type: array
+          nullable: true
+          description: The namespaces that every team admits. Null is all that are in no team.
+          items: {type: string}
+        team_admins_approve: {type: boolean, description: A team's admins may approve requests to reach its services.}
+        revision: {$ref: '#/components/schemas/Revision'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    SettingsPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        isolation_enabled: {type: boolean, x-go-type-skip-optional-pointer: false}
+        node_ports: {$ref: '#/components/schemas/NodePorts'}
+        platform_namespaces:
+          type: array
+          nullable: true
+          items: {type: string}
+        team_admins_approve: {type: boolean, x-go-type-skip-optional-pointer: false}
+
+    SourceKind:
+      type: string
+      enum: [any, team, service, namespace, cidr, nodes]
+    Source:
+      type: object
+      additionalProperties: false
+      description: >-
+        `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name
+        is ambiguous; `namespace` needs `namespace`; `cidr` needs `cidr`. Other fields are refused.
+      required: [kind]
+      properties:
+        kind: {$ref: '#/components/schemas/SourceKind'}
+        team: {type: string}
+        service: {type: string}
+        namespace: {type: string}
+        cidr: {type: string, description: A range or a single address.}
+    Target:
+      type: object
+      additionalProperties: false
+      description: Without `service` it is the whole team, which needs explicit pod ports.
+      required: [team]
+      properties:
+        team: {type: string}
+        service: {type: string, minLength: 1}
+        namespace: {type: string, description: Needed where the service's name is ambiguous in its team.}
+    NewException:
+      type: object
+      additionalProperties: false
+      required: [source, target]
+      properties:
+        source: {$ref: '#/components/schemas/Source'}
+        target: {$ref: '#/components/schemas/Target'}
+        ports:
+          type: array
+          description: For a service, the ports that people dial. None means all that it declares.
+          items: {$ref: '#/components/schemas/Port'}
+        reason: {type: string}
+        expires_at: {type: string, format: date-time, nullable: true}
+    ExceptionPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        source: {$ref: '#/components/schemas/Source'}
+        target: {$ref: '#/components/schemas/Target'}
+        ports:
+          type: array
+          nullable: true
+          items: {$ref: '#/components/schemas/Port'}
+        reason: {type: string, nullable: true}
+        expires_at: {type: string, format: date-time, nullable: true}
+    ExceptionStatus:
+      type: string
+      description: Only an active exception opens anything.
+      enum: [active, dormant, expired, requested, declined]
+    Exception:
+      type: object
+      required: [id, source, target, ports, reason, expires_at, status, created_by, can, revision, created_at, updated_at]
+      properties:
+        id: {type: string}
+        source: {$ref: '#/components/schemas/Source'}
+        target: {$ref: '#/components/schemas/Target'}
+        ports:
+          type: array
+          items: {$ref: '#/components/schemas/Port'}
+        reason: {type: string}
+        expires_at: {type: string, format: date-time, nullable: true}
+        status: {$ref: '#/components/schemas/ExceptionStatus'}
+        status_reason: {type: string, description: 'Why it is dormant, or which of its ports are left out.'}
+        pod_ports:
+          type: array
+          description: The ports in the policy. Shown to system admins and the target team.
+          items: {$ref: '#/components/schemas/Port'}
+        pending: {$ref: '#/components/schemas/PendingEdit'}
+        created_by: {type: string}
+        requested_by:
+          type: array
+          description: Everyone who wrote part of the latest request.
+          items: {type: string}
+        decided_by: {type: string, description: Who approved or declined the latest request.}
+        decision_note: {type: string}
+        can:
+          type: object
+          description: What the caller may do with it.
+          required: [edit, delete, approve, decline]
+          properties:
+            edit: {type: boolean}
+            delete: {type: boolean}
+            approve: {type: boolean}
+            decline: {type: boolean}
+        revision: {$ref: '#/components/schemas/Revision'}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    PendingEdit:
+      type: object
+      description: The terms that an approved exception will have once its edit is approved.
+      x-go-type-skip-optional-pointer: false
+      required: [ports, reason, expires_at]
+      properties:
+        ports:
+          type: array
+          items: {$ref: '#/components/schemas/Port'}
+        reason: {type: string}
+        expires_at: {type: string, format: date-time, nullable: true}
+    Decision:
+      type: object
+      additionalProperties: false
+      properties:
+        note: {type: string}
+    Matrix:
+      type: object
+      required: [teams, total_teams, cells]
+      properties:
+        teams:
+          type: array
+          description: The first 100 teams, by name. The one that was asked for is always among them.
+          items: {$ref: '#/components/schemas/MatrixTeam'}
+        total_teams: {type: integer}
+        cells:
+          type: array
+          description: One for each pair with exceptions.
+          items: {$ref: '#/components/schemas/MatrixCell'}
+    MatrixTeam:
+      type: object
+      required: [name, isolation]
+      properties:
+        name: {type: string}
+        isolation:
+          type: string
+          description: Everyone reaches an `open` team. Members see `unknown` for other teams.
+          enum: [isolated, open, unknown]
+    MatrixCell:
+      type: object
+      required: [target_team, active, requested, inactive]
+      properties:
+        source_team: {type: string, description: Set where the source is part of a team.}
+        source_kind: {$ref: '#/components/schemas/SourceKind'}
+        target_team: {type: string}
+        active: {type: integer}
+        requested: {type: integer}
+        inactive: {type: integer, description: 'Dormant, expired or declined.'}
+
+    SyncStatus:
+      type: object
+      required: [in_sync, held, revision, applied_revision, pending_namespaces, leader, last_sweep_at, errors]
+      properties:
+        in_sync: {type: boolean, description: The API server holds what the records say. Enforcing it is up to the network plugin.}
+        held: {type: string, nullable: true, description: Why nothing is being written.}
+        resumable: {type: boolean, description: The hold is one that resuming ends.}
+        revision: {type: integer, format: int64}
+        applied_revision: {type: integer, format: int64}
+        pending_namespaces: {type: integer}
+        leader: {type: string, description: The replica that writes. Empty if there is none.}
+        last_sweep_at: {type: string, format: date-time, nullable: true}
+        errors:
+          type: array
+          description: The first 500.
+          items: {$ref: '#/components/schemas/SyncError'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    SyncError:
+      type: object
+      required: [namespace, message]
+      properties:
+        namespace: {type: string, description: Empty where the error concerns no single namespace.}
+        message: {type: string}
+
+    AuditKind:
+      type: string
+      enum: [team, retired_namespace, service, member, exception, settings, install, token]
+    AuditEntry:
+      type: object
+      required: [id, revision, at, actor, action, kind, object, teams, before, after]
+      properties:
+        id: {type: integer, format: int64}
+        revision: {type: integer, format: int64, description: Entries of one request share it.}
+        at: {type: string, format: date-time}
+        actor: {type: string}
+        action: {type: string, description: 'create, update, delete, request, approve, decline or resume.'}
+        kind: {$ref: '#/components/schemas/AuditKind'}
+        object: {type: string, description: The record's name or id.}
+        teams:
+          type: array
+          items: {type: string}
+        before: {type: object, nullable: true, additionalProperties: true}
+        after: {type: object, nullable: true, additionalProperties: true}
+
+    NewToken:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string}
+        read_only: {type: boolean}
+        expires_at: {type: string, format: date-time, nullable: true, description: At most 366 days ahead. The default is 90.}
+        owner: {type: string, description: The user whom it acts as. Only system admins name someone else.}
+    Token:
+      type: object
+      required: [id, name, owner, read_only, created_by, created_at, expires_at, last_used_at]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        owner: {type: string}
+        read_only: {type: boolean}
+        secret: {type: string, description: Only in the reply that creates it.}
+        created_by: {type: string}
+        created_at: {type: string, format: date-time}
+        expires_at: {type: string, format: date-time}
+        last_used_at: {type: string, format: date-time, nullable: true, description: To the minute.}
+    NewSession:
+      type: object
+      additionalProperties: false
+      required: [token]
+      properties:
+        token: {type: string, description: The admin token or an API token.}
+    SignIn:
+      type: object
+      required: [oidc]
+      properties:
+        oidc: {type: boolean, description: '`/auth/login?return_to=PATH` starts single sign-on.'}
+        me: {$ref: '#/components/schemas/Me'}
+    Me:
+      type: object
+      x-go-type-skip-optional-pointer: false
+      required: [name, admin, read_only, can_create_tokens, groups, teams]
+      properties:
+        name: {type: string, description: The admin token is `system:admin`.}
+        admin: {type: boolean, description: A system admin.}
+        read_only: {type: boolean}
+        can_create_tokens: {type: boolean}
+        groups:
+          type: array
+          items: {type: string}
+        teams:
+          type: array
+          items:
+            $ref: '#/components/schemas/Membership'
+    Membership:
+      type: object
+      required: [team, role]
+      properties:
+        team: {type: string}
+        role: {$ref: '#/components/schemas/Role'}
+
+    NextCursor:
+      type: string
+      nullable: true
+      description: Pass it as `cursor` for the next page. Null on the last.
+    TeamList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Team'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    ManifestList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Manifest'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    ServiceList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Service'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    MemberList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Member'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    NameList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Name'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    NamespaceList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Namespace'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    ExceptionList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Exception'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    AuditList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/AuditEntry'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    TokenList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Token'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
