@@ -1,0 +1,102 @@
+// Package lab is a two-node Kubernetes cluster that carries real packets: a real control
+// plane, kube-proxy and kube-router's enforcer, with nodes, pods and outside hosts as
+// network namespaces. There is no kubelet; the test process answers for every pod.
+//
+//	outside hosts   192.0.2.101, .102 ─┐
+//	control plane   192.0.2.1 ─────────┤ one Ethernet segment
+//	node-1, node-2  192.0.2.11, .12 ───┘
+//	pods            10.244.N.0/24, routed by node N, with VXLAN between the nodes as in flannel
+//
+// All of it lives in namespaces that Main makes, so no packet can leave and nothing is
+// left behind. It needs Linux, and root or unprivileged user namespaces. The lab says
+// what happened to a packet and never what should have: it shares no rules with Bulkhead.
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/bulkhead-dev/bulkhead/internal/local"
+)
+
+// stateDir is on the lab's private tmpfs.
+const stateDir = "/run/lab"
+
+// Lab is the running cluster. Its methods that add or remove things are for one goroutine.
+type Lab struct {
+	// Kube is the cluster's admin.
+	Kube    kubernetes.Interface
+	Nodes   [2]*Node
+	Outside [2]*Host
+	// Gate stands between Bulkhead and the API server.
+	Gate *Gate
+
+	controlPlane *local.ControlPlane
+	postgres     *local.Postgres
+	pods         []*Pod
+}
+
+// start has no counterpart: the kernel ends every process and device with the namespaces.
+func start(ctx context.Context) (*Lab, error) {
+	l := &Lab{}
+	if err := l.wire(ctx); err != nil {
+		return nil, fmt.Errorf("build the network: %w", err)
+	}
+	var err error
+	if l.postgres, l.controlPlane, err = startServers(ctx, stateDir, controlPlaneAddress.String()); err != nil {
+		return nil, err
+	}
+	config := l.controlPlane.Config()
+	config.QPS = -1
+	if l.Kube, err = kubernetes.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if l.Gate, err = openGate(ctx, config); err != nil {
+		return nil, err
+	}
+	var nodes errgroup.Group
+	for _, node := range l.Nodes {
+		nodes.Go(func() error { return l.startNode(ctx, node) })
+	}
+	if err := nodes.Wait(); err != nil {
+		return nil, err
+	}
+	return l, l.Settle(ctx)
+}
+
+// startServers returns whichever of the two started, even with an error.
+func startServers(ctx context.Context, dir, address string) (postgres *local.Postgres, controlPlane *local.ControlPlane, err error) {
+	var servers errgroup.Group
+	servers.Go(func() (err error) {
+		postgres, err = local.StartPostgres(ctx, local.Programs{}, filepath.Join(dir, "postgres"))
+		return err
+	})
+	servers.Go(func() (err error) {
+		controlPlane, err = local.StartControlPlane(ctx, local.Programs{}, filepath.Join(dir, "kubernetes"), local.ControlPlaneOptions{
+			ControllerManager: true,
+			BindAddress:       address,
+			// Or a pod would have to wait for its namespace's default account.
+			APIServerArgs: []string{"--disable-admission-plugins=ServiceAccount"},
+		})
+		if err != nil {
+			return err
+		}
+		if _, err := os.Stat(kubeProxy(controlPlane)); err != nil || !controlPlane.HasControllerManager() {
+			return errors.New("the lab needs kube-proxy and kube-controller-manager beside " + controlPlane.BinDir() +
+				"/kube-apiserver: install micromamba, or name a folder with all three in KUBEBUILDER_ASSETS")
+		}
+		return nil
+	})
+	err = servers.Wait()
+	return postgres, controlPlane, err
+}
+
+func kubeProxy(controlPlane *local.ControlPlane) string {
+	return filepath.Join(controlPlane.BinDir(), "kube-proxy")
+}

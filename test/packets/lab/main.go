@@ -1,0 +1,75 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/bulkhead-dev/bulkhead/test/packets/enforcer"
+)
+
+// roleVariable tells a copy of the test binary what it is to be.
+const (
+	roleVariable = "BULKHEAD_LAB_ROLE"
+	roleInside   = "inside"
+	roleEnforcer = "enforcer"
+)
+
+const startTimeout = 3 * time.Minute
+
+// Main is the body of a TestMain. It runs the test binary again in namespaces of its
+// own, starts the lab there, calls run, and exits with run's result.
+func Main(run func(*Lab) int) {
+	var code int
+	var err error
+	switch os.Getenv(roleVariable) {
+	case roleEnforcer:
+		err = enforcer.Run(context.Background(), os.Args[1], os.Args[2], os.Args[3])
+	case roleInside:
+		code, err = inside(run)
+	default:
+		code, err = outside()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "packet lab:", err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func outside() (int, error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	dir, err := os.MkdirTemp("", "bulkhead-lab-")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	env, err := prepare(ctx, dir)
+	if err != nil {
+		return 0, err
+	}
+	err = runConfined(ctx, append(env, roleVariable+"="+roleInside))
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
+		return exit.ExitCode(), nil
+	}
+	return 0, err
+}
+
+func inside(run func(*Lab) int) (int, error) {
+	if err := mountPrivately(); err != nil {
+		return 0, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	defer cancel()
+	l, err := start(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return run(l), nil
+}

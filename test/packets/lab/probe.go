@@ -1,0 +1,101 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"golang.org/x/sys/unix"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// probeTimeout is only ever reached in a broken lab: the enforcer refuses, and does not drop.
+const probeTimeout = 15 * time.Second
+
+// Probe makes one new TCP connection or UDP exchange, and returns the name of the pod that
+// answered, or "" if it was refused. A port where nothing listens is refused too, so a
+// refusal proves nothing without a control. Silence is an error.
+func (h *Host) Probe(protocol corev1.Protocol, to netip.AddrPort) (string, error) {
+	answer, err := h.exchange(protocol, to)
+	if err != nil && !errors.Is(err, unix.ECONNREFUSED) {
+		return "", fmt.Errorf("probe %s/%s from %s: %w", to, protocol, h.Name, err)
+	}
+	return answer, nil
+}
+
+// exchange does without package net. In the lab a refusal arrives while connect is still
+// running, so the kernel only notes it and sends the SYN again a second later. That second
+// try would hide a gap.
+func (h *Host) exchange(protocol corev1.Protocol, to netip.AddrPort) (string, error) {
+	kind := unix.SOCK_STREAM
+	if protocol == corev1.ProtocolUDP {
+		kind = unix.SOCK_DGRAM
+	}
+	var fd int
+	err := h.within(func() (err error) {
+		fd, err = unix.Socket(unix.AF_INET, kind|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = unix.Close(fd) }()
+	// Closing with a reset leaves no port waiting.
+	if err := unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1}); err != nil {
+		return "", err
+	}
+	if err := h.bindUnused(fd); err != nil {
+		return "", err
+	}
+	err = unix.Connect(fd, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())})
+	if err != nil && !errors.Is(err, unix.EINPROGRESS) {
+		return "", err
+	}
+	if kind == unix.SOCK_DGRAM {
+		if _, err := unix.Write(fd, []byte{0}); err != nil {
+			return "", err
+		}
+	}
+	return receive(fd)
+}
+
+// bindUnused takes source ports in turn. The kernel's random choice soon repeats one, and
+// the nodes let that packet pass as part of the earlier exchange, whatever the policy says now.
+func (h *Host) bindUnused(fd int) error {
+	const first, count, tries = 10_000, 55_000, 10
+	var err error
+	for range tries {
+		err = unix.Bind(fd, &unix.SockaddrInet4{Port: first + int(h.probes.Add(1)%count)})
+		if !errors.Is(err, unix.EADDRINUSE) {
+			break
+		}
+	}
+	return err
+}
+
+func receive(fd int) (string, error) {
+	const pollMilliseconds = 5
+	buffer := make([]byte, 512)
+	for deadline := time.Now().Add(probeTimeout); time.Now().Before(deadline); {
+		// Only this shows an error that the kernel merely noted.
+		noted, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_ERROR)
+		if err != nil {
+			return "", err
+		}
+		if noted != 0 {
+			return "", unix.Errno(noted)
+		}
+		switch n, err := unix.Read(fd, buffer); {
+		case n > 0:
+			return string(buffer[:n]), nil
+		case err == nil:
+			return "", errors.New("closed without an answer")
+		case !errors.Is(err, unix.EAGAIN):
+			return "", err
+		}
+		// However it ends, the next turn finds out.
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, pollMilliseconds)
+	}
+	return "", errors.New("neither answered nor refused")
+}
