@@ -1,0 +1,41 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useState } from 'react';
+import { recordKey } from './cache';
+import { read, type Reply } from './client';
+
+export function useRecord<T>(key: unknown[], request: () => Promise<Reply<T>>, enabled = true) {
+  return useQuery({ queryKey: recordKey(...key), queryFn: () => read(request()), enabled });
+}
+
+interface Page<T> {
+  items: T[];
+  next_cursor: string | null;
+}
+
+const pageSize = 50;
+
+/** One page of a list at a time. Cursors only lead forward, so the way back is remembered here. */
+export function usePages<T>(
+  key: unknown[],
+  request: (page: { limit: number; cursor?: string }) => Promise<Reply<Page<T>>>,
+) {
+  const list = JSON.stringify(key);
+  const [trail, setTrail] = useState({ list, cursors: [] as string[] });
+  if (trail.list !== list) setTrail({ list, cursors: [] });
+  const cursors = trail.list === list ? trail.cursors : [];
+  const cursor = cursors.at(-1);
+  const query = useQuery({
+    queryKey: recordKey(...key, 'page', cursor),
+    queryFn: () => read(request({ limit: pageSize, cursor })),
+    placeholderData: keepPreviousData,
+  });
+  const next = query.data?.next_cursor;
+  return {
+    query,
+    number: cursors.length + 1,
+    previous: cursor ? () => setTrail({ list, cursors: cursors.slice(0, -1) }) : undefined,
+    next: next && next !== cursor ? () => setTrail({ list, cursors: [...cursors, next] }) : undefined,
+  };
+}
+
+export type Pages<T> = ReturnType<typeof usePages<T>>;

@@ -1,0 +1,27 @@
+import { useQuery } from '@tanstack/react-query';
+import { createContext, use } from 'react';
+import { sessionKey } from './cache';
+import { api, read, type Schema } from './client';
+
+export const useSession = () => useQuery({ queryKey: sessionKey, queryFn: () => read(api.GET('/session')) });
+
+export const MeContext = createContext<Schema<'Me'> | undefined>(undefined);
+
+const ranks: Record<Schema<'Role'>, number> = { viewer: 1, editor: 2, admin: 3 };
+
+/** Who is signed in, and which controls to offer them. The server decides what they may do. */
+export function useMe() {
+  const me = use(MeContext);
+  if (!me) throw new Error('useMe needs a signed-in user');
+  const teamsAs = (role: Schema<'Role'>) => me.teams.filter((m) => ranks[m.role] >= ranks[role]).map((m) => m.team);
+  const manages = me.admin && !me.read_only;
+  const editedTeams = me.read_only ? [] : teamsAs('editor');
+  return {
+    ...me,
+    belongs: me.admin || me.teams.length > 0,
+    manages,
+    editedTeams,
+    sees: (team: string) => me.admin || teamsAs('viewer').includes(team),
+    writesAs: (role: Schema<'Role'>, team: string) => manages || (!me.read_only && teamsAs(role).includes(team)),
+  };
+}

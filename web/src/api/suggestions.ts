@@ -1,0 +1,63 @@
+import { api, read, type Schema } from './client';
+
+export interface Suggestion {
+  value: string;
+  note?: string;
+}
+
+/** Where a picker finds its options. The server does the searching, so the size of a list does not matter. */
+export interface Suggester {
+  key: unknown[];
+  search: (text: string) => Promise<{ options: Suggestion[]; more: boolean }>;
+}
+
+function suggester<T>(
+  key: unknown[],
+  list: (query: { q?: string; limit: number }) => Promise<{ items: T[]; next_cursor: string | null }>,
+  options: (items: T[]) => Suggestion[],
+): Suggester {
+  return {
+    key,
+    search: async (text) => {
+      // A service may be typed with its namespace in front, and the server searches names.
+      const page = await list({ q: text.split('/').at(-1) || undefined, limit: 30 });
+      return { options: options(page.items), more: page.next_cursor !== null };
+    },
+  };
+}
+
+const teams = (route: '/teams' | '/directory/teams') =>
+  suggester<{ name: string }>(
+    [route],
+    (query) => read(api.GET(route, { params: { query } })),
+    (items) => items.map(({ name }) => ({ value: name })),
+  );
+
+export const teamNames = teams('/directory/teams');
+/** The teams whose records the caller may read. */
+export const visibleTeams = teams('/teams');
+
+export const serviceNames = (team: string) =>
+  suggester(
+    ['services', team],
+    (query) => read(api.GET('/directory/teams/{team}/services', { params: { path: { team }, query } })),
+    (items) =>
+      items.map(({ name, namespace }) => {
+        const plain = namespace === team && items.filter((item) => item.name === name).length === 1;
+        return { value: plain ? name : `${namespace}/${name}` };
+      }),
+  );
+
+const namespaces = (purpose: string, fits: (namespace: Schema<'Namespace'>) => boolean) =>
+  suggester(
+    ['namespaces', purpose],
+    (query) => read(api.GET('/namespaces', { params: { query } })),
+    (items) =>
+      items
+        .filter(fits)
+        .map(({ name, state, team }) => ({ value: name, note: state === 'team' ? `team ${team}` : state })),
+  );
+
+export const allNamespaces = namespaces('all', () => true);
+export const teamlessNamespaces = namespaces('teamless', ({ state }) => state === 'platform' || state === 'untrusted');
+export const adoptableNamespaces = namespaces('adoptable', ({ state, reserved }) => state !== 'team' && !reserved);

@@ -1,0 +1,59 @@
+import type { ReactNode } from 'react';
+import { Redirect, Route, Switch } from 'wouter';
+import { MeContext, useSession } from '../api/session';
+import { ReferencePage } from '../reference/ReferencePage';
+import { Loaded } from '../ui/Problem';
+import { Toasts } from '../ui/toasts';
+import { Brand } from './Brand';
+import { Shell } from './Shell';
+import { SignInPage, signInPath } from './SignInPage';
+import { ThemeToggle } from './ThemeToggle';
+
+function Outside({ children }: { children: ReactNode }) {
+  return (
+    <div className="outside">
+      <header>
+        <Brand />
+        <ThemeToggle />
+      </header>
+      <main>{children}</main>
+    </div>
+  );
+}
+
+function BySession() {
+  const session = useSession();
+  if (session.data?.me) {
+    return (
+      <MeContext value={session.data.me}>
+        <Shell />
+      </MeContext>
+    );
+  }
+  return (
+    <Outside>
+      <Switch>
+        <Route path="/reference/:tag?" component={ReferencePage} />
+        <Route>
+          <Loaded query={session}>{() => <Redirect to={signInPath()} replace />}</Loaded>
+        </Route>
+      </Switch>
+    </Outside>
+  );
+}
+
+export function App() {
+  return (
+    <>
+      <Switch>
+        <Route path="/login">
+          <Outside>
+            <SignInPage />
+          </Outside>
+        </Route>
+        <Route component={BySession} />
+      </Switch>
+      <Toasts />
+    </>
+  );
+}

@@ -1,0 +1,36 @@
+import { BookOpen, Boxes, Grid3x3, Inbox, KeyRound, Network, ScrollText, Users, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useLocation } from 'wouter';
+import { useMe } from '../api/session';
+import { RequestCount } from '../exceptions/RequestsPage';
+import { SyncWarning } from '../network/SyncPanel';
+
+export function Navigation({ onNavigate }: { onNavigate: () => void }) {
+  const me = useMe();
+  const [path] = useLocation();
+  const link = (href: string, Icon: LucideIcon, title: string, extra?: ReactNode) => (
+    <Link href={href} aria-current={path.startsWith(href) ? 'page' : undefined} onClick={onNavigate}>
+      <Icon aria-hidden />
+      <span className="grow">{title}</span>
+      {extra}
+    </Link>
+  );
+  return (
+    <nav aria-label="Main">
+      {me.belongs && (
+        <>
+          <p>Cluster</p>
+          {link('/teams', Users, 'Teams')}
+          {link('/matrix', Grid3x3, 'Who reaches whom')}
+          {link('/requests', Inbox, 'Requests', <RequestCount />)}
+          {me.admin && link('/namespaces', Boxes, 'Namespaces')}
+          {link('/audit', ScrollText, 'Audit log')}
+        </>
+      )}
+      <p>Settings</p>
+      {me.belongs && link('/settings/network', Network, 'Network', <SyncWarning />)}
+      {link('/settings/tokens', KeyRound, 'API tokens')}
+      {link('/reference', BookOpen, 'API reference')}
+    </nav>
+  );
+}

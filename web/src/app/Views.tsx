@@ -1,0 +1,61 @@
+import { Users } from 'lucide-react';
+import { Redirect, Route, Switch } from 'wouter';
+import { useMe } from '../api/session';
+import { useLiveRecords } from '../api/sync';
+import { AuditPage } from '../audit/AuditPage';
+import { OpenedException } from '../exceptions/OpenedException';
+import { RequestsPage } from '../exceptions/RequestsPage';
+import { MatrixPage } from '../matrix/MatrixPage';
+import { NamespacesPage } from '../namespaces/NamespacesPage';
+import { NetworkPage } from '../network/NetworkPage';
+import { ReferencePage } from '../reference/ReferencePage';
+import { TeamPage } from '../teams/TeamPage';
+import { TeamsPage } from '../teams/TeamsPage';
+import { TokensPage } from '../tokens/TokensPage';
+import { NotFound } from '../ui/NotFound';
+import { Empty, Page } from '../ui/Page';
+
+function ClusterViews() {
+  const me = useMe();
+  useLiveRecords();
+  return (
+    <>
+      <Switch>
+        <Route path="/settings/network" component={NetworkPage} />
+        <Route path="/teams" component={TeamsPage} />
+        <Route path="/teams/:team/:tab?">{({ team, tab }) => <TeamPage key={team} name={team} tab={tab} />}</Route>
+        <Route path="/matrix" component={MatrixPage} />
+        <Route path="/requests" component={RequestsPage} />
+        {me.admin && <Route path="/namespaces" component={NamespacesPage} />}
+        <Route path="/audit" component={AuditPage} />
+        <Route path={/^\/(settings\/?)?$/}>
+          <Redirect to="/settings/network" replace />
+        </Route>
+        <Route component={NotFound} />
+      </Switch>
+      <OpenedException />
+    </>
+  );
+}
+
+function NoTeam() {
+  const { name, groups } = useMe();
+  return (
+    <Page title="Welcome">
+      <Empty icon={Users} title="You are in no team yet">
+        Ask a team’s admin to add the user {name}
+        {groups.length > 0 && `, or one of your groups: ${groups.join(', ')}`}.
+      </Empty>
+    </Page>
+  );
+}
+
+export function Views() {
+  return (
+    <Switch>
+      <Route path="/settings/tokens" component={TokensPage} />
+      <Route path="/reference/:tag?" component={ReferencePage} />
+      <Route component={useMe().belongs ? ClusterViews : NoTeam} />
+    </Switch>
+  );
+}

@@ -1,0 +1,96 @@
+import { ScrollText } from 'lucide-react';
+import { Link } from 'wouter';
+import { api, type Schema } from '../api/client';
+import { usePages } from '../api/records';
+import { connection, type Exception } from '../exceptions/labels';
+import { formatTime } from '../text/time';
+import { capitalize } from '../text/words';
+import { Badge, type Tone } from '../ui/Badge';
+import { Diff } from '../ui/Code';
+import { ChoiceFilter, TeamFilter } from '../ui/filters';
+import { Modal, ModalBody } from '../ui/Modal';
+import { Empty, Facts, Page } from '../ui/Page';
+import { PagedTable, type Column } from '../ui/Table';
+import { setParams, useChoiceParam, useParam, withParams } from '../ui/url';
+
+type Entry = Schema<'AuditEntry'>;
+
+const kinds: Record<Schema<'AuditKind'>, string> = {
+  exception: 'Exception',
+  team: 'Team',
+  service: 'Service',
+  member: 'Member',
+  retired_namespace: 'Retired namespace',
+  settings: 'Settings',
+  token: 'Token',
+  install: 'Install',
+};
+
+const tones: Record<string, Tone> = { create: 'good', approve: 'good', request: 'info', delete: 'bad', decline: 'bad' };
+
+/** Exceptions, members and tokens are logged by id, which tells a reader nothing. */
+function subject({ kind, object, before, after }: Entry) {
+  const record = after ?? before;
+  if (kind === 'exception' && record?.source && record.target) return connection(record as Exception);
+  if (kind === 'settings') return '';
+  return (kind === 'member' || kind === 'token') && typeof record?.name === 'string' ? record.name : object;
+}
+
+const columns: Column<Entry>[] = [
+  {
+    title: 'Change',
+    cell: (entry) => (
+      <Link href={withParams({ entry: String(entry.id) })} className="row-link">
+        <Badge tone={tones[entry.action]}>{capitalize(entry.action)}</Badge>{' '}
+        <span className="muted">{kinds[entry.kind]}</span> <span className="name">{subject(entry)}</span>
+      </Link>
+    ),
+  },
+  { title: 'Teams', cell: ({ teams }) => <span className="muted">{teams.join(', ')}</span> },
+  { title: 'By', cell: ({ actor }) => actor },
+  { title: 'When', kind: 'tight', cell: ({ at }) => <span className="muted">{formatTime(at)}</span> },
+];
+
+const asText = (record: Entry['before']) => (record ? `${JSON.stringify(record, null, 2)}\n` : '');
+
+function EntryDialog({ entry }: { entry: Entry }) {
+  const { action, kind, actor, at, object, revision, before, after } = entry;
+  return (
+    <Modal title={`${capitalize(action)} ${kinds[kind].toLowerCase()}`} onClose={() => setParams({ entry: undefined })}>
+      <ModalBody>
+        <Facts
+          facts={{ Record: object && <code>{object}</code>, By: actor, When: formatTime(at), Revision: revision }}
+        />
+        <div className="card">
+          <Diff label="Before and after" before={asText(before)} after={asText(after)} />
+        </div>
+      </ModalBody>
+    </Modal>
+  );
+}
+
+export function AuditPage() {
+  const filter = { team: useParam('team'), kind: useChoiceParam('kind', kinds) };
+  const pages = usePages(['audit', filter], (page) => api.GET('/audit', { params: { query: { ...filter, ...page } } }));
+  const id = useParam('entry');
+  const opened = pages.query.data?.items.find((entry) => String(entry.id) === id);
+  return (
+    <Page title="Audit log" description="Who changed what, newest first. Open a change to see it before and after.">
+      <div className="stack">
+        <div className="filters">
+          <TeamFilter />
+          <ChoiceFilter param="kind" label="Filter by kind" all="All kinds" options={kinds} />
+        </div>
+        <PagedTable
+          label="Audit log"
+          pages={pages}
+          columns={columns}
+          rowKey={(entry) => entry.id}
+          filtered={Object.values(filter).some(Boolean)}
+          empty={<Empty icon={ScrollText} title="Nothing has been changed yet" />}
+        />
+      </div>
+      {opened && <EntryDialog entry={opened} />}
+    </Page>
+  );
+}

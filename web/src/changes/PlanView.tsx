@@ -1,0 +1,78 @@
+import { useState } from 'react';
+import type { Schema } from '../api/client';
+import { capitalize, count, firstFew } from '../text/words';
+import { Badge } from '../ui/Badge';
+import { Diff } from '../ui/Code';
+import { Notice } from '../ui/Notice';
+
+const tones = { create: 'good', update: 'info', delete: 'bad' } as const;
+
+function ChangeView({ change, startOpen }: { change: Schema<'Change'>; startOpen: boolean }) {
+  const [open, setOpen] = useState(startOpen);
+  const name = change.namespace && change.kind !== 'Namespace' ? `${change.namespace}/${change.name}` : change.name;
+  return (
+    <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <Badge tone={tones[change.action]}>{capitalize(change.action)}</Badge>
+        <span className="muted">{change.kind}</span>
+        <code>{name}</code>
+      </summary>
+      {open && <Diff label={`${change.kind} ${name}`} before={change.before} after={change.after} />}
+    </details>
+  );
+}
+
+function Changes({ plan: { changes, total_changes }, unchanged }: { plan: Schema<'Plan'>; unchanged: string }) {
+  if (total_changes === 0) return <Notice tone="neutral">{unchanged}</Notice>;
+  const unlisted = total_changes - changes.length;
+  return (
+    <>
+      <h3>{count(total_changes, 'change')} in the cluster</h3>
+      {changes.length > 0 && (
+        <div className="card folds">
+          {changes.map((change) => (
+            <ChangeView
+              key={`${change.action} ${change.kind} ${change.namespace} ${change.name}`}
+              change={change}
+              startOpen={changes.length === 1}
+            />
+          ))}
+        </div>
+      )}
+      {unlisted > 0 && <p className="hint">{count(unlisted, 'more change')} not listed.</p>}
+    </>
+  );
+}
+
+interface Props {
+  outcome: Schema<'Outcome'>;
+  /** What to say when the cluster stays as it is. */
+  unchanged?: string;
+}
+
+/** What a dry run found, the dangers first. */
+export function PlanView({
+  outcome: { warnings, dry_run: plan },
+  unchanged = 'Nothing changes in the cluster.',
+}: Props) {
+  return (
+    <>
+      {warnings?.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+      {plan?.lost_access.map(({ namespace, teams, total_teams }) => (
+        <Notice key={namespace} tone="warn" title={`${namespace} stops being trusted as platform`}>
+          {total_teams > 0
+            ? `It will need an exception to reach ${firstFew(teams, 12, total_teams)}.`
+            : 'It will need an exception to reach any team that is isolated later.'}
+        </Notice>
+      ))}
+      {plan && plan.removed_exceptions.length > 0 && (
+        <Notice tone="warn">This deletes {count(plan.removed_exceptions.length, 'exception')}.</Notice>
+      )}
+      {plan && <Changes plan={plan} unchanged={unchanged} />}
+    </>
+  );
+}

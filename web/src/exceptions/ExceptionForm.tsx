@@ -1,0 +1,90 @@
+import { useState } from 'react';
+import { api, ifMatch } from '../api/client';
+import { useMe } from '../api/session';
+import { FormDialog } from '../changes/dialogs';
+import type { Write } from '../changes/write';
+import { describeExpiry, ExpiryField } from '../ui/ExpiryField';
+import { TextField } from '../ui/fields';
+import { Facts } from '../ui/Page';
+import { useDraft } from '../ui/useDraft';
+import { draftOf, newDraft, sourceOf, targetOf, toBody, toPatch } from './draft';
+import { EndFields } from './EndFields';
+import { End, type Exception } from './labels';
+import { PortsField } from './PortsField';
+
+const adminUnchanged =
+  'No policy changes now. That is so when the target team is not isolated, or when no source, target or port differs.';
+
+const wording = {
+  add: { title: 'Add exception', action: 'Add exception', done: 'Exception added', unchanged: adminUnchanged },
+  edit: { title: 'Edit exception', action: 'Save', done: 'Exception saved', unchanged: adminUnchanged },
+  request: {
+    title: 'Request exception',
+    action: 'Send request',
+    done: 'Request sent',
+    unchanged: 'A request opens nothing until it is approved, so there is no policy to show yet.',
+  },
+  requestEdit: {
+    title: 'Request an edit',
+    action: 'Send request',
+    done: 'Request sent',
+    unchanged: 'The edit waits for approval. Whatever is approved now stays in force until then.',
+  },
+};
+
+interface Props {
+  /** The one to edit. Without it the form makes a new one. */
+  exception?: Exception;
+  onClose: () => void;
+  onSaved?: () => void;
+}
+
+export function ExceptionForm({ exception, ...dialog }: Props) {
+  const { admin, editedTeams } = useMe();
+  const [initial] = useState(() => {
+    if (!exception) return newDraft(admin ? undefined : editedTeams[0]);
+    // An editor goes on from the edit that waits; an admin changes what is in force.
+    return draftOf(exception, admin ? exception : (exception.pending ?? exception));
+  });
+  const [draft, bind] = useDraft(initial);
+  const write: Write<Exception> = (query) =>
+    exception
+      ? api.PATCH('/network/exceptions/{id}', {
+          params: { path: { id: exception.id }, header: ifMatch(exception), query },
+          body: toPatch(draft, initial),
+        })
+      : api.POST('/network/exceptions', { params: { query }, body: toBody(draft) });
+  const ends = { From: <End end={sourceOf(draft.source)} />, To: <End end={targetOf(draft.target)} /> };
+  const words = admin ? wording[exception ? 'edit' : 'add'] : wording[exception ? 'requestEdit' : 'request'];
+  const review = (
+    <Facts
+      facts={{
+        ...ends,
+        Ports: draft.ports.trim() || 'All declared',
+        Reason: draft.reason,
+        Expires: describeExpiry(draft.expiry),
+      }}
+    />
+  );
+  return (
+    <FormDialog {...words} review={review} write={write} {...dialog}>
+      {exception && !admin ? (
+        <Facts facts={ends} />
+      ) : (
+        <div className="columns">
+          <EndFields side="source" {...bind('source')} />
+          <EndFields side="target" {...bind('target')} />
+        </div>
+      )}
+      <PortsField target={targetOf(draft.target)} {...bind('ports')} />
+      <TextField
+        label="Reason"
+        name="reason"
+        spellCheck
+        placeholder="Why is this connection needed?"
+        {...bind('reason')}
+      />
+      <ExpiryField optional {...bind('expiry')} />
+    </FormDialog>
+  );
+}

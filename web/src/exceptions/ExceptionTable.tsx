@@ -1,0 +1,43 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { api } from '../api/client';
+import { usePages } from '../api/records';
+import type { operations } from '../api/schema.gen';
+import { PagedTable, type Column } from '../ui/Table';
+import { Time } from '../ui/Time';
+import { withParams } from '../ui/url';
+import { connection, End, portsText, Status, type Exception } from './labels';
+
+export type ExceptionFilter = NonNullable<operations['listExceptions']['parameters']['query']>;
+
+const columns: Column<Exception>[] = [
+  {
+    title: 'From',
+    cell: (e) => (
+      <Link href={withParams({ exception: e.id })} className="row-link" aria-label={connection(e)}>
+        <End end={e.source} />
+      </Link>
+    ),
+  },
+  { title: 'To', cell: (e) => <End end={e.target} /> },
+  {
+    title: 'Ports',
+    cell: (e) => <span className={e.ports.length > 0 ? '' : 'muted nowrap'}>{portsText(e.ports)}</span>,
+  },
+  { title: 'Reason', kind: 'prose', cell: (e) => <span className="muted clamp">{e.reason}</span> },
+  { title: 'Expires', kind: 'tight', cell: (e) => <Time value={e.expires_at} /> },
+  { title: 'Status', kind: 'tight', cell: (e) => <Status exception={e} /> },
+];
+
+interface Props {
+  filter: ExceptionFilter;
+  filtered?: boolean;
+  empty: ReactNode;
+}
+
+export function ExceptionTable({ filter, ...rest }: Props) {
+  const pages = usePages(['exceptions', filter], (page) =>
+    api.GET('/network/exceptions', { params: { query: { ...filter, ...page } } }),
+  );
+  return <PagedTable label="Exceptions" pages={pages} columns={columns} rowKey={(e) => e.id} {...rest} />;
+}

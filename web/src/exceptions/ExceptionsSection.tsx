@@ -1,0 +1,51 @@
+import { ArrowRightLeft, Plus } from 'lucide-react';
+import { useMe } from '../api/session';
+import { Button } from '../ui/Button';
+import { ChoiceFilter, SearchFilter, TeamFilter, useSearchText } from '../ui/filters';
+import { Empty, Section } from '../ui/Page';
+import { setParams, useChoiceParam, useParam } from '../ui/url';
+import { ExceptionTable } from './ExceptionTable';
+import { sourceKinds, statuses } from './labels';
+
+export function NewExceptionButton() {
+  const { manages, editedTeams } = useMe();
+  if (!manages && editedTeams.length === 0) return null;
+  return (
+    <Button variant="primary" icon={Plus} aria-haspopup="dialog" onClick={() => setParams({ exception: 'new' })}>
+      {manages ? 'Add exception' : 'Request exception'}
+    </Button>
+  );
+}
+
+/** The exceptions with their filters: all of them, or those of one team. */
+export function ExceptionsSection({ team }: { team?: string }) {
+  const chosen = {
+    q: useSearchText(),
+    team: useParam('team'),
+    status: useChoiceParam('status', statuses),
+    source_kind: useChoiceParam('source_kind', sourceKinds),
+  };
+  return (
+    <Section
+      title="Exceptions"
+      description="The connections that may cross between teams."
+      actions={<NewExceptionButton />}
+    >
+      <div className="filters">
+        <SearchFilter label="Search exceptions" />
+        {!team && <TeamFilter />}
+        <ChoiceFilter param="source_kind" label="Filter by source" all="All sources" options={sourceKinds} />
+        <ChoiceFilter param="status" label="Filter by status" all="All statuses" options={statuses} />
+      </div>
+      <ExceptionTable
+        filter={{ ...chosen, team: team ?? chosen.team }}
+        filtered={Object.values(chosen).some(Boolean)}
+        empty={
+          <Empty icon={ArrowRightLeft} title="No exceptions yet">
+            An exception lets one source reach one service of an isolated team, on the ports that you choose.
+          </Empty>
+        }
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,60 @@
+import { api, type Schema } from '../api/client';
+import { useRecord } from '../api/records';
+import { useMe } from '../api/session';
+import { formatPort } from '../text/ports';
+import { splitList } from '../text/words';
+import { Field, type Value } from '../ui/fields';
+import { useDebounced } from '../ui/useDebounced';
+
+/** The target's real ports, for those who may see them. It searches, so that half a name is no error. */
+function useDeclaredPorts({ team, service, namespace }: Schema<'Target'>) {
+  const q = useDebounced(service);
+  const { data } = useRecord(
+    ['declared ports', team, q],
+    () => api.GET('/teams/{team}/services', { params: { path: { team }, query: { q } } }),
+    useMe().sees(team) && Boolean(q) && q === service,
+  );
+  return data?.items.find((item) => item.name === service && (!namespace || item.namespace === namespace))?.ports ?? [];
+}
+
+export function PortsField({ target, value, onChange }: Value<string> & { target: Schema<'Target'> }) {
+  const declared = useDeclaredPorts(target);
+  const wholeTeam = target.service === undefined;
+  const chosen = splitList(value.toUpperCase().replaceAll('/TCP', ''));
+  const toggle = (port: string) =>
+    onChange((chosen.includes(port) ? chosen.filter((other) => other !== port) : [...chosen, port]).join(', '));
+  const hint = wholeTeam
+    ? 'The ports that the pods listen on, such as 9090, 53/UDP.'
+    : 'The ports that callers dial, such as 80, 53/UDP. Leave it empty for all that the service declares.';
+  return (
+    <Field label="Ports" name="ports" hint={hint}>
+      {(control) => (
+        <div className="row">
+          <input
+            {...control}
+            className="grow"
+            autoComplete="off"
+            required={wholeTeam}
+            placeholder={wholeTeam ? undefined : 'All declared'}
+            value={value}
+            onChange={(event) => onChange(event.target.value)}
+          />
+          {declared.map((port) => {
+            const text = formatPort(port);
+            return (
+              <button
+                key={text}
+                type="button"
+                className="chip"
+                aria-pressed={chosen.includes(text)}
+                onClick={() => toggle(text)}
+              >
+                {text} {port.name}
+              </button>
+            );
+          })}
+        </div>
+      )}
+    </Field>
+  );
+}

@@ -1,0 +1,94 @@
+import { badInput, type Schema } from '../api/client';
+import { formatPorts, parsePorts } from '../text/ports';
+import { fromExpiry, toExpiry, type Expiry } from '../ui/ExpiryField';
+import type { Exception } from './labels';
+
+/** One end as it is typed. `service` is a name, or `namespace/name`. */
+export interface EndDraft {
+  kind: Schema<'SourceKind'>;
+  team: string;
+  service: string;
+  namespace: string;
+  cidr: string;
+}
+
+export interface Draft {
+  source: EndDraft;
+  target: EndDraft;
+  ports: string;
+  reason: string;
+  expiry: Expiry;
+}
+
+function endDraft({ kind, team = '', service = '', namespace = '', cidr = '' }: Schema<'Source'>): EndDraft {
+  const qualified = service && namespace && namespace !== team ? `${namespace}/${service}` : service;
+  return { kind, team, service: qualified, namespace: service ? '' : namespace, cidr };
+}
+
+export const newDraft = (sourceTeam?: string): Draft => ({
+  source: endDraft({ kind: 'service', team: sourceTeam }),
+  target: endDraft({ kind: 'service' }),
+  ports: '',
+  reason: '',
+  expiry: toExpiry(),
+});
+
+export function draftOf({ source, target }: Exception, terms: Schema<'PendingEdit'>): Draft {
+  return {
+    source: endDraft(source),
+    target: endDraft({ kind: target.service ? 'service' : 'team', ...target }),
+    ports: formatPorts(terms.ports),
+    reason: terms.reason,
+    expiry: toExpiry(terms.expires_at),
+  };
+}
+
+export function splitService(text: string): { service: string; namespace?: string } {
+  const [first = '', ...rest] = text.trim().split('/');
+  return rest.length > 0 ? { namespace: first, service: rest.join('/') } : { service: first };
+}
+
+export function targetOf({ kind, team, service }: EndDraft): Schema<'Target'> {
+  return { team: team.trim(), ...(kind === 'service' && splitService(service)) };
+}
+
+export function sourceOf(end: EndDraft): Schema<'Source'> {
+  const { kind } = end;
+  switch (kind) {
+    case 'service':
+    case 'team':
+      return { kind, ...targetOf(end) };
+    case 'namespace':
+      return { kind, namespace: end.namespace.trim() };
+    case 'cidr':
+      return { kind, cidr: end.cidr.trim() };
+    case 'any':
+    case 'nodes':
+      return { kind };
+  }
+}
+
+export function toBody(draft: Draft): Schema<'NewException'> {
+  const target = targetOf(draft.target);
+  if (target.service === '') throw badInput('target.service', 'Choose a service.');
+  return {
+    source: sourceOf(draft.source),
+    target,
+    ports: parsePorts(draft.ports),
+    reason: draft.reason.trim(),
+    expires_at: fromExpiry(draft.expiry),
+  };
+}
+
+/** Only what was edited, since editors may not send the ends and the form rounds the expiry to a minute. */
+export function toPatch(draft: Draft, initial: Draft): Schema<'ExceptionPatch'> {
+  const body = toBody(draft);
+  const edited = (key: keyof Draft) => JSON.stringify(draft[key]) !== JSON.stringify(initial[key]);
+  return {
+    ...(edited('source') && { source: body.source }),
+    ...(edited('target') && { target: body.target }),
+    ...(edited('ports') && { ports: body.ports }),
+    ...(edited('reason') && { reason: body.reason }),
+    ...(edited('expiry') && { expires_at: body.expires_at }),
+  };
+}

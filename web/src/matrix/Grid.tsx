@@ -1,0 +1,89 @@
+import { memo } from 'react';
+import { Link } from 'wouter';
+import type { Schema } from '../api/client';
+import { useMe } from '../api/session';
+import { setParams } from '../ui/url';
+import { legend, readMatrix, type Origin, type Reach, type State } from './reach';
+
+function Cell({ from, to, reach }: { from: Origin; to: string; reach: Reach }) {
+  const title = `${from.title} to ${to}: ${reach.words}`;
+  // With none of its own, a cell that an any-source exception opens leads to that one.
+  const source = reach.exceptions > 0 ? { from: from.team, from_kind: from.kind } : { from_kind: 'any' };
+  if (reach.exceptions === 0 && reach.state !== 'public') {
+    return (
+      <td title={title}>
+        <span className={`cell ${reach.state}`} role="img" aria-label={reach.words} />
+      </td>
+    );
+  }
+  return (
+    <td title={title}>
+      <button
+        type="button"
+        className={`cell ${reach.state}`}
+        aria-label={title}
+        onClick={() => setParams({ ...source, to })}
+      >
+        {reach.exceptions || ''}
+      </button>
+    </td>
+  );
+}
+
+// Up to ten thousand cells must not be drawn again each time that a dialog opens.
+export const Grid = memo(function Grid({ matrix, focus }: { matrix: Schema<'Matrix'>; focus?: string }) {
+  const me = useMe();
+  const { origins, reach } = readMatrix(matrix, focus);
+  const size = matrix.teams.length <= 8 ? 'roomy' : 'dense';
+  return (
+    <div className={`matrix card ${size}`} role="group" aria-label="Matrix" tabIndex={0}>
+      <table aria-label="Who reaches whom">
+        <thead>
+          <tr>
+            <th scope="col" className="hint">
+              From ↓ to →
+            </th>
+            {matrix.teams.map(({ name, isolation }) => (
+              <th key={name} scope="col" title={name}>
+                <span>
+                  {name}
+                  {isolation === 'open' && <small> not isolated</small>}
+                </span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {origins.map((from) => (
+            <tr key={from.title}>
+              <th scope="row" title={from.title}>
+                {from.team && me.sees(from.team) ? (
+                  <Link href={`/matrix?team=${from.team}`}>{from.title}</Link>
+                ) : (
+                  <em>{from.title}</em>
+                )}
+              </th>
+              {matrix.teams.map((to) => (
+                <Cell key={to.name} from={from} to={to.name} reach={reach(from, to)} />
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+});
+
+export function Legend({ partial }: { partial: boolean }) {
+  const states = (Object.keys(legend) as State[]).filter((state) => partial || state !== 'unknown');
+  return (
+    <ul className="legend" aria-label="Legend">
+      {states.map((state) => (
+        <li key={state}>
+          <span className={`cell ${state}`} />
+          {legend[state]}
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,103 @@
+import { ArrowRightLeft } from 'lucide-react';
+import { api, type Schema } from '../api/client';
+import { useRecord } from '../api/records';
+import { ExceptionTable } from '../exceptions/ExceptionTable';
+import { NoTeams } from '../teams/NoTeams';
+import { count } from '../text/words';
+import { TeamFilter } from '../ui/filters';
+import { Modal, ModalBody } from '../ui/Modal';
+import { Notice } from '../ui/Notice';
+import { Empty, Page } from '../ui/Page';
+import { Loaded } from '../ui/Problem';
+import { setParams, useChoiceParam, useParam } from '../ui/url';
+import { Grid, Legend } from './Grid';
+import { outsiders } from './reach';
+
+function CellDialog() {
+  const from = useParam('from');
+  const kind = useChoiceParam('from_kind', outsiders);
+  const to = useParam('to');
+  const covered = useParam('exception');
+  if (!to || covered) return null;
+  return (
+    <Modal
+      wide
+      title={`${from ?? (kind ? outsiders[kind] : 'All sources')} to ${to}`}
+      onClose={() => setParams({ from: undefined, from_kind: undefined, to: undefined })}
+    >
+      <ModalBody>
+        <ExceptionTable
+          filter={{ source_team: from, source_kind: kind, target_team: to }}
+          empty={<Empty icon={ArrowRightLeft} title="No exceptions between these two" />}
+        />
+      </ModalBody>
+    </Modal>
+  );
+}
+
+const useMatrix = (team?: string) =>
+  useRecord(['matrix', team], () => api.GET('/network/matrix', { params: { query: { team } } }));
+
+function Picture({ matrix, focus }: { matrix: Schema<'Matrix'>; focus?: string }) {
+  return (
+    <>
+      <Grid matrix={matrix} focus={focus} />
+      <Legend partial={focus !== undefined || matrix.teams.some(({ isolation }) => isolation === 'unknown')} />
+      <p className="hint">
+        This is what Bulkhead’s policies say, not measured traffic. Platform namespaces reach every team, and everyone
+        reaches open node ports; neither is drawn.
+      </p>
+    </>
+  );
+}
+
+function Neighbours({ team }: { team: string }) {
+  return (
+    <Loaded query={useMatrix(team)}>
+      {(matrix) => (
+        <>
+          <p className="muted">
+            <strong>{team}</strong> and the teams that it has exceptions with
+            {matrix.teams.length < matrix.total_teams &&
+              ` (${matrix.teams.length} of ${count(matrix.total_teams, 'team')})`}
+            .
+          </p>
+          <Picture matrix={matrix} focus={team} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Everyone() {
+  const me = useMe();
+  return (
+    <Loaded query={useMatrix()}>
+      {(matrix) => {
+        const [first] = matrix.teams;
+        if (!first) return <NoTeams />;
+        if (matrix.teams.length === matrix.total_teams) return <Picture matrix={matrix} />;
+        return (
+          <>
+            <Notice>{count(matrix.total_teams, 'team')} are too many for one picture. Choose a team above.</Notice>
+            <Neighbours team={(me.admin ? matrix.cells[0]?.target_team : me.teams[0]?.team) ?? first.name} />
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export function MatrixPage() {
+  const team = useParam('team');
+  return (
+    <Page
+      title="Who reaches whom"
+      description="Each row calls the columns. A number opens the exceptions behind it."
+      actions={<TeamFilter />}
+    >
+      <div className="stack">{team ? <Neighbours team={team} /> : <Everyone />}</div>
+      <CellDialog />
+    </Page>
+  );
+}

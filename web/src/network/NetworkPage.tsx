@@ -1,0 +1,18 @@
+import { useSettings } from '../api/settings';
+import { ExceptionsSection } from '../exceptions/ExceptionsSection';
+import { Page } from '../ui/Page';
+import { Loaded } from '../ui/Problem';
+import { FirstSteps } from './FirstSteps';
+import { SettingsCard } from './SettingsCard';
+import { SyncPanel, SyncProblems } from './SyncPanel';
+
+export function NetworkPage() {
+  return (
+    <Page title="Network" above="Settings" actions={<SyncPanel />}>
+      <SyncProblems />
+      <FirstSteps />
+      <Loaded query={useSettings()}>{(settings) => <SettingsCard settings={settings} />}</Loaded>
+      <ExceptionsSection />
+    </Page>
+  );
+}

@@ -1,0 +1,113 @@
+import { api, ifMatch, type Schema } from '../api/client';
+import { teamlessNamespaces } from '../api/suggestions';
+import { ConfirmDialog, FormDialog } from '../changes/dialogs';
+import type { Write } from '../changes/write';
+import { Choices } from '../ui/fields';
+import { fromNames, NamesField, toNames } from '../ui/NamesField';
+import { useDraft } from '../ui/useDraft';
+
+interface Props {
+  settings: Schema<'Settings'>;
+  onClose: () => void;
+}
+
+const patch =
+  (settings: Schema<'Settings'>, body: Schema<'SettingsPatch'>): Write<Schema<'Settings'>> =>
+  (query) =>
+    api.PATCH('/network/settings', { params: { query, header: ifMatch(settings) }, body });
+
+export function IsolationDialog({ settings, onClose }: Props) {
+  const on = !settings.isolation_enabled;
+  const state = on ? 'on' : 'off';
+  return (
+    <ConfirmDialog
+      title={`Turn isolation ${state}?`}
+      action={`Turn ${state}`}
+      done={`Isolation turned ${state}`}
+      danger={!on}
+      write={patch(settings, { isolation_enabled: on })}
+      onClose={onClose}
+    >
+      <p>
+        {on
+          ? 'Teams whose own switch is on will refuse new connections from other teams, apart from the exceptions. Connections that are already open may survive.'
+          : 'Every team will be reachable from the whole cluster. Teams and exceptions are kept, and take effect again when you turn it back on.'}
+      </p>
+    </ConfirmDialog>
+  );
+}
+
+export function NodePortsDialog({ settings, onClose }: Props) {
+  const open = settings.node_ports === 'closed';
+  const action = open ? 'Open node ports' : 'Close node ports';
+  return (
+    <ConfirmDialog
+      title={`${action}?`}
+      action={action}
+      done={open ? 'Node ports opened' : 'Node ports closed'}
+      write={patch(settings, { node_ports: open ? 'open' : 'closed' })}
+      onClose={onClose}
+    >
+      <p>
+        {open
+          ? 'Everyone, other teams included, will reach the exposed ports of NodePort and LoadBalancer Services.'
+          : 'Callers from outside the cluster will need an exception to reach NodePort and LoadBalancer Services.'}{' '}
+        Teams with a setting of their own keep it.
+      </p>
+    </ConfirmDialog>
+  );
+}
+
+export function ApprovalDialog({ settings, onClose }: Props) {
+  const allow = !settings.team_admins_approve;
+  return (
+    <ConfirmDialog
+      title={allow ? 'Let team admins approve requests?' : 'Leave approval to system admins?'}
+      action="Save"
+      done="Setting saved"
+      write={patch(settings, { team_admins_approve: allow })}
+      onClose={onClose}
+    >
+      <p>
+        {allow
+          ? 'A team’s admins will be able to let other teams reach its services. Nobody approves their own request.'
+          : 'Exceptions that team admins have approved stay in force.'}
+      </p>
+    </ConfirmDialog>
+  );
+}
+
+const platformModes = {
+  list: { title: 'Only those that I list', meaning: 'Recommended. A new namespace is not trusted until you add it.' },
+  teamless: { title: 'All that are in no team', meaning: 'Whoever can create a namespace can reach every team.' },
+};
+
+export function PlatformDialog({ settings, onClose }: Props) {
+  const [draft, bind] = useDraft({
+    mode: (settings.platform_namespaces ? 'list' : 'teamless') as keyof typeof platformModes,
+    names: toNames(settings.platform_namespaces ?? []),
+  });
+  const names = draft.mode === 'list' ? fromNames(draft.names) : null;
+  const admitted = names ? names.join(', ') || 'no namespace but their own' : 'all namespaces that are in no team';
+  return (
+    <FormDialog
+      title="Platform namespaces"
+      action="Save"
+      done="Platform namespaces saved"
+      review={<p>Teams will admit {admitted}.</p>}
+      write={patch(settings, { platform_namespaces: names })}
+      onClose={onClose}
+    >
+      <Choices label="Namespaces that every team admits" choices={platformModes} {...bind('mode')} />
+      {draft.mode === 'list' && (
+        <NamesField
+          label="Namespaces"
+          name="platform_namespaces"
+          hint="Such as those of your ingress controller and your monitoring."
+          from={teamlessNamespaces}
+          {...bind('names')}
+        />
+      )}
+    </FormDialog>
+  );
+}

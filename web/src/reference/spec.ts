@@ -1,0 +1,74 @@
+// The part of OpenAPI 3.0 that Bulkhead's description uses.
+
+export interface Shape {
+  $ref?: string;
+  type?: string;
+  format?: string;
+  description?: string;
+  nullable?: boolean;
+  enum?: string[];
+  items?: Shape;
+  required?: string[];
+  properties?: Record<string, Shape>;
+}
+
+interface Parameter {
+  $ref?: string;
+  name?: string;
+  in?: string;
+  required?: boolean;
+  description?: string;
+  schema?: Shape;
+}
+
+export interface Body {
+  $ref?: string;
+  description?: string;
+  content?: Record<string, { schema?: Shape }>;
+}
+
+interface Described {
+  operationId: string;
+  tags?: string[];
+  summary?: string;
+  description?: string;
+  parameters?: Parameter[];
+  requestBody?: Body;
+  responses: Record<string, Body>;
+}
+
+const methods = ['get', 'post', 'put', 'patch', 'delete'] as const;
+
+export interface Spec {
+  info: { description?: string };
+  tags: { name: string; description?: string }[];
+  paths: Record<string, { parameters?: Parameter[] } & Partial<Record<(typeof methods)[number], Described>>>;
+  components: Record<string, Record<string, unknown>>;
+}
+
+export function resolve<T extends { $ref?: string }>(spec: Spec, node: T): T {
+  const [, , group = '', name = ''] = node.$ref?.split('/') ?? [];
+  return (spec.components[group]?.[name] as T | undefined) ?? node;
+}
+
+export function operationsOf(spec: Spec, tag: string) {
+  return Object.entries(spec.paths).flatMap(([path, item]) =>
+    methods.flatMap((method) => {
+      const described = item[method];
+      if (!described?.tags?.includes(tag)) return [];
+      const parameters = [...(item.parameters ?? []), ...(described.parameters ?? [])].map((p) => resolve(spec, p));
+      return [{ ...described, method, path, parameters }];
+    }),
+  );
+}
+
+export type Operation = ReturnType<typeof operationsOf>[number];
+
+export const shapeOf = (spec: Spec, body: Body) => Object.values(resolve(spec, body).content ?? {})[0]?.schema;
+
+export function typeName(spec: Spec, shape: Shape): string {
+  const { type = 'object', format, items, nullable, properties, enum: values } = resolve(spec, shape);
+  const named = properties && shape.$ref?.split('/').at(-1);
+  const name = items ? `${typeName(spec, items)}[]` : (values?.join(' | ') ?? named ?? format ?? type);
+  return nullable ? `${name} | null` : name;
+}

@@ -1,0 +1,57 @@
+import { navigate } from 'wouter/use-browser-location';
+import { api, type Schema } from '../api/client';
+import { FormDialog } from '../changes/dialogs';
+import { SelectField, TextField } from '../ui/fields';
+import { Facts } from '../ui/Page';
+import { useDraft } from '../ui/useDraft';
+import { nodePortModes } from './labels';
+import { fromOwnership, NamespaceFields, toOwnership } from './NamespaceFields';
+
+const isolationModes = { default: 'On, unless it adopts', on: 'On', off: 'Off' };
+
+export function NewTeamDialog({ onClose }: { onClose: () => void }) {
+  const [draft, bind] = useDraft({
+    name: '',
+    displayName: '',
+    ownership: toOwnership(),
+    isolation: 'default' as keyof typeof isolationModes,
+    nodePorts: 'inherit' as Schema<'TeamNodePorts'>,
+  });
+  const name = draft.name.trim();
+  const { namespaces, ...owned } = fromOwnership(draft.ownership);
+  const body: Schema<'NewTeam'> = {
+    name,
+    display_name: draft.displayName.trim() || undefined,
+    namespaces: namespaces.length > 0 ? namespaces : undefined,
+    ...owned,
+    isolation: draft.isolation === 'default' ? undefined : draft.isolation,
+    node_ports: draft.nodePorts,
+  };
+  const facts = {
+    Team: name,
+    Namespaces: namespaces.join(', ') || name,
+    Patterns: owned.namespace_patterns.join(', '),
+    Isolation: isolationModes[draft.isolation],
+  };
+  return (
+    <FormDialog
+      title="Create team"
+      action="Create team"
+      done="Team created"
+      review={<Facts facts={facts} />}
+      write={(query) => api.POST('/teams', { params: { query }, body })}
+      onSaved={() => navigate(`/teams/${name}`, { replace: true })}
+      onClose={onClose}
+    >
+      <div className="columns">
+        <TextField label="Name" name="name" required hint="Lower-case letters, digits and hyphens." {...bind('name')} />
+        <TextField label="Display name" name="display_name" hint="Optional." {...bind('displayName')} />
+      </div>
+      <NamespaceFields placeholder={namespaces.length > 0 ? undefined : name} {...bind('ownership')} />
+      <div className="columns">
+        <SelectField label="Isolation" name="isolation" options={isolationModes} {...bind('isolation')} />
+        <SelectField label="Node ports" name="node_ports" options={nodePortModes} {...bind('nodePorts')} />
+      </div>
+    </FormDialog>
+  );
+}

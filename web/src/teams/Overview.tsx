@@ -1,0 +1,97 @@
+import { Link } from 'wouter';
+import type { Schema } from '../api/client';
+import { useMe } from '../api/session';
+import { PhaseBadge } from '../namespaces/labels';
+import { Badge } from '../ui/Badge';
+import { ConfirmedSwitch } from '../ui/ConfirmedSwitch';
+import { DialogButton } from '../ui/DialogButton';
+import { Section, Setting } from '../ui/Page';
+import { Table, type Column } from '../ui/Table';
+import { nodePortModes, type Team } from './labels';
+import { DeleteTeamDialog, DisplayNameDialog, IsolationDialog, NamespacesDialog, NodePortsDialog } from './teamDialogs';
+
+const origins: Record<Schema<'Origin'>, string> = {
+  created: 'Created by Bulkhead',
+  adopted: 'Adopted',
+  matched: 'Matched by a pattern',
+};
+
+const columns: Column<Schema<'TeamNamespace'>>[] = [
+  { title: 'Namespace', cell: ({ name }) => <span className="name">{name}</span> },
+  { title: 'Origin', cell: ({ origin }) => <span className="muted">{origins[origin]}</span> },
+  { title: 'In the cluster', kind: 'tight', cell: ({ phase }) => <PhaseBadge phase={phase} /> },
+];
+
+function describeIsolation({ name, isolated, isolation }: Team) {
+  if (isolated) return 'Its pods admit only each other, the platform and its exceptions.';
+  if (isolation === 'on') {
+    return (
+      <>
+        Everyone can reach it while the <Link href="/settings/network">global switch</Link> is off.
+      </>
+    );
+  }
+  return (
+    <>
+      Everyone can reach it. Add the <Link href={`/teams/${name}/exceptions`}>exceptions</Link> that its callers need,
+      then turn this on.
+    </>
+  );
+}
+
+export function Overview({ team }: { team: Team }) {
+  const me = useMe();
+  const opens = (Dialog: typeof IsolationDialog) => (close: () => void) => <Dialog team={team} onClose={close} />;
+  const edit = (what: string, Dialog: typeof IsolationDialog, allowed = me.manages) =>
+    allowed && (
+      <DialogButton aria-label={`Edit ${what}`} dialog={opens(Dialog)}>
+        Edit
+      </DialogButton>
+    );
+  const patterns = team.namespace_patterns.join(', ');
+  return (
+    <>
+      <div className="card settings">
+        <Setting
+          title="Isolation"
+          description={describeIsolation(team)}
+          actions={
+            <ConfirmedSwitch
+              label="Isolation"
+              checked={team.isolation === 'on'}
+              disabled={!me.manages}
+              dialog={opens(IsolationDialog)}
+            />
+          }
+        />
+        <Setting
+          title="Node ports"
+          value={<Badge>{nodePortModes[team.node_ports]}</Badge>}
+          description="Whether everyone reaches the ports of its NodePort and LoadBalancer Services."
+          actions={edit('node ports', NodePortsDialog)}
+        />
+        <Setting
+          title="Display name"
+          description={team.display_name || 'None'}
+          actions={edit('display name', DisplayNameDialog, me.writesAs('admin', team.name))}
+        />
+      </div>
+      <Section
+        title="Namespaces"
+        description={patterns && `Those that match ${patterns} join on sight.`}
+        actions={edit('namespaces', NamespacesDialog)}
+      >
+        <Table label="Namespaces" columns={columns} rows={team.namespace_details} rowKey={({ name }) => name} />
+      </Section>
+      {me.manages && (
+        <div className="card settings">
+          <Setting
+            title="Delete this team"
+            description="Its services, members and exceptions go with it. You choose what becomes of its namespaces."
+            actions={<DialogButton dialog={opens(DeleteTeamDialog)}>Delete team</DialogButton>}
+          />
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,109 @@
+import { Pencil, Plus, Server, Trash2 } from 'lucide-react';
+import { api, type Schema } from '../api/client';
+import { usePages } from '../api/records';
+import { useMe } from '../api/session';
+import { formatPort } from '../text/ports';
+import { Badge } from '../ui/Badge';
+import { DialogButton } from '../ui/DialogButton';
+import { SearchFilter, useSearchText } from '../ui/filters';
+import { Empty, Section } from '../ui/Page';
+import { PagedTable, type Column } from '../ui/Table';
+import type { Team } from './labels';
+import { DeleteServiceDialog, formatSelector, ServiceForm } from './serviceDialogs';
+
+type Service = Schema<'Service'>;
+
+function describePort(port: Schema<'ServicePort'>) {
+  const pods = port.pod_ports.join(', ') || 'no pod';
+  const node = port.node_port ? `, node port ${port.node_port}` : '';
+  return `${formatPort(port)}${pods === String(port.port) ? '' : ` → ${pods}`}${node}`;
+}
+
+function Exposure({ service, team }: { service: Service; team: Team }) {
+  if (!team.isolated) return <Badge tone="warn">Whole cluster</Badge>;
+  if (service.exposure === 'open') return <Badge tone="warn">Everyone, by node port</Badge>;
+  return <Badge>{service.exposure === 'closed' ? 'By exception; node port closed' : 'By exception'}</Badge>;
+}
+
+function Actions({ service, team }: { service: Service; team: Team }) {
+  const me = useMe();
+  return (
+    <>
+      {me.writesAs('editor', team.name) && (
+        <DialogButton
+          variant="quiet"
+          icon={Pencil}
+          aria-label={`Edit ${service.name}`}
+          dialog={(close) => <ServiceForm team={team} service={service} onClose={close} />}
+        />
+      )}
+      {service.registered && me.writesAs('admin', team.name) && (
+        <DialogButton
+          variant="quiet"
+          icon={Trash2}
+          aria-label={`Delete the record of ${service.name}`}
+          dialog={(close) => <DeleteServiceDialog service={service} onClose={close} />}
+        />
+      )}
+    </>
+  );
+}
+
+const columns = (team: Team): Column<Service>[] => [
+  {
+    title: 'Service',
+    cell: ({ name, namespace, type }) => (
+      <>
+        <span className="name">{name}</span>
+        <p className="hint">
+          {namespace} · {type ?? 'No Kubernetes Service'}
+        </p>
+      </>
+    ),
+  },
+  {
+    title: 'Pods',
+    cell: ({ problem, selector, follows }) =>
+      problem ? (
+        <span className="caution">{problem}</span>
+      ) : (
+        <>
+          <code>{formatSelector(selector)}</code> {!follows.selector && <Badge>Own selector</Badge>}
+        </>
+      ),
+  },
+  { title: 'Ports', cell: ({ ports }) => ports.map((port) => <p key={formatPort(port)}>{describePort(port)}</p>) },
+  { title: 'Open to other teams', kind: 'tight', cell: (service) => <Exposure service={service} team={team} /> },
+  { title: 'Actions', kind: 'actions', cell: (service) => <Actions service={service} team={team} /> },
+];
+
+export function Services({ team }: { team: Team }) {
+  const q = useSearchText();
+  const pages = usePages(['services', team.name, q], (page) =>
+    api.GET('/teams/{team}/services', { params: { path: { team: team.name }, query: { q, ...page } } }),
+  );
+  const register = useMe().writesAs('editor', team.name) && (
+    <DialogButton icon={Plus} dialog={(close) => <ServiceForm team={team} onClose={close} />}>
+      Register service
+    </DialogButton>
+  );
+  return (
+    <Section title="Services" description="What an exception can start from or lead to." actions={register}>
+      <div className="filters">
+        <SearchFilter label="Search services" />
+      </div>
+      <PagedTable
+        label="Services"
+        pages={pages}
+        columns={columns(team)}
+        rowKey={({ namespace, name }) => `${namespace}/${name}`}
+        filtered={Boolean(q)}
+        empty={
+          <Empty icon={Server} title="No services yet">
+            Kubernetes Services appear here by themselves. Register workers and jobs that have none.
+          </Empty>
+        }
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,50 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { api } from '../api/client';
+import { useRecord } from '../api/records';
+import { ExceptionsSection } from '../exceptions/ExceptionsSection';
+import { capitalize } from '../text/words';
+import { NotFound } from '../ui/NotFound';
+import { Page, Tabs } from '../ui/Page';
+import { Loaded } from '../ui/Problem';
+import { IsolationBadge, type Team } from './labels';
+import { Members } from './Members';
+import { Overview } from './Overview';
+import { Policies } from './Policies';
+import { Services } from './Services';
+
+const views = new Map<string, (team: Team) => ReactNode>([
+  ['', (team) => <Overview team={team} />],
+  ['services', (team) => <Services team={team} />],
+  ['exceptions', (team) => <ExceptionsSection team={team.name} />],
+  ['members', (team) => <Members team={team.name} />],
+  ['policies', (team) => <Policies team={team.name} />],
+]);
+
+export function TeamPage({ name, tab = '' }: { name: string; tab?: string }) {
+  const query = useRecord(['team', name], () => api.GET('/teams/{team}', { params: { path: { team: name } } }));
+  const view = views.get(tab);
+  if (!view) return <NotFound />;
+  const tabs = [...views.keys()].map((key) => ({
+    href: `/teams/${name}${key && `/${key}`}`,
+    title: capitalize(key || 'overview'),
+  }));
+  const team = query.data;
+  return (
+    <Page
+      title={name}
+      above={<Link href="/teams">Teams</Link>}
+      badge={team && <IsolationBadge team={team} />}
+      description={team?.display_name !== name && team?.display_name}
+    >
+      <Loaded query={query}>
+        {(loaded) => (
+          <>
+            <Tabs label="Team" tabs={tabs} />
+            {view(loaded)}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,65 @@
+import { Plus } from 'lucide-react';
+import { Link } from 'wouter';
+import { api } from '../api/client';
+import { usePages } from '../api/records';
+import { useMe } from '../api/session';
+import { firstFew } from '../text/words';
+import { Button } from '../ui/Button';
+import { SearchFilter, useSearchText } from '../ui/filters';
+import { Page } from '../ui/Page';
+import { PagedTable, type Column } from '../ui/Table';
+import { setParams, useParam } from '../ui/url';
+import { IsolationBadge, nodePortModes, type Team } from './labels';
+import { NewTeamDialog } from './NewTeamDialog';
+import { NoTeams } from './NoTeams';
+
+const columns: Column<Team>[] = [
+  {
+    title: 'Team',
+    cell: ({ name, display_name }) => (
+      <>
+        <Link href={`/teams/${name}`} className="row-link name">
+          {name}
+        </Link>{' '}
+        {display_name !== name && <span className="muted">{display_name}</span>}
+      </>
+    ),
+  },
+  { title: 'Namespaces', cell: (team) => firstFew([...team.namespaces, ...team.namespace_patterns], 3) },
+  {
+    title: 'Node ports',
+    kind: 'tight',
+    cell: (team) => <span className="muted">{nodePortModes[team.node_ports]}</span>,
+  },
+  { title: 'Isolation', kind: 'tight', cell: (team) => <IsolationBadge team={team} /> },
+];
+
+export function TeamsPage() {
+  const { manages, admin } = useMe();
+  const q = useSearchText();
+  const creating = useParam('new') && manages;
+  const pages = usePages(['teams', q], (page) => api.GET('/teams', { params: { query: { q, ...page } } }));
+  const create = manages && (
+    <Button variant="primary" icon={Plus} aria-haspopup="dialog" onClick={() => setParams({ new: 'team' })}>
+      Create team
+    </Button>
+  );
+  return (
+    <Page title="Teams" description={admin ? 'A team owns namespaces.' : 'The teams that you are in.'} actions={create}>
+      <div className="stack">
+        <div className="filters">
+          <SearchFilter label="Search teams" />
+        </div>
+        <PagedTable
+          label="Teams"
+          pages={pages}
+          columns={columns}
+          rowKey={(team) => team.name}
+          filtered={Boolean(q)}
+          empty={<NoTeams />}
+        />
+      </div>
+      {creating && <NewTeamDialog onClose={() => setParams({ new: undefined })} />}
+    </Page>
+  );
+}

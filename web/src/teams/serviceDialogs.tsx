@@ -1,0 +1,121 @@
+import { api, badInput, ifMatch, type Schema } from '../api/client';
+import { ConfirmDialog, FormDialog } from '../changes/dialogs';
+import type { Write } from '../changes/write';
+import { formatPorts, parsePorts } from '../text/ports';
+import { splitList } from '../text/words';
+import { SelectField, TextField } from '../ui/fields';
+import { Facts } from '../ui/Page';
+import { useDraft } from '../ui/useDraft';
+import type { Team } from './labels';
+
+type Service = Schema<'Service'>;
+
+export const formatSelector = (selector: Service['selector']) =>
+  Object.entries(selector)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(', ');
+
+function parseSelector(text: string) {
+  const pairs = splitList(text).map((entry) => {
+    const [, key, value] = /^([^=]+)=([^=]*)$/.exec(entry) ?? [];
+    if (!key || value === undefined) throw badInput('selector', `“${entry}” is not a label. Write it as app=worker.`);
+    return [key, value] as const;
+  });
+  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
+}
+
+function stated(service?: Service) {
+  const ports = service?.follows.ports === false ? service.ports : [];
+  return {
+    selector: service?.follows.selector === false ? formatSelector(service.selector) : '',
+    ports: formatPorts(ports.map((port) => ({ ...port, target_port: port.pod_ports[0] }))),
+  };
+}
+
+const identify = (service: Service, mode: object) => ({
+  path: { team: service.team, name: service.name },
+  header: ifMatch(service),
+  query: { ...mode, namespace: service.namespace },
+});
+
+const follows = 'As the Kubernetes Service';
+
+export function ServiceForm({ team, service, onClose }: { team: Team; service?: Service; onClose: () => void }) {
+  const namespaces = team.namespace_details.map(({ name }) => name);
+  const initial = stated(service);
+  const [draft, bind] = useDraft({
+    name: service?.name ?? '',
+    namespace: service?.namespace ?? namespaces[0] ?? '',
+    ...initial,
+  });
+  const write: Write<Service> = (mode) => {
+    const selector = parseSelector(draft.selector);
+    const ports = draft.ports.trim() ? parsePorts(draft.ports, { targets: true }) : undefined;
+    if (service?.registered) {
+      // The server hides the selector of a service that has a problem, so an untouched field must not be sent back.
+      const body = {
+        ...(draft.selector !== initial.selector && { selector: selector ?? null }),
+        ...(draft.ports !== initial.ports && { ports: ports ?? null }),
+      };
+      return api.PATCH('/teams/{team}/services/{name}', { params: identify(service, mode), body });
+    }
+    const body = { name: draft.name.trim(), namespace: draft.namespace, selector, ports };
+    return api.POST('/teams/{team}/services', { params: { path: { team: team.name }, query: mode }, body });
+  };
+  const facts = {
+    Service: `${draft.namespace}/${draft.name}`,
+    Pods: draft.selector || follows,
+    Ports: draft.ports || follows,
+  };
+  return (
+    <FormDialog
+      title={service ? `Edit ${service.name}` : 'Register service'}
+      action={service ? 'Save' : 'Register'}
+      done="Service saved"
+      review={<Facts facts={facts} />}
+      write={write}
+      onClose={onClose}
+    >
+      {!service && (
+        <div className="columns">
+          <TextField label="Name" name="name" required {...bind('name')} />
+          <SelectField
+            label="Namespace"
+            name="namespace"
+            options={Object.fromEntries(namespaces.map((name) => [name, name]))}
+            {...bind('namespace')}
+          />
+        </div>
+      )}
+      <TextField
+        label="Pod labels"
+        name="selector"
+        placeholder={follows}
+        hint="Such as app=worker, tier=batch."
+        {...bind('selector')}
+      />
+      <TextField
+        label="Ports"
+        name="ports"
+        placeholder={follows}
+        hint="Such as 9090, 53/UDP, or 80:8080 where the pod’s port differs. A service that only calls needs none."
+        {...bind('ports')}
+      />
+    </FormDialog>
+  );
+}
+
+export function DeleteServiceDialog({ service, onClose }: { service: Service; onClose: () => void }) {
+  return (
+    <ConfirmDialog
+      title={`Delete the record of ${service.name}?`}
+      action="Delete record"
+      done="Record deleted"
+      danger
+      write={(mode) => api.DELETE('/teams/{team}/services/{name}', { params: identify(service, mode) })}
+      onClose={onClose}
+    >
+      <p>Its exceptions in both directions are deleted with it. A Kubernetes Service of this name is left alone.</p>
+    </ConfirmDialog>
+  );
+}

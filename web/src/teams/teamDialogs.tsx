@@ -1,0 +1,145 @@
+import { useState } from 'react';
+import { navigate } from 'wouter/use-browser-location';
+import { api, ifMatch, type Schema } from '../api/client';
+import { ConfirmDialog, FormDialog } from '../changes/dialogs';
+import type { Write } from '../changes/write';
+import { requireTyped, TypedConfirmation } from '../changes/TypedConfirmation';
+import { dispositions } from '../namespaces/labels';
+import { Choices, TextField } from '../ui/fields';
+import { Facts } from '../ui/Page';
+import { nodePortModes, type Team } from './labels';
+import { fromOwnership, NamespaceFields, toOwnership } from './NamespaceFields';
+
+interface Props {
+  team: Team;
+  onClose: () => void;
+}
+
+const identify = (team: Team) => ({ path: { team: team.name }, header: ifMatch(team) });
+
+const patch =
+  (team: Team, body: Schema<'TeamPatch'>, namespaces?: Schema<'Disposition'>): Write<Team> =>
+  (mode) =>
+    api.PATCH('/teams/{team}', { params: { ...identify(team), query: { ...mode, namespaces } }, body });
+
+export function IsolationDialog({ team, onClose }: Props) {
+  const isolation = team.isolation === 'on' ? 'off' : 'on';
+  return (
+    <ConfirmDialog
+      title={`Turn isolation ${isolation} for ${team.name}?`}
+      action={`Turn ${isolation}`}
+      done={`Isolation turned ${isolation}`}
+      danger={isolation === 'off'}
+      write={patch(team, { isolation })}
+      onClose={onClose}
+    >
+      <p>
+        {isolation === 'on'
+          ? 'While the global switch is on, other teams will need an exception to open a connection to it.'
+          : 'The whole cluster will be able to reach it. Its exceptions are kept.'}
+      </p>
+    </ConfirmDialog>
+  );
+}
+
+const nodePortChoices = {
+  inherit: { title: nodePortModes.inherit, meaning: 'Follow the setting under Network.' },
+  open: { title: nodePortModes.open, meaning: 'Everyone reaches the exposed ports, other teams included.' },
+  closed: { title: nodePortModes.closed, meaning: 'Callers need an exception, such as one from an address range.' },
+};
+
+export function NodePortsDialog({ team, onClose }: Props) {
+  const [mode, setMode] = useState(team.node_ports);
+  return (
+    <ConfirmDialog
+      title={`Node ports of ${team.name}`}
+      action="Save"
+      done="Node ports saved"
+      choice={mode}
+      write={patch(team, { node_ports: mode })}
+      onClose={onClose}
+    >
+      <Choices label="NodePort and LoadBalancer Services" choices={nodePortChoices} value={mode} onChange={setMode} />
+    </ConfirmDialog>
+  );
+}
+
+export function DisplayNameDialog({ team, onClose }: Props) {
+  const [text, setText] = useState(team.display_name);
+  const write = patch(team, { display_name: text.trim() || null });
+  return (
+    <FormDialog title={`Rename ${team.name}`} action="Save" done="Display name saved" write={write} onClose={onClose}>
+      <TextField label="Display name" name="display_name" value={text} onChange={setText} />
+    </FormDialog>
+  );
+}
+
+export function NamespacesDialog({ team, onClose }: Props) {
+  const [ownership, setOwnership] = useState(toOwnership(team));
+  const [disposition, setDisposition] = useState<Schema<'Disposition'>>('keep');
+  const [typed, setTyped] = useState('');
+  const body = fromOwnership(ownership);
+  const kept = [...body.namespaces, ...body.namespace_patterns];
+  const leaving = [...team.namespaces, ...team.namespace_patterns].filter((name) => !kept.includes(name)).join(', ');
+  const deletes = leaving !== '' && disposition === 'delete';
+  const write = patch(team, body, leaving ? disposition : undefined);
+  const facts = {
+    Namespaces: body.namespaces.join(', ') || 'None',
+    Patterns: body.namespace_patterns.join(', '),
+    Leaving: leaving && `${leaving}. ${dispositions[disposition].meaning}`,
+  };
+  return (
+    <FormDialog
+      title={`Namespaces of ${team.name}`}
+      action="Save"
+      done="Namespaces saved"
+      danger={deletes}
+      review={
+        <>
+          <Facts facts={facts} />
+          {deletes && <TypedConfirmation name={team.name} value={typed} onChange={setTyped} />}
+        </>
+      }
+      write={deletes ? requireTyped(team.name, typed, write) : write}
+      onClose={onClose}
+    >
+      <NamespaceFields value={ownership} onChange={setOwnership} />
+      {leaving && (
+        <Choices
+          label={`What becomes of ${leaving}?`}
+          choices={dispositions}
+          value={disposition}
+          onChange={setDisposition}
+        />
+      )}
+    </FormDialog>
+  );
+}
+
+export function DeleteTeamDialog({ team, onClose }: Props) {
+  const [namespaces, setNamespaces] = useState<Schema<'Disposition'>>('keep');
+  const [typed, setTyped] = useState('');
+  return (
+    <ConfirmDialog
+      title={`Delete ${team.name}?`}
+      action="Delete team"
+      done="Team deleted"
+      danger
+      choice={namespaces}
+      write={requireTyped(team.name, typed, (mode) =>
+        api.DELETE('/teams/{team}', { params: { ...identify(team), query: { ...mode, namespaces } } }),
+      )}
+      onSaved={() => navigate('/teams', { replace: true })}
+      onClose={onClose}
+    >
+      <p>Its services, its members and its exceptions in both directions are deleted with it.</p>
+      <Choices
+        label="What becomes of its namespaces?"
+        choices={dispositions}
+        value={namespaces}
+        onChange={setNamespaces}
+      />
+      <TypedConfirmation name={team.name} value={typed} onChange={setTyped} />
+    </ConfirmDialog>
+  );
+}

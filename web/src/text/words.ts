@@ -1,0 +1,11 @@
+export const count = (n: number, noun: string) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
+
+export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Names the first few of a list, which may itself be only the start of `total` items. */
+export function firstFew(names: string[], shown: number, total = names.length) {
+  const listed = names.slice(0, shown);
+  return listed.join(', ') + (total > listed.length ? ` and ${(total - listed.length).toLocaleString('en')} more` : '');
+}
+
+export const splitList = (text: string) => text.split(/[\s,]+/).filter(Boolean);

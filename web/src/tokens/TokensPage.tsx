@@ -1,0 +1,83 @@
+import { KeyRound, Plus } from 'lucide-react';
+import { api, type Schema } from '../api/client';
+import { usePages } from '../api/records';
+import { useMe } from '../api/session';
+import { FormDialog } from '../changes/dialogs';
+import { Badge } from '../ui/Badge';
+import { DialogButton } from '../ui/DialogButton';
+import { Notice } from '../ui/Notice';
+import { Empty, Page } from '../ui/Page';
+import { PagedTable, type Column } from '../ui/Table';
+import { Time } from '../ui/Time';
+import { NewTokenDialog } from './NewTokenDialog';
+
+type Token = Schema<'Token'>;
+
+function RevokeDialog({ token, onClose }: { token: Token; onClose: () => void }) {
+  return (
+    <FormDialog
+      title="Revoke this token?"
+      action="Revoke"
+      done="Token revoked"
+      danger
+      write={(query) => api.DELETE('/tokens/{id}', { params: { path: { id: token.id }, query } })}
+      onClose={onClose}
+    >
+      <p>
+        <strong>{token.name}</strong> stops working at once, and the browser sessions that it started end.
+      </p>
+    </FormDialog>
+  );
+}
+
+const columns: Column<Token>[] = [
+  { title: 'Name', cell: ({ name }) => <span className="name">{name}</span> },
+  { title: 'Acts as', cell: ({ owner }) => owner },
+  { title: 'Access', cell: ({ read_only }) => <Badge>{read_only ? 'Read-only' : 'Read and write'}</Badge> },
+  { title: 'Last used', kind: 'tight', cell: ({ last_used_at }) => <Time value={last_used_at} /> },
+  { title: 'Expires', kind: 'tight', cell: ({ expires_at }) => <Time value={expires_at} /> },
+];
+
+const revoke: Column<Token> = {
+  title: 'Actions',
+  kind: 'actions',
+  cell: (token) => (
+    <DialogButton
+      aria-label={`Revoke ${token.name}`}
+      dialog={(close) => <RevokeDialog token={token} onClose={close} />}
+    >
+      Revoke
+    </DialogButton>
+  ),
+};
+
+export function TokensPage() {
+  const me = useMe();
+  const pages = usePages(['tokens'], (query) => api.GET('/tokens', { params: { query } }));
+  const create = me.can_create_tokens && (
+    <DialogButton variant="primary" icon={Plus} dialog={(close) => <NewTokenDialog onClose={close} />}>
+      Create token
+    </DialogButton>
+  );
+  return (
+    <Page
+      title="API tokens"
+      above="Settings"
+      description="For the command line and other programs. A token can do no more than its owner."
+      actions={create}
+    >
+      {!create && <Notice tone="neutral">You signed in with an API token, and one token cannot create another.</Notice>}
+      <PagedTable
+        label="API tokens"
+        pages={pages}
+        columns={me.read_only ? columns : [...columns, revoke]}
+        rowKey={({ id }) => id}
+        empty={
+          <Empty icon={KeyRound} title="No tokens yet">
+            The command line reads one from BULKHEAD_TOKEN.
+          </Empty>
+        }
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,49 @@
+import { badInput } from '../api/client';
+import { day, formatTime, toLocalInput } from '../text/time';
+import { SelectField, TextField, type Value } from './fields';
+
+const spans = { '1d': 'In 1 day', '7d': 'In 7 days', '30d': 'In 30 days', '90d': 'In 90 days', date: 'On a date…' };
+
+export interface Expiry {
+  choice: keyof typeof spans | 'never';
+  date: string;
+}
+
+export const toExpiry = (time?: string | null): Expiry =>
+  time ? { choice: 'date', date: toLocalInput(time) } : { choice: 'never', date: '' };
+
+export function fromExpiry({ choice, date }: Expiry) {
+  if (choice === 'never') return null;
+  const time = choice === 'date' ? Date.parse(date) : Date.now() + Number.parseInt(choice) * day;
+  if (Number.isNaN(time)) throw badInput('expires_at', 'Give a date and a time.');
+  return new Date(time).toISOString();
+}
+
+export function describeExpiry({ choice, date }: Expiry) {
+  if (choice === 'date') return Number.isNaN(Date.parse(date)) ? '' : formatTime(date);
+  return choice === 'never' ? 'Never' : spans[choice];
+}
+
+export function ExpiryField({ value, onChange, optional }: Value<Expiry> & { optional?: boolean }) {
+  const dated = value.choice === 'date';
+  return (
+    <div className="columns">
+      <SelectField
+        label="Expires"
+        name={dated ? '' : 'expires_at'}
+        options={optional ? { never: 'Never', ...spans } : spans}
+        value={value.choice}
+        onChange={(choice) => onChange({ ...value, choice })}
+      />
+      {dated && (
+        <TextField
+          label="Date, in your time zone"
+          name="expires_at"
+          type="datetime-local"
+          value={value.date}
+          onChange={(date) => onChange({ ...value, date })}
+        />
+      )}
+    </div>
+  );
+}

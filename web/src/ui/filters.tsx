@@ -1,0 +1,68 @@
+import { useState } from 'react';
+import { visibleTeams } from '../api/suggestions';
+import { Select } from './fields';
+import { Picker } from './Picker';
+import { setParams, useChoiceParam, useParam } from './url';
+import { useDebounced } from './useDebounced';
+
+/** The text of the page's SearchFilter, once typing has paused. */
+export const useSearchText = () => useDebounced(useParam('q')?.trim() || undefined);
+
+export function SearchFilter({ label }: { label: string }) {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      maxLength={200}
+      value={useParam('q') ?? ''}
+      onChange={(event) => setParams({ q: event.target.value }, { replace: true })}
+    />
+  );
+}
+
+interface ChoiceProps {
+  param: string;
+  label: string;
+  all: string;
+  options: Record<string, string>;
+}
+
+export function ChoiceFilter({ param, label, all, options }: ChoiceProps) {
+  return (
+    <Select<string>
+      aria-label={label}
+      options={{ '': all, ...options }}
+      value={useChoiceParam(param, options) ?? ''}
+      onChange={(value) => setParams({ [param]: value })}
+    />
+  );
+}
+
+/** Sets `team` once one is picked or the input is emptied, since half a name is no team. */
+export function TeamFilter() {
+  const team = useParam('team') ?? '';
+  const [typed, setTyped] = useState<string>();
+  const choose = (name: string) => {
+    setTyped(undefined);
+    setParams({ team: name.trim() });
+  };
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        choose(typed ?? team);
+      }}
+    >
+      <Picker
+        aria-label="Filter by team"
+        placeholder="All teams"
+        from={visibleTeams}
+        value={typed ?? team}
+        onPick={choose}
+        onChange={(text) => (text ? setTyped(text) : choose(''))}
+        onBlurCapture={() => setTyped(undefined)}
+      />
+    </form>
+  );
+}

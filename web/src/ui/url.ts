@@ -1,0 +1,29 @@
+import { useSearch } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
+
+type Changes = Record<string, string | undefined>;
+
+/** The current address with some query parameters changed. An empty value removes one. */
+export function withParams(changes: Changes) {
+  const params = new URLSearchParams(location.search);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) params.set(name, value);
+    else params.delete(name);
+  }
+  const query = params.toString();
+  return location.pathname + (query && `?${query}`);
+}
+
+export const setParams = (changes: Changes, options?: { replace: boolean }) => navigate(withParams(changes), options);
+
+export function useParam(name: string) {
+  // Wouter's copy of the query is decoded once already, so it only tells us when to look.
+  useSearch();
+  return new URLSearchParams(location.search).get(name) || undefined;
+}
+
+/** A parameter that has to be one of the keys of `choices`. Anything else counts as absent. */
+export function useChoiceParam<T extends string>(name: string, choices: Record<T, unknown>) {
+  const value = useParam(name);
+  return value && Object.hasOwn(choices, value) ? (value as T) : undefined;
+}

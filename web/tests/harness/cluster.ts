@@ -1,0 +1,43 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import type { Server } from './server';
+
+interface Policy {
+  metadata: { name: string };
+  spec: { podSelector: object; ingress?: { from?: object[]; ports?: { port: number; protocol: string }[] }[] };
+}
+
+/** The server's own cluster, seen through kubectl and not through Bulkhead. */
+export class Cluster {
+  constructor(private readonly server: Server) {}
+
+  async kubectl(...args: string[]) {
+    const { kubectl, kubeconfig } = this.server;
+    return (await promisify(execFile)(kubectl, ['--kubeconfig', kubeconfig, ...args])).stdout;
+  }
+
+  private async items<T>(namespace: string, resource: string, ...args: string[]) {
+    const list = await this.kubectl('get', resource, '--namespace', namespace, '--output=json', ...args);
+    return (JSON.parse(list) as { items: T[] }).items;
+  }
+
+  policies(namespace: string, kind?: 'isolation' | 'exception' | 'node-port') {
+    return this.items<Policy>(namespace, 'networkpolicies', ...(kind ? [`--selector=bulkhead.dev/kind=${kind}`] : []));
+  }
+
+  /** The pod ports that exceptions open in a namespace. */
+  async openPorts(namespace: string) {
+    const rules = (await this.policies(namespace, 'exception')).flatMap(({ spec }) => spec.ingress ?? []);
+    return rules.flatMap(({ ports = [] }) => ports.map(({ port }) => port)).sort((a, b) => a - b);
+  }
+
+  async boundSubjects(namespace: string) {
+    const bindings = await this.items<{ subjects?: { name: string }[] }>(namespace, 'rolebindings');
+    return bindings.flatMap(({ subjects = [] }) => subjects.map(({ name }) => name)).join(' ');
+  }
+
+  async teamLabel(namespace: string) {
+    const found = await this.kubectl('get', 'namespace', namespace, '--output=json');
+    return (JSON.parse(found) as { metadata: { labels: Record<string, string> } }).metadata.labels['bulkhead.dev/team'];
+  }
+}

@@ -1,0 +1,64 @@
+import { test as base, expect } from '@playwright/test';
+import { Cluster } from './cluster';
+import { startProvider, type Provider, type User } from './provider';
+import { Records } from './records';
+import { adminGroup, withServer, type Server } from './server';
+import { Tab } from './tab';
+
+export { expect };
+export type { Tab };
+
+export const admin: User = { email: 'admin@example.com', groups: [adminGroup] };
+export const editor: User = { email: 'editor@example.com' };
+
+interface PerTest {
+  cluster: Cluster;
+  records: Records;
+  /** Opens a path in a browser of its own, and signs the user in through the provider if one is given. */
+  open: (path: string, user?: User) => Promise<Tab>;
+}
+
+export const test = base.extend<PerTest, { provider: Provider; server: Server }>({
+  provider: [
+    // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+    async ({}, provide) => {
+      const provider = await startProvider();
+      await provide(provider);
+      await provider.stop();
+    },
+    { scope: 'worker', timeout: 300_000 },
+  ],
+  server: [({ provider }, provide) => withServer(provider, provide), { scope: 'worker', timeout: 600_000 }],
+
+  cluster: ({ server }, provide) => provide(new Cluster(server)),
+  records: [
+    async ({ server, cluster }, provide, info) => {
+      const records = new Records(server, cluster);
+      await records.reset();
+      await provide(records);
+      if (info.status !== info.expectedStatus) await info.attach('server log', { body: server.log().slice(-20_000) });
+    },
+    { auto: true },
+  ],
+
+  open: async ({ browser, server, provider }, provide) => {
+    const tabs: Tab[] = [];
+    await provide(async (path, user) => {
+      const context = await browser.newContext({ baseURL: server.url });
+      const tab = new Tab(await context.newPage());
+      tabs.push(tab);
+      await tab.page.goto(path);
+      if (user) {
+        await provider.chooseNextUser(user);
+        await tab.page.getByRole('link', { name: 'Sign in with single sign-on' }).click();
+        await expect(tab.page.getByTitle(user.email).first()).toBeAttached();
+      }
+      return tab;
+    });
+    for (const { page } of tabs) await page.context().close();
+    expect(
+      tabs.flatMap(({ errors }) => errors),
+      'console errors',
+    ).toEqual([]);
+  },
+});

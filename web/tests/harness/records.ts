@@ -1,0 +1,71 @@
+import { expect } from '@playwright/test';
+import createClient from 'openapi-fetch';
+import { read, type Schema } from '../../src/api/client';
+import type { paths } from '../../src/api/schema.gen';
+import type { Cluster } from './cluster';
+import type { Server } from './server';
+
+const query = { wait: true };
+
+/** Sets the scene through the REST API, so that a test clicks only through what it is about. */
+export class Records {
+  readonly api;
+
+  constructor(
+    server: Server,
+    private readonly cluster: Cluster,
+  ) {
+    const headers = { Authorization: `Bearer ${server.adminToken}` };
+    this.api = createClient<paths>({ baseUrl: `${server.url}/api/v1`, headers });
+  }
+
+  /** Back to an install without teams. Namespaces are slow to delete, so each test uses names of its own. */
+  async reset() {
+    const { items } = await read(this.api.GET('/teams', { params: { query: { limit: 1000 } } }));
+    for (const { name } of items) {
+      await read(
+        this.api.DELETE('/teams/{team}', { params: { path: { team: name }, query: { namespaces: 'release' } } }),
+      );
+    }
+    await this.settings({
+      isolation_enabled: true,
+      node_ports: 'open',
+      platform_namespaces: null,
+      team_admins_approve: false,
+    });
+    await read(this.api.POST('/network/sync'));
+  }
+
+  settings(body: Schema<'SettingsPatch'>) {
+    return read(this.api.PATCH('/network/settings', { params: { query }, body }));
+  }
+
+  team(name: string, more: Partial<Schema<'NewTeam'>> = {}) {
+    return read(this.api.POST('/teams', { params: { query }, body: { name, ...more } }));
+  }
+
+  member(team: string, name: string, role: Schema<'Role'>) {
+    const body = { kind: 'user', name, role } as const;
+    return read(this.api.POST('/teams/{team}/members', { params: { path: { team }, query }, body }));
+  }
+
+  exception(body: Schema<'NewException'>) {
+    return read(this.api.POST('/network/exceptions', { params: { query }, body }));
+  }
+
+  /** A Kubernetes Service whose port 80 leads to 8080, and 443 to 8443. */
+  async service(team: string, name: string, type: 'clusterip' | 'nodeport' = 'clusterip') {
+    await this.cluster.kubectl('create', 'service', type, name, '--namespace', team, '--tcp=80:8080,443:8443');
+    await this.seen(() => this.api.GET('/teams/{team}/services/{name}', { params: { path: { team, name } } }));
+  }
+
+  async namespace(name: string) {
+    await this.cluster.kubectl('create', 'namespace', name);
+    await this.seen(() => this.api.GET('/namespaces', { params: { query: { q: name } } }), `"${name}"`);
+  }
+
+  /** Waits until Bulkhead's watch has brought it what kubectl made. */
+  private seen(request: () => Promise<{ data?: unknown }>, text = '{') {
+    return expect.poll(async () => JSON.stringify((await request()).data ?? null)).toContain(text);
+  }
+}

@@ -1,0 +1,64 @@
+import { expect } from '@playwright/test';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { chmod, mkdtemp, rm } from 'node:fs/promises';
+import { createServer, type AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { start } from './process';
+import type { Provider } from './provider';
+
+export const adminGroup = 'platform-admins';
+
+async function freePort() {
+  const listener = createServer().listen(0, '127.0.0.1');
+  await once(listener, 'listening');
+  const { port } = listener.address() as AddressInfo;
+  await once(listener.close(), 'close');
+  return port;
+}
+
+export interface Server {
+  url: string;
+  adminToken: string;
+  /** The link that the server printed, which signs in. */
+  link: string;
+  kubeconfig: string;
+  kubectl: string;
+  log: () => string;
+}
+
+/** Runs `bulkhead dev`, with its own PostgreSQL and API server, for as long as `run` takes. */
+export async function withServer(provider: Provider, run: (server: Server) => Promise<void>) {
+  const dataDir = await mkdtemp(join(tmpdir(), 'bulkhead-browser-'));
+  // Under root, PostgreSQL runs as another account, which has to pass through.
+  await chmod(dataDir, 0o711);
+  const listen = `127.0.0.1:${await freePort()}`;
+  const url = `http://${listen}`;
+  const adminToken = randomBytes(24).toString('hex');
+  const flags = {
+    listen,
+    'data-dir': dataDir,
+    samples: false,
+    'public-url': url,
+    'oidc-issuer': provider.issuer,
+    'oidc-client-id': provider.client_id,
+    'oidc-scopes': 'openid,email,profile,groups',
+    'oidc-admin-group': adminGroup,
+  };
+  const program = start(
+    resolve(process.env.BULKHEAD_BIN || '../bin/bulkhead'),
+    ['dev', ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`)],
+    { env: { ...process.env, BULKHEAD_ADMIN_TOKEN: adminToken, BULKHEAD_OIDC_CLIENT_SECRET: provider.client_secret } },
+  );
+  try {
+    const link = await program.printed(/(http:\S+#token=\S+)\s/);
+    const kubeconfig = await program.printed(/export KUBECONFIG=['"]?([^\s'"]+)['"]?\s/);
+    const kubectl = await program.printed(/(\/\S+\/kubectl)\b/);
+    await expect(async () => expect((await fetch(`${url}/readyz`)).status).toBe(200)).toPass({ timeout: 60_000 });
+    await run({ url, adminToken, link, kubeconfig, kubectl, log: program.output });
+  } finally {
+    await program.stop();
+    await rm(dataDir, { recursive: true, force: true });
+  }
+}

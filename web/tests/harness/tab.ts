@@ -1,0 +1,100 @@
+import { AxeBuilder } from '@axe-core/playwright';
+import { expect, type Locator, type Page } from '@playwright/test';
+import { join } from 'node:path';
+
+/** One person's browser tab. It collects everything that goes wrong in it. */
+export class Tab {
+  readonly errors: string[] = [];
+  private readonly provoked = new Set<number>();
+
+  constructor(readonly page: Page) {
+    page.on('pageerror', (error) => this.errors.push(error.message));
+    page.on('dialog', (dialog) => {
+      this.errors.push(`a script opened a dialog: ${dialog.message()}`);
+      void dialog.dismiss();
+    });
+    page.on('console', (message) => {
+      if (message.type() !== 'error') return;
+      const status = /^Failed to load resource: the server responded with a status of (\d+)/.exec(message.text())?.[1];
+      if (!this.provoked.has(Number(status))) this.errors.push(`${message.text()} (${message.location().url})`);
+    });
+  }
+
+  /** Allows the browser's own console line for a status that the test is about to cause. */
+  provokes(status: number) {
+    this.provoked.add(status);
+  }
+
+  /** The dialog on top. */
+  get dialog() {
+    return this.page.getByRole('dialog').last();
+  }
+
+  row(text: string | RegExp) {
+    return this.page.getByRole('row').filter({ hasText: text });
+  }
+
+  button(name: string, within: Locator | Page = this.page) {
+    return within.getByRole('button', { name, exact: true });
+  }
+
+  field(label: string) {
+    return this.dialog.getByLabel(label, { exact: true });
+  }
+
+  async pick(input: Locator, typed: string, option: string | RegExp) {
+    await input.click();
+    await input.fill(typed);
+    await this.page.getByRole('option', { name: option, exact: true }).click();
+  }
+
+  /** Fills in one end of the exception form. */
+  async pickEnd(end: 'From' | 'To', team: string | undefined, service: string) {
+    const group = this.dialog.getByRole('group', { name: end });
+    if (team) await this.pick(group.getByLabel('Team', { exact: true }), team.slice(0, 3), team);
+    await this.pick(group.getByLabel('Service', { exact: true }), '', service);
+  }
+
+  async review() {
+    await this.button('Review', this.dialog).click();
+    await expect(this.button('Back', this.dialog)).toBeVisible();
+  }
+
+  /** Presses the dialog's last button and waits until the write has been answered. */
+  async save(action: string, announcement: string) {
+    await this.button(action, this.dialog).click();
+    await expect(this.page.getByRole('status', { name: 'Notifications' })).toContainText(announcement);
+    await expect(this.page.getByRole('dialog')).toHaveCount(0);
+  }
+
+  /**
+   * Checks what is on screen: axe in light and in dark, and no sideways scrolling at 400 px.
+   * With BULKHEAD_SCREENSHOTS set to a folder, it saves a picture of each.
+   */
+  async inspect(name: string) {
+    const { page } = this;
+    const photograph = async (variant: string) => {
+      const folder = process.env.BULKHEAD_SCREENSHOTS;
+      if (folder) await page.screenshot({ path: join(folder, `${name}.${variant}.png`) });
+    };
+    await expect(page.locator('[aria-busy=true]')).toHaveCount(0);
+    for (const colorScheme of ['dark', 'light'] as const) {
+      await page.emulateMedia({ colorScheme });
+      // Legacy mode spares a second tab for each run, which only pages with frames need.
+      const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ['violations'] });
+      const found = (await axe.analyze()).violations.flatMap(({ id, nodes }) =>
+        nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+      );
+      expect.soft(found, `axe on ${name}, ${colorScheme}`).toEqual([]);
+      await photograph(colorScheme);
+    }
+    const size = page.viewportSize();
+    await page.setViewportSize({ width: 400, height: 860 });
+    const overflowing = await page
+      .locator('html, .modal-body')
+      .evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.tagName));
+    expect.soft(overflowing, `sideways scrolling on ${name} at 400 px`).toEqual([]);
+    await photograph('narrow');
+    if (size) await page.setViewportSize(size);
+  }
+}
