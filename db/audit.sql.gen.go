@@ -88,14 +88,17 @@ func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]AuditLo
 const listTeamAudit = `-- name: ListTeamAudit :many
 SELECT id, revision, at, actor, action, kind, object, teams, before, after FROM audit_log
 WHERE teams && $1::text[] AND id < $2 AND ($3::text = '' OR kind = $3)
-ORDER BY id DESC LIMIT $4
+    AND ($4::boolean OR EXISTS (
+        SELECT FROM teams t WHERE t.name = ANY($1) AND t.name = ANY(audit_log.teams) AND t.created_at <= audit_log.at))
+ORDER BY id DESC LIMIT $5
 `
 
 type ListTeamAuditParams struct {
-	Teams    []string
-	BeforeID int64
-	Kind     string
-	RowLimit int32
+	Teams       []string
+	BeforeID    int64
+	Kind        string
+	FormerTeams bool
+	RowLimit    int32
 }
 
 func (q *Queries) ListTeamAudit(ctx context.Context, arg ListTeamAuditParams) ([]AuditLog, error) {
@@ -103,6 +106,7 @@ func (q *Queries) ListTeamAudit(ctx context.Context, arg ListTeamAuditParams) ([
 		arg.Teams,
 		arg.BeforeID,
 		arg.Kind,
+		arg.FormerTeams,
 		arg.RowLimit,
 	)
 	if err != nil {

@@ -7,6 +7,7 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const adminTokenHash = `-- name: AdminTokenHash :one
@@ -20,20 +21,224 @@ func (q *Queries) AdminTokenHash(ctx context.Context) ([]byte, error) {
 	return admin_token_hash, err
 }
 
-const setAdminTokenHash = `-- name: SetAdminTokenHash :execrows
-UPDATE install SET admin_token_hash = $1
-WHERE admin_token_hash IS NULL OR ($2::boolean AND admin_token_hash <> $1)
+const deleteSession = `-- name: DeleteSession :exec
+DELETE FROM sessions WHERE hash = $1
 `
 
-type SetAdminTokenHashParams struct {
-	Hash    []byte
-	Replace bool
+func (q *Queries) DeleteSession(ctx context.Context, hash []byte) error {
+	_, err := q.db.Exec(ctx, deleteSession, hash)
+	return err
 }
 
-func (q *Queries) SetAdminTokenHash(ctx context.Context, arg SetAdminTokenHashParams) (int64, error) {
-	result, err := q.db.Exec(ctx, setAdminTokenHash, arg.Hash, arg.Replace)
+const deleteToken = `-- name: DeleteToken :one
+DELETE FROM api_tokens WHERE id = $1 AND ($2::text = '' OR owner = $2) RETURNING id, hash, name, owner, read_only, created_by, created_at, expires_at, last_used_at
+`
+
+type DeleteTokenParams struct {
+	ID    string
+	Owner string
+}
+
+func (q *Queries) DeleteToken(ctx context.Context, arg DeleteTokenParams) (ApiToken, error) {
+	row := q.db.QueryRow(ctx, deleteToken, arg.ID, arg.Owner)
+	var i ApiToken
+	err := row.Scan(
+		&i.ID,
+		&i.Hash,
+		&i.Name,
+		&i.Owner,
+		&i.ReadOnly,
+		&i.CreatedBy,
+		&i.CreatedAt,
+		&i.ExpiresAt,
+		&i.LastUsedAt,
+	)
+	return i, err
+}
+
+const insertSession = `-- name: InsertSession :exec
+WITH pruned AS (DELETE FROM sessions WHERE sessions.expires_at < now())
+INSERT INTO sessions (hash, user_name, token_id, admin_token_hash, expires_at) VALUES ($1, $2, $3, $4, $5)
+`
+
+type InsertSessionParams struct {
+	Hash           []byte
+	UserName       string
+	TokenID        *string
+	AdminTokenHash []byte
+	ExpiresAt      time.Time
+}
+
+func (q *Queries) InsertSession(ctx context.Context, arg InsertSessionParams) error {
+	_, err := q.db.Exec(ctx, insertSession,
+		arg.Hash,
+		arg.UserName,
+		arg.TokenID,
+		arg.AdminTokenHash,
+		arg.ExpiresAt,
+	)
+	return err
+}
+
+const insertToken = `-- name: InsertToken :exec
+INSERT INTO api_tokens (id, hash, name, owner, read_only, created_by, created_at, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+`
+
+type InsertTokenParams struct {
+	ID        string
+	Hash      []byte
+	Name      string
+	Owner     string
+	ReadOnly  bool
+	CreatedBy string
+	CreatedAt time.Time
+	ExpiresAt time.Time
+}
+
+func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) error {
+	_, err := q.db.Exec(ctx, insertToken,
+		arg.ID,
+		arg.Hash,
+		arg.Name,
+		arg.Owner,
+		arg.ReadOnly,
+		arg.CreatedBy,
+		arg.CreatedAt,
+		arg.ExpiresAt,
+	)
+	return err
+}
+
+const listTokens = `-- name: ListTokens :many
+SELECT id, hash, name, owner, read_only, created_by, created_at, expires_at, last_used_at FROM api_tokens WHERE ($1::text = '' OR owner = $1) AND id > $2 ORDER BY id LIMIT $3
+`
+
+type ListTokensParams struct {
+	Owner    string
+	After    string
+	RowLimit int32
+}
+
+func (q *Queries) ListTokens(ctx context.Context, arg ListTokensParams) ([]ApiToken, error) {
+	rows, err := q.db.Query(ctx, listTokens, arg.Owner, arg.After, arg.RowLimit)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []ApiToken
+	for rows.Next() {
+		var i ApiToken
+		if err := rows.Scan(
+			&i.ID,
+			&i.Hash,
+			&i.Name,
+			&i.Owner,
+			&i.ReadOnly,
+			&i.CreatedBy,
+			&i.CreatedAt,
+			&i.ExpiresAt,
+			&i.LastUsedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const putUser = `-- name: PutUser :exec
+INSERT INTO users (name, groups) VALUES ($1, $2)
+ON CONFLICT (name) DO UPDATE SET groups = excluded.groups, signed_in_at = now()
+`
+
+type PutUserParams struct {
+	Name   string
+	Groups []string
+}
+
+func (q *Queries) PutUser(ctx context.Context, arg PutUserParams) error {
+	_, err := q.db.Exec(ctx, putUser, arg.Name, arg.Groups)
+	return err
+}
+
+const sessionByHash = `-- name: SessionByHash :one
+SELECT sessions.user_name, users.groups, sessions.token_id, api_tokens.name AS token_name, api_tokens.read_only
+FROM sessions
+    LEFT JOIN users ON users.name = sessions.user_name
+    LEFT JOIN api_tokens ON api_tokens.id = sessions.token_id
+WHERE sessions.hash = $1 AND sessions.expires_at > now()
+    AND (sessions.token_id IS NULL OR api_tokens.expires_at > now())
+    AND (sessions.admin_token_hash IS NULL OR sessions.admin_token_hash = (SELECT admin_token_hash FROM install))
+`
+
+type SessionByHashRow struct {
+	UserName  string
+	Groups    []string
+	TokenID   *string
+	TokenName *string
+	ReadOnly  *bool
+}
+
+func (q *Queries) SessionByHash(ctx context.Context, hash []byte) (SessionByHashRow, error) {
+	row := q.db.QueryRow(ctx, sessionByHash, hash)
+	var i SessionByHashRow
+	err := row.Scan(
+		&i.UserName,
+		&i.Groups,
+		&i.TokenID,
+		&i.TokenName,
+		&i.ReadOnly,
+	)
+	return i, err
+}
+
+const setAdminTokenHash = `-- name: SetAdminTokenHash :exec
+UPDATE install SET admin_token_hash = $1
+`
+
+func (q *Queries) SetAdminTokenHash(ctx context.Context, adminTokenHash []byte) error {
+	_, err := q.db.Exec(ctx, setAdminTokenHash, adminTokenHash)
+	return err
+}
+
+const tokenByHash = `-- name: TokenByHash :one
+SELECT api_tokens.id, api_tokens.hash, api_tokens.name, api_tokens.owner, api_tokens.read_only, api_tokens.created_by, api_tokens.created_at, api_tokens.expires_at, api_tokens.last_used_at, users.groups
+FROM api_tokens LEFT JOIN users ON users.name = api_tokens.owner
+WHERE hash = $1 AND expires_at > now()
+`
+
+type TokenByHashRow struct {
+	ApiToken ApiToken
+	Groups   []string
+}
+
+func (q *Queries) TokenByHash(ctx context.Context, hash []byte) (TokenByHashRow, error) {
+	row := q.db.QueryRow(ctx, tokenByHash, hash)
+	var i TokenByHashRow
+	err := row.Scan(
+		&i.ApiToken.ID,
+		&i.ApiToken.Hash,
+		&i.ApiToken.Name,
+		&i.ApiToken.Owner,
+		&i.ApiToken.ReadOnly,
+		&i.ApiToken.CreatedBy,
+		&i.ApiToken.CreatedAt,
+		&i.ApiToken.ExpiresAt,
+		&i.ApiToken.LastUsedAt,
+		&i.Groups,
+	)
+	return i, err
+}
+
+const touchToken = `-- name: TouchToken :exec
+UPDATE api_tokens SET last_used_at = now() WHERE id = $1
+`
+
+func (q *Queries) TouchToken(ctx context.Context, id string) error {
+	_, err := q.db.Exec(ctx, touchToken, id)
+	return err
 }

@@ -8,6 +8,18 @@ import (
 	"time"
 )
 
+type ApiToken struct {
+	ID         string
+	Hash       []byte
+	Name       string
+	Owner      string
+	ReadOnly   bool
+	CreatedBy  string
+	CreatedAt  time.Time
+	ExpiresAt  time.Time
+	LastUsedAt *time.Time
+}
+
 type AuditLog struct {
 	ID       int64
 	Revision int64
@@ -56,6 +68,11 @@ type NetworkException struct {
 	Revision        int64
 	CreatedAt       time.Time
 	UpdatedAt       time.Time
+	State           string
+	Pending         []byte
+	RequestedBy     []string
+	DecidedBy       string
+	DecisionNote    string
 }
 
 type NetworkSetting struct {
@@ -66,6 +83,7 @@ type NetworkSetting struct {
 	Revision           int64
 	CreatedAt          time.Time
 	UpdatedAt          time.Time
+	TeamAdminsApprove  bool
 }
 
 type RetiredNamespace struct {
@@ -98,6 +116,14 @@ type Service struct {
 	UpdatedAt time.Time
 }
 
+type Session struct {
+	Hash           []byte
+	UserName       string
+	TokenID        *string
+	AdminTokenHash []byte
+	ExpiresAt      time.Time
+}
+
 type SyncStatus struct {
 	Singleton       bool
 	Leader          string
@@ -120,9 +146,26 @@ type Team struct {
 	NodePorts         string
 }
 
+type TeamMember struct {
+	ID        string
+	Team      string
+	Kind      string
+	Name      string
+	Role      string
+	Revision  int64
+	CreatedAt time.Time
+	UpdatedAt time.Time
+}
+
 type TeamNamespace struct {
 	Name   string
 	Team   string
 	Origin string
 	Uid    string
+}
+
+type User struct {
+	Name       string
+	Groups     []string
+	SignedInAt time.Time
 }

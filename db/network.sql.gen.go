@@ -11,7 +11,7 @@ import (
 )
 
 const allExceptions = `-- name: AllExceptions :many
-SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at FROM network_exceptions
+SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note FROM network_exceptions
 `
 
 func (q *Queries) AllExceptions(ctx context.Context) ([]NetworkException, error) {
@@ -40,6 +40,11 @@ func (q *Queries) AllExceptions(ctx context.Context) ([]NetworkException, error)
 			&i.Revision,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.State,
+			&i.Pending,
+			&i.RequestedBy,
+			&i.DecidedBy,
+			&i.DecisionNote,
 		); err != nil {
 			return nil, err
 		}
@@ -61,7 +66,7 @@ func (q *Queries) DeleteException(ctx context.Context, id string) error {
 }
 
 const getSettings = `-- name: GetSettings :one
-SELECT singleton, isolation_enabled, node_ports, platform_namespaces, revision, created_at, updated_at FROM network_settings
+SELECT singleton, isolation_enabled, node_ports, platform_namespaces, revision, created_at, updated_at, team_admins_approve FROM network_settings
 `
 
 func (q *Queries) GetSettings(ctx context.Context) (NetworkSetting, error) {
@@ -75,6 +80,7 @@ func (q *Queries) GetSettings(ctx context.Context) (NetworkSetting, error) {
 		&i.Revision,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.TeamAdminsApprove,
 	)
 	return i, err
 }
@@ -83,14 +89,16 @@ const putException = `-- name: PutException :exec
 INSERT INTO network_exceptions (
     id, source_kind, source_team, source_namespace, source_service, source_cidr,
     target_team, target_namespace, target_service, ports, reason, expires_at, created_by,
-    revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+    state, pending, requested_by, decided_by, decision_note, revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
 ON CONFLICT (id) DO UPDATE SET
     source_kind = excluded.source_kind, source_team = excluded.source_team,
     source_namespace = excluded.source_namespace, source_service = excluded.source_service,
     source_cidr = excluded.source_cidr, target_team = excluded.target_team,
     target_namespace = excluded.target_namespace, target_service = excluded.target_service,
     ports = excluded.ports, reason = excluded.reason, expires_at = excluded.expires_at,
+    state = excluded.state, pending = excluded.pending, requested_by = excluded.requested_by,
+    decided_by = excluded.decided_by, decision_note = excluded.decision_note,
     revision = excluded.revision, updated_at = excluded.updated_at
 `
 
@@ -108,6 +116,11 @@ type PutExceptionParams struct {
 	Reason          string
 	ExpiresAt       *time.Time
 	CreatedBy       string
+	State           string
+	Pending         []byte
+	RequestedBy     []string
+	DecidedBy       string
+	DecisionNote    string
 	Revision        int64
 	CreatedAt       time.Time
 	UpdatedAt       time.Time
@@ -128,6 +141,11 @@ func (q *Queries) PutException(ctx context.Context, arg PutExceptionParams) erro
 		arg.Reason,
 		arg.ExpiresAt,
 		arg.CreatedBy,
+		arg.State,
+		arg.Pending,
+		arg.RequestedBy,
+		arg.DecidedBy,
+		arg.DecisionNote,
 		arg.Revision,
 		arg.CreatedAt,
 		arg.UpdatedAt,
@@ -136,13 +154,15 @@ func (q *Queries) PutException(ctx context.Context, arg PutExceptionParams) erro
 }
 
 const putSettings = `-- name: PutSettings :exec
-UPDATE network_settings SET isolation_enabled = $1, node_ports = $2, platform_namespaces = $3, revision = $4, updated_at = $5
+UPDATE network_settings SET isolation_enabled = $1, node_ports = $2, platform_namespaces = $3,
+    team_admins_approve = $4, revision = $5, updated_at = $6
 `
 
 type PutSettingsParams struct {
 	IsolationEnabled   bool
 	NodePorts          string
 	PlatformNamespaces []string
+	TeamAdminsApprove  bool
 	Revision           int64
 	UpdatedAt          time.Time
 }
@@ -152,6 +172,7 @@ func (q *Queries) PutSettings(ctx context.Context, arg PutSettingsParams) error 
 		arg.IsolationEnabled,
 		arg.NodePorts,
 		arg.PlatformNamespaces,
+		arg.TeamAdminsApprove,
 		arg.Revision,
 		arg.UpdatedAt,
 	)
@@ -159,7 +180,7 @@ func (q *Queries) PutSettings(ctx context.Context, arg PutSettingsParams) error 
 }
 
 const someExceptions = `-- name: SomeExceptions :many
-SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at FROM network_exceptions WHERE id = ANY($1::text[])
+SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note FROM network_exceptions WHERE id = ANY($1::text[])
 `
 
 func (q *Queries) SomeExceptions(ctx context.Context, ids []string) ([]NetworkException, error) {
@@ -188,6 +209,11 @@ func (q *Queries) SomeExceptions(ctx context.Context, ids []string) ([]NetworkEx
 			&i.Revision,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.State,
+			&i.Pending,
+			&i.RequestedBy,
+			&i.DecidedBy,
+			&i.DecisionNote,
 		); err != nil {
 			return nil, err
 		}

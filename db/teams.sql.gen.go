@@ -10,6 +10,39 @@ import (
 	"time"
 )
 
+const allMembers = `-- name: AllMembers :many
+SELECT id, team, kind, name, role, revision, created_at, updated_at FROM team_members
+`
+
+func (q *Queries) AllMembers(ctx context.Context) ([]TeamMember, error) {
+	rows, err := q.db.Query(ctx, allMembers)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TeamMember
+	for rows.Next() {
+		var i TeamMember
+		if err := rows.Scan(
+			&i.ID,
+			&i.Team,
+			&i.Kind,
+			&i.Name,
+			&i.Role,
+			&i.Revision,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const allRetired = `-- name: AllRetired :many
 SELECT name, uid, former_team, origin, disposition, revision, created_at, updated_at, isolation, node_ports FROM retired_namespaces
 `
@@ -140,6 +173,15 @@ func (q *Queries) AllTeams(ctx context.Context) ([]Team, error) {
 	return items, nil
 }
 
+const deleteMember = `-- name: DeleteMember :exec
+DELETE FROM team_members WHERE id = $1
+`
+
+func (q *Queries) DeleteMember(ctx context.Context, id string) error {
+	_, err := q.db.Exec(ctx, deleteMember, id)
+	return err
+}
+
 const deleteRetired = `-- name: DeleteRetired :exec
 DELETE FROM retired_namespaces WHERE name = $1
 `
@@ -198,6 +240,39 @@ func (q *Queries) InsertTeamNamespace(ctx context.Context, arg InsertTeamNamespa
 		arg.Team,
 		arg.Origin,
 		arg.Uid,
+	)
+	return err
+}
+
+const putMember = `-- name: PutMember :exec
+INSERT INTO team_members (id, team, kind, name, role, revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+ON CONFLICT (id) DO UPDATE SET
+    kind = excluded.kind, name = excluded.name, role = excluded.role,
+    revision = excluded.revision, updated_at = excluded.updated_at
+`
+
+type PutMemberParams struct {
+	ID        string
+	Team      string
+	Kind      string
+	Name      string
+	Role      string
+	Revision  int64
+	CreatedAt time.Time
+	UpdatedAt time.Time
+}
+
+func (q *Queries) PutMember(ctx context.Context, arg PutMemberParams) error {
+	_, err := q.db.Exec(ctx, putMember,
+		arg.ID,
+		arg.Team,
+		arg.Kind,
+		arg.Name,
+		arg.Role,
+		arg.Revision,
+		arg.CreatedAt,
+		arg.UpdatedAt,
 	)
 	return err
 }
@@ -305,6 +380,39 @@ func (q *Queries) PutTeam(ctx context.Context, arg PutTeamParams) error {
 		arg.UpdatedAt,
 	)
 	return err
+}
+
+const someMembers = `-- name: SomeMembers :many
+SELECT id, team, kind, name, role, revision, created_at, updated_at FROM team_members WHERE id = ANY($1::text[])
+`
+
+func (q *Queries) SomeMembers(ctx context.Context, ids []string) ([]TeamMember, error) {
+	rows, err := q.db.Query(ctx, someMembers, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TeamMember
+	for rows.Next() {
+		var i TeamMember
+		if err := rows.Scan(
+			&i.ID,
+			&i.Team,
+			&i.Kind,
+			&i.Name,
+			&i.Role,
+			&i.Revision,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const someRetired = `-- name: SomeRetired :many

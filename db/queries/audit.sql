@@ -10,4 +10,6 @@ ORDER BY id DESC LIMIT @row_limit;
 -- name: ListTeamAudit :many
 SELECT * FROM audit_log
 WHERE teams && @teams::text[] AND id < @before_id AND (@kind::text = '' OR kind = @kind)
+    AND (@former_teams::boolean OR EXISTS (
+        SELECT FROM teams t WHERE t.name = ANY(@teams) AND t.name = ANY(audit_log.teams) AND t.created_at <= audit_log.at))
 ORDER BY id DESC LIMIT @row_limit;

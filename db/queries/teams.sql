@@ -63,3 +63,19 @@ ON CONFLICT (namespace, name) DO UPDATE SET
 
 -- name: DeleteService :exec
 DELETE FROM services WHERE namespace = $1 AND name = $2;
+
+-- name: AllMembers :many
+SELECT * FROM team_members;
+
+-- name: SomeMembers :many
+SELECT * FROM team_members WHERE id = ANY(@ids::text[]);
+
+-- name: PutMember :exec
+INSERT INTO team_members (id, team, kind, name, role, revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+ON CONFLICT (id) DO UPDATE SET
+    kind = excluded.kind, name = excluded.name, role = excluded.role,
+    revision = excluded.revision, updated_at = excluded.updated_at;
+
+-- name: DeleteMember :exec
+DELETE FROM team_members WHERE id = $1;

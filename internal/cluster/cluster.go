@@ -13,11 +13,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/bulkhead-dev/bulkhead/internal/facts"
+	"github.com/bulkhead-dev/bulkhead/internal/render"
 )
 
 // requestTimeout is a little over the longest that an admission webhook takes by default.
@@ -38,6 +40,8 @@ type Cluster struct {
 	services   *feed[corev1.Service, facts.Service]
 	slices     *feed[discoveryv1.EndpointSlice, facts.Slice]
 	policies   *feed[networkingv1.NetworkPolicy, networkingv1.NetworkPolicy]
+	bindings   *feed[rbacv1.RoleBinding, rbacv1.RoleBinding]
+	roles      *feed[rbacv1.ClusterRole, rbacv1.ClusterRole]
 	feeds      []source
 }
 
@@ -48,12 +52,21 @@ type source interface {
 	loaded() bool
 }
 
+// Options says how to use a cluster.
+type Options struct {
+	Home string
+	// QPS limits requests a second.
+	QPS float32
+	// RBAC is false when Bulkhead must not even read roles and bindings.
+	RBAC bool
+}
+
 // New prepares the clients without contacting the cluster.
-func New(config *rest.Config, home string, qps float32, log *slog.Logger) (*Cluster, error) {
+func New(config *rest.Config, o Options, log *slog.Logger) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	config.QPS, config.Burst = qps, int(2*qps)+1
+	config.QPS, config.Burst = o.QPS, int(2*o.QPS)+1
 	config.UserAgent = "bulkhead"
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -67,13 +80,18 @@ func New(config *rest.Config, home string, qps float32, log *slog.Logger) (*Clus
 
 	f, core := &facts.Facts{}, client.CoreV1().RESTClient()
 	c := &Cluster{
-		Facts: f, Home: home, client: client, leases: leases, log: log,
+		Facts: f, Home: o.Home, client: client, leases: leases, log: log,
 		namespaces: newFeed(core, "namespaces", &f.Namespaces, facts.TrimNamespace),
 		services:   newFeed(core, "services", &f.Services, facts.TrimService),
 		slices:     newFeed(client.DiscoveryV1().RESTClient(), "endpointslices", &f.Slices, facts.TrimSlice),
 		policies:   newFeed(client.NetworkingV1().RESTClient(), "networkpolicies", &f.Policies, facts.TrimPolicy),
 	}
 	c.feeds = []source{c.namespaces, c.services, c.slices, c.policies, newFeed(core, "nodes", &f.Nodes, facts.TrimNode)}
+	if o.RBAC {
+		c.bindings = newFeed(client.RbacV1().RESTClient(), "rolebindings", &f.Bindings, facts.TrimBinding)
+		c.roles = newFeed(client.RbacV1().RESTClient(), "clusterroles", &f.ClusterRoles, facts.TrimClusterRole)
+		c.feeds = append(c.feeds, c.bindings, c.roles)
+	}
 	return c, nil
 }
 
@@ -123,6 +141,13 @@ func (c *Cluster) RefreshServices(ctx context.Context, namespace string) error {
 
 // RefreshKept reads a namespace and the kinds that Bulkhead writes in it from the live API.
 func (c *Cluster) RefreshKept(ctx context.Context, namespace string) error {
+	if namespace == render.ClusterScope {
+		_, err := c.roles.list(ctx, "", "")
+		return err
+	}
 	_, err := c.policies.list(ctx, namespace, "")
+	if err == nil && c.bindings != nil {
+		_, err = c.bindings.list(ctx, namespace, "")
+	}
 	return errors.Join(err, c.RefreshNamespace(ctx, namespace))
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +27,9 @@ func (c *Cluster) Events(ctx context.Context) Events {
 // namespace, where its team can see it.
 func (e Events) Warn(o render.Object, reason, message string) {
 	kind, apiVersion := render.KindOf(o)
-	e.recorder.Event(&corev1.ObjectReference{
-		Kind: kind, APIVersion: apiVersion, Namespace: cmp.Or(o.GetNamespace(), o.GetName()), Name: o.GetName(), UID: o.GetUID(),
-	}, corev1.EventTypeWarning, reason, message)
+	about := &corev1.ObjectReference{Kind: kind, APIVersion: apiVersion, Namespace: o.GetNamespace(), Name: o.GetName(), UID: o.GetUID()}
+	if _, ok := o.(*corev1.Namespace); ok {
+		about.Namespace = o.GetName()
+	}
+	e.recorder.Event(about, corev1.EventTypeWarning, reason, message)
 }

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -31,6 +32,10 @@ func (c *Cluster) Write(ctx context.Context, before, after render.Object) (rende
 		return c.writeNamespace(ctx, before, after)
 	case *networkingv1.NetworkPolicy:
 		return write(ctx, c.client.NetworkingV1().NetworkPolicies(o.Namespace), c.policies, before, after)
+	case *rbacv1.RoleBinding:
+		return write(ctx, c.client.RbacV1().RoleBindings(o.Namespace), c.bindings, before, after)
+	case *rbacv1.ClusterRole:
+		return write(ctx, c.client.RbacV1().ClusterRoles(), c.roles, before, after)
 	default:
 		return nil, fmt.Errorf("cannot write a %T", o)
 	}

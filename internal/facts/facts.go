@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 )
 
 // Facts holds one table for each watched kind. The zero value is empty and ready.
@@ -16,6 +17,9 @@ type Facts struct {
 	Slices     Table[Slice]
 	Policies   Table[networkingv1.NetworkPolicy]
 	Nodes      Table[Node]
+	// Of these two, only what may be Bulkhead's is kept.
+	Bindings     Table[rbacv1.RoleBinding]
+	ClusterRoles Table[rbacv1.ClusterRole]
 }
 
 // Service is a Kubernetes Service.

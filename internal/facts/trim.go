@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -37,6 +38,30 @@ func TrimPolicy(p *networkingv1.NetworkPolicy) *networkingv1.NetworkPolicy {
 	trimmed := *p
 	trimmed.TypeMeta, trimmed.ManagedFields = metav1.TypeMeta{}, nil
 	return &trimmed
+}
+
+// TrimBinding returns nil for a binding that has neither a name nor a label of Bulkhead's.
+func TrimBinding(b *rbacv1.RoleBinding) *rbacv1.RoleBinding {
+	if !mayBeOurs(b) {
+		return nil
+	}
+	trimmed := *b
+	trimmed.TypeMeta, trimmed.ManagedFields = metav1.TypeMeta{}, nil
+	return &trimmed
+}
+
+// TrimClusterRole is TrimBinding for a ClusterRole.
+func TrimClusterRole(r *rbacv1.ClusterRole) *rbacv1.ClusterRole {
+	if !mayBeOurs(r) {
+		return nil
+	}
+	trimmed := *r
+	trimmed.TypeMeta, trimmed.ManagedFields = metav1.TypeMeta{}, nil
+	return &trimmed
+}
+
+func mayBeOurs(o metav1.Object) bool {
+	return strings.HasPrefix(o.GetName(), "bulkhead-") || o.GetLabels()["app.kubernetes.io/managed-by"] == "bulkhead"
 }
 
 // TrimService keeps what decides which pods and ports a Service leads to.

@@ -31,6 +31,7 @@ type Config struct {
 	Identity string
 	Schedule cron.Schedule
 	Workers  int
+	RBAC     *render.RBAC
 	Log      *slog.Logger
 	Metrics  prometheus.Registerer
 }
@@ -77,7 +78,7 @@ func New(config Config) *Manager {
 
 // View returns what rendering needs, for a snapshot and this moment.
 func (m *Manager) View(snapshot *records.Snapshot) render.View {
-	return render.View{Records: snapshot, Facts: m.Cluster.Facts, Home: m.Cluster.Home, Now: time.Now()}
+	return render.View{Records: snapshot, Facts: m.Cluster.Facts, Home: m.Cluster.Home, Now: time.Now(), RBAC: m.RBAC}
 }
 
 // Run manages until ctx ends. It then lets the workers finish the namespaces that

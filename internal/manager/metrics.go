@@ -56,7 +56,7 @@ func newMetrics(m *Manager) metrics {
 		repairs:  counter("repairs_total", "Manual changes that were undone.", "kind"),
 	}
 	// An alert on the rate needs a zero to rise from.
-	for _, kind := range []string{"Namespace", "NetworkPolicy"} {
+	for _, kind := range []string{"Namespace", "NetworkPolicy", "RoleBinding", "ClusterRole"} {
 		ms.failures.WithLabelValues(kind)
 		ms.repairs.WithLabelValues(kind)
 	}

@@ -22,7 +22,7 @@ const (
 // Status says how far the cluster is from the records.
 type Status struct {
 	InSync                    bool
-	Held                      string
+	Hold                      Hold
 	Revision, AppliedRevision int64
 	// Pending counts the namespaces that differ from the records, or are yet to be compared.
 	Pending     int
@@ -52,7 +52,7 @@ func (m *Manager) Status(ctx context.Context) (Status, error) {
 		report.Leader, report.Errors = "", []store.SyncError{{Message: "no replica is leading: changes are stored, and applied once one holds the Lease"}}
 	}
 	s := Status{
-		Held: hold.Reason, Revision: snapshot.Revision, AppliedRevision: min(own.applied, snapshot.Revision),
+		Hold: hold, Revision: snapshot.Revision, AppliedRevision: min(own.applied, snapshot.Revision),
 		Pending: own.behind, Leader: report.Leader, LastSweepAt: report.LastSweepAt, Errors: report.Errors,
 	}
 	if m.state.Load() == nil {
@@ -62,7 +62,7 @@ func (m *Manager) Status(ctx context.Context) (Status, error) {
 	if clusterErr != nil {
 		s.Errors = slices.Insert(s.Errors, 0, store.SyncError{Message: fmt.Sprintf("the Kubernetes API is not available: %v", clusterErr)})
 	}
-	s.InSync = s.Held == "" && s.AppliedRevision == s.Revision && s.Pending == 0 && len(s.Errors) == 0
+	s.InSync = hold.Reason == "" && s.AppliedRevision == s.Revision && s.Pending == 0 && len(s.Errors) == 0
 	return s, nil
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // actor is the audit log's name for the manager.
-const actor = "bulkhead"
+const actor = "system:bulkhead"
 
 // untidy collects namespaces whose records the cluster has overtaken: a matched or
 // retired one that is gone, a release that is complete, one that no record knows.

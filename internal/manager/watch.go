@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/bulkhead-dev/bulkhead/internal/facts"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
@@ -34,5 +35,9 @@ func (m *Manager) watchFacts() {
 	f.Slices.OnChange(func(before, after *facts.Slice) {
 		m.queue.hurry(cmp.Or(after, before).Namespace)
 	})
+	f.Bindings.OnChange(func(before, after *rbacv1.RoleBinding) {
+		m.queue.hurry(cmp.Or(after, before).Namespace)
+	})
+	f.ClusterRoles.OnChange(func(_, _ *rbacv1.ClusterRole) { m.queue.hurry(render.ClusterScope) })
 	f.Nodes.OnChange(func(_, _ *facts.Node) { m.queue.addAll(view().OnNodes()) })
 }

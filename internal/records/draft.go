@@ -17,12 +17,15 @@ type Draft struct {
 
 	base    *Snapshot
 	touched []Key
+	actions map[Key]string
 }
 
 // Change is one record before and after. One of the two may be nil.
 type Change struct {
 	Key           Key
 	Before, After Record
+	// Action is set where create, update or delete would not say what was done.
+	Action string
 }
 
 // Draft starts the revision that follows s.
@@ -31,6 +34,7 @@ func (s *Snapshot) Draft(token string, now time.Time) *Draft {
 		Snapshot: s.fork(Head{Revision: s.Revision + 1, Token: token}),
 		Now:      now.UTC().Truncate(time.Microsecond),
 		base:     s,
+		actions:  map[Key]string{},
 	}
 }
 
@@ -50,6 +54,12 @@ func (d *Draft) Put(r Record) {
 	d.touched = append(d.touched, r.Key())
 }
 
+// PutAs is Put for a change that the audit log should call by another name.
+func (d *Draft) PutAs(action string, r Record) {
+	d.Put(r)
+	d.actions[r.Key()] = action
+}
+
 func sameContent(a, b Record) bool {
 	x, errA := json.Marshal(a)
 	y, errB := json.Marshal(b)
@@ -64,6 +74,7 @@ func (d *Draft) Remove(r Record) {
 			d.Vacate(r.Name, n.Name)
 		}
 		removeAll(d, d.Touching(r.Name, ""))
+		removeAll(d, d.MembersOf(r.Name, ""))
 	case *Service:
 		removeAll(d, d.Into(Target{Team: r.Team, Namespace: r.Namespace, Service: r.Name}))
 		removeAll(d, d.FromService(r.Namespace, r.Name))
@@ -91,6 +102,9 @@ func (d *Draft) Changes() []Change {
 	slices.Reverse(keys)
 	changes := Diff(d.base, d.Snapshot, keys)
 	slices.Reverse(changes)
+	for i, c := range changes {
+		changes[i].Action = d.actions[c.Key]
+	}
 	return changes
 }
 
@@ -99,7 +113,7 @@ func Diff(before, after *Snapshot, keys []Key) []Change {
 	var changes []Change
 	seen := make(map[Key]bool, len(keys))
 	for _, k := range keys {
-		if c := (Change{k, before.Get(k), after.Get(k)}); !seen[k] && c.Before != c.After {
+		if c := (Change{Key: k, Before: before.Get(k), After: after.Get(k)}); !seen[k] && c.Before != c.After {
 			changes = append(changes, c)
 		}
 		seen[k] = true

@@ -41,8 +41,28 @@ type Exception struct {
 	Target Target `json:"target"`
 	Terms
 	CreatedBy string `json:"created_by"`
+	State     State  `json:"state"`
+	// Pending is an edit of approved terms that waits for a decision.
+	Pending *Terms `json:"pending,omitempty"`
+	// RequestedBy lists everyone who wrote part of the latest request. None of them may approve it.
+	RequestedBy  []string `json:"requested_by,omitempty"`
+	DecidedBy    string   `json:"decided_by,omitempty"`
+	DecisionNote string   `json:"decision_note,omitempty"`
 	Meta
 }
+
+// State says whether an exception has been approved.
+type State string
+
+// Only an approved exception can open anything.
+const (
+	Approved  State = "approved"
+	Requested State = "requested"
+	Declined  State = "declined"
+)
+
+// AwaitsDecision reports whether there is something to approve or decline.
+func (e *Exception) AwaitsDecision() bool { return e.State == Requested || e.Pending != nil }
 
 // Terms are the parts of an exception that can be edited.
 type Terms struct {
@@ -82,6 +102,12 @@ func targetLink(t Target) string {
 // Expired reports whether the terms have run out.
 func (t Terms) Expired(now time.Time) bool {
 	return t.ExpiresAt != nil && !t.ExpiresAt.After(now)
+}
+
+// Equal reports whether two terms say the same.
+func (t Terms) Equal(o Terms) bool {
+	sameExpiry := t.ExpiresAt == o.ExpiresAt || t.ExpiresAt != nil && o.ExpiresAt != nil && t.ExpiresAt.Equal(*o.ExpiresAt)
+	return sameExpiry && t.Reason == o.Reason && slices.Equal(t.Ports, o.Ports)
 }
 
 // Duplicates reports whether e and o open the same thing.

@@ -16,6 +16,7 @@ const (
 	KindRetired   Kind = "retired_namespace"
 	KindService   Kind = "service"
 	KindException Kind = "exception"
+	KindMember    Kind = "member"
 )
 
 // Key identifies one record. Singletons have an empty ID.
@@ -53,10 +54,13 @@ const (
 	MaxServicesPerTeam     = 2_000
 	MaxExceptions          = 100_000
 	MaxExceptionsPerTarget = 500
+	MaxRequestsPerTeam     = 100
+	MaxMembersPerTeam      = 1_000
 	MaxPorts               = 100
 	MaxSelectorLabels      = 20
 	MaxPlatformNamespaces  = 500
 	MaxDisplayName         = 200
+	MaxSubjectName         = 256
 	MaxReason              = 1_000
 )
 
@@ -66,6 +70,8 @@ func TeamsOf(r Record) []string {
 	case *Team:
 		return []string{r.Name}
 	case *Service:
+		return []string{r.Team}
+	case *Member:
 		return []string{r.Team}
 	case *Exception:
 		if r.Source.Team != "" {

@@ -19,6 +19,8 @@ type Settings struct {
 	// PlatformNamespaces is nil for "every namespace without the team label".
 	// An empty list trusts none.
 	PlatformNamespaces []string `json:"platform_namespaces"`
+	// TeamAdminsApprove lets a team's admins approve requests to reach its services.
+	TeamAdminsApprove bool `json:"team_admins_approve"`
 	Meta
 }
 

@@ -13,6 +13,8 @@ const (
 	linkPattern       = "p:"
 	linkReleased      = "r:"
 	linkTeamServices  = "s:"
+	linkTeamMembers   = "m:"
+	linkSubject       = "u:"
 	linkTouches       = "t:"
 	linkIntoTeam      = "it:"
 	linkIntoNamespace = "in:"
@@ -150,6 +152,19 @@ func (s *Snapshot) Service(namespace, name string) *Service {
 // ServicesOf yields a team's service records.
 func (s *Snapshot) ServicesOf(team string) iter.Seq[*Service] {
 	return scan[*Service](&s.index, linkTeamServices+team+" ", "")
+}
+
+// Member returns the member with that id, or nil.
+func (s *Snapshot) Member(id string) *Member { return get[*Member](s, KindMember, id) }
+
+// MembersOf yields a team's members whose id sorts after the given one, oldest first.
+func (s *Snapshot) MembersOf(team, after string) iter.Seq[*Member] {
+	return scan[*Member](&s.index, linkTeamMembers+team+" ", after)
+}
+
+// Memberships yields a user's or group's entry in each of its teams.
+func (s *Snapshot) Memberships(kind MemberKind, name string) iter.Seq[*Member] {
+	return scan[*Member](&s.index, subjectLink(kind, name)+" ", "")
 }
 
 // Exception returns the exception with that id, or nil.

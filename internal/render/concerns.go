@@ -50,15 +50,17 @@ func (v View) About(r records.Record) []string {
 	case *records.Service:
 		into := v.targets(v.Records.Into(records.Target{Team: r.Team, Namespace: r.Namespace, Service: r.Name}))
 		return append(into, v.OnService(r.Namespace, r.Name)...)
+	case *records.Member:
+		return append(v.Namespaces(v.Records.Team(r.Team)), ClusterScope)
 	case *records.Exception:
 		return v.targetNamespaces(r.Target)
 	}
 	return nil
 }
 
-// Everything returns each namespace that exists or has a record.
+// Everything returns each namespace that exists or has a record, and the cluster scope.
 func (v View) Everything() []string {
-	names := sets.New(v.managed()...)
+	names := sets.New(v.managed()...).Insert(ClusterScope)
 	for t := range v.Records.Teams("") {
 		for _, n := range t.Namespaces {
 			names.Insert(n.Name)

@@ -17,17 +17,21 @@ type Status string
 
 // Only an active exception has a rule.
 const (
-	Active  Status = "active"
-	Dormant Status = "dormant"
-	Expired Status = "expired"
+	Active    Status = "active"
+	Dormant   Status = "dormant"
+	Expired   Status = "expired"
+	Requested Status = "requested"
+	Declined  Status = "declined"
 )
 
 // Resolution is what an exception comes to in today's cluster.
 type Resolution struct {
 	Status Status
 	// Reason says why it is dormant or, if it is active, which of its ports are left out.
-	Reason   string
-	PodPorts []records.Port
+	Reason string
+	// AboutPorts says that Reason tells of the target's ports.
+	AboutPorts bool
+	PodPorts   []records.Port
 
 	selector map[string]string
 	peers    []networkingv1.NetworkPolicyPeer
@@ -36,7 +40,12 @@ type Resolution struct {
 // Resolve fails closed. Kubernetes reads an empty selector, peer list or port list
 // as "all", so whatever resolves to nothing makes the exception dormant.
 func (v View) Resolve(e *records.Exception) Resolution {
-	if e.Expired(v.Now) {
+	switch {
+	case e.State == records.Requested:
+		return Resolution{Status: Requested}
+	case e.State != records.Approved:
+		return Resolution{Status: Declined}
+	case e.Expired(v.Now):
 		return Resolution{Status: Expired}
 	}
 	peers, problem := v.peers(e.Source)
@@ -51,9 +60,10 @@ func (v View) Resolve(e *records.Exception) Resolution {
 		}
 		r.selector = target.Selector
 		r.PodPorts, r.Reason = target.open(e.Ports)
+		r.AboutPorts = r.Reason != ""
 	}
 	if len(r.PodPorts) == 0 {
-		return Resolution{Status: Dormant, Reason: r.Reason}
+		return Resolution{Status: Dormant, Reason: r.Reason, AboutPorts: true}
 	}
 	return r
 }

@@ -26,6 +26,7 @@ const (
 	KindIsolation = "isolation"
 	KindException = "exception"
 	KindNodePort  = "node-port"
+	KindMembers   = "members"
 )
 
 // IsolationPolicy is the name of the policy that selects every pod.

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -127,8 +126,7 @@ func change(live, want []*policy) []Step {
 
 func bridge(want *policy) *policy {
 	b := want.DeepCopy()
-	content, _ := want.Marshal()
-	b.Name = objectName("bridge", checksum(content))
+	b.Name = objectName("bridge", checksum(wire(want)))
 	return b
 }
 
@@ -161,22 +159,3 @@ func covers(a, b *policy) bool {
 	everything := has[string(wire(&rule{}))]
 	return everything || !slices.ContainsFunc(b.Spec.Ingress, func(r rule) bool { return !has[string(wire(&r))] })
 }
-
-// InOrder reports whether a live object says what the wanted one does.
-func InOrder(live, want Object) bool {
-	if l, ok := live.(*policy); ok && !sameWire(&l.Spec, &want.(*policy).Spec) {
-		return false
-	}
-	return metaInOrder(live, want)
-}
-
-type message interface{ Marshal() ([]byte, error) }
-
-// wire is a value as the API server stores it. Comparing that covers every field,
-// and makes nil equal to empty exactly where Kubernetes does.
-func wire(m message) []byte {
-	b, _ := m.Marshal()
-	return b
-}
-
-func sameWire(a, b message) bool { return bytes.Equal(wire(a), wire(b)) }

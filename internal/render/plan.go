@@ -3,11 +3,12 @@ package render
 import (
 	"fmt"
 	"hash/fnv"
-	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -18,6 +19,7 @@ import (
 type Object interface {
 	metav1.Object
 	runtime.Object
+	message
 }
 
 // Action is the verb of a Step.
@@ -69,6 +71,10 @@ func KindOf(o Object) (kind, apiVersion string) {
 		return "Namespace", corev1.SchemeGroupVersion.String()
 	case *networkingv1.NetworkPolicy:
 		return "NetworkPolicy", networkingv1.SchemeGroupVersion.String()
+	case *rbacv1.RoleBinding:
+		return "RoleBinding", rbacv1.SchemeGroupVersion.String()
+	case *rbacv1.ClusterRole:
+		return "ClusterRole", rbacv1.SchemeGroupVersion.String()
 	}
 	return fmt.Sprintf("%T", o), ""
 }
@@ -89,8 +95,14 @@ type Plan struct {
 	Expiry time.Time
 }
 
+// ClusterScope stands, in place of a namespace's name, for the objects that have none.
+const ClusterScope = ""
+
 // Plan compares a namespace with what it should be.
 func (v View) Plan(name string) Plan {
+	if name == ClusterScope {
+		return v.clusterPlan()
+	}
 	p := v.Place(name)
 	// Nothing can be created in a terminating namespace, and Kubernetes is removing the rest.
 	if p.Terminating() || p.Live == nil && p.Origin != records.Created {
@@ -106,8 +118,12 @@ func (v View) Plan(name string) Plan {
 }
 
 func (v View) converge(p Placement) Plan {
-	policies := v.Policies(p)
-	plan := Plan{Steps: v.policySteps(p, policies), Wanted: v.fingerprint(p, policies), Expiry: v.nextExpiry(p)}
+	policies, bindings := v.policies(p), v.bindings(p)
+	plan := Plan{
+		Steps:  append(v.policySteps(p, policies), v.bindingSteps(p, bindings)...),
+		Wanted: fingerprint(v.identity(p), slices.Concat(objects(policies), objects(bindings))),
+		Expiry: v.nextExpiry(p),
+	}
 	if step, ok := v.namespaceStep(p); ok {
 		if step.Action() == Create {
 			for i := range plan.Steps {
@@ -119,21 +135,38 @@ func (v View) converge(p Placement) Plan {
 	return plan
 }
 
-func (v View) fingerprint(p Placement, policies []*policy) uint64 {
-	h := fnv.New64a()
+// Wanted returns the objects that a namespace should hold.
+func (v View) Wanted(name string) []Object {
+	p := v.Place(name)
+	return slices.Concat(objects(v.policies(p)), objects(v.bindings(p)))
+}
+
+func objects[O Object](list []O) []Object {
+	all := make([]Object, len(list))
+	for i, o := range list {
+		all[i] = o
+	}
+	return all
+}
+
+// identity is what the wanted labels of the Namespace itself depend on.
+func (v View) identity(p Placement) string {
 	var team, uid string
 	if p.Team != nil {
 		team = p.Team.Name
 	}
 	// Only a namespace of our making is still the same one after it was deleted.
-	if p.Origin != records.Created {
+	if p.Origin != records.Created && p.Live != nil {
 		uid = string(p.Live.UID)
 	}
-	_, _ = fmt.Fprintln(h, v.Records.Install().ID, team, uid, p.Origin, p.Released())
-	for _, want := range policies {
-		// Marshalling a well-typed object cannot fail, and it sorts map keys.
-		b, _ := want.Marshal()
-		_, _ = h.Write(b)
+	return fmt.Sprintln(v.Records.Install().ID, team, uid, p.Origin, p.Released())
+}
+
+func fingerprint(identity string, wanted []Object) uint64 {
+	h := fnv.New64a()
+	_, _ = h.Write([]byte(identity))
+	for _, o := range wanted {
+		_, _ = h.Write(wire(o))
 	}
 	return h.Sum64()
 }
@@ -157,40 +190,4 @@ func (p Plan) Net() []Step {
 		}
 	}
 	return kept
-}
-
-// metaInOrder reports whether live has our labels and annotations. Other people's may
-// stay, or we would fight every tool that stamps objects. A finalizer may not: it
-// would keep a revoked exception in force.
-func metaInOrder(live, want Object) bool {
-	return len(live.GetFinalizers()) == 0 && len(live.GetOwnerReferences()) == 0 &&
-		contains(live.GetLabels(), want.GetLabels()) && contains(live.GetAnnotations(), want.GetAnnotations())
-}
-
-func contains(all, some map[string]string) bool {
-	for k, want := range some {
-		if got, ok := all[k]; !ok || got != want {
-			return false
-		}
-	}
-	return true
-}
-
-// update returns the step that makes live say what want says.
-func update(live, want Object) Step {
-	after := want.DeepCopyObject().(Object)
-	after.SetUID(live.GetUID())
-	after.SetResourceVersion(live.GetResourceVersion())
-	after.SetLabels(merged(live.GetLabels(), want.GetLabels()))
-	after.SetAnnotations(merged(live.GetAnnotations(), want.GetAnnotations()))
-	return Step{Before: live, After: after}
-}
-
-func merged(base, over map[string]string) map[string]string {
-	if len(base) == 0 {
-		return over
-	}
-	all := maps.Clone(base)
-	maps.Copy(all, over)
-	return all
 }

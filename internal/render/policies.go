@@ -26,9 +26,9 @@ const maxPolicyBytes = 256 << 10
 // wholeTeam stands in a policy's name where a service's would. No service has a dot.
 const wholeTeam = "all.pods"
 
-// Policies returns the policies of a namespace, fully defaulted and with isolation
+// policies returns the policies of a namespace, fully defaulted and with isolation
 // first, or none if it is not isolated: any policy isolates the pods it selects.
-func (v View) Policies(p Placement) []*networkingv1.NetworkPolicy {
+func (v View) policies(p Placement) []*policy {
 	if !v.Isolated(p) {
 		return nil
 	}

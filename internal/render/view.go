@@ -21,8 +21,10 @@ type View struct {
 	// Home is Bulkhead's own namespace.
 	Home string
 	Now  time.Time
-	// Stale says that the records may be out of date. An exception that is not in
-	// the cluster may then have been revoked, so it is not rendered.
+	// RBAC is nil where role bindings are kept elsewhere.
+	RBAC *RBAC
+	// Stale says that the records may be out of date. An exception or member that is
+	// not in the cluster may then have been revoked, so it is not rendered.
 	Stale bool
 }
 

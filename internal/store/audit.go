@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"math"
@@ -24,7 +25,9 @@ type AuditEntry struct {
 type AuditQuery struct {
 	// Teams limits it to entries about one of these teams. Nil is no limit.
 	Teams []string
-	Kind  string
+	// FormerTeams also covers deleted teams that had those names.
+	FormerTeams bool
+	Kind        string
 	// Before is the id that the page starts below, or 0 for the newest.
 	Before int64
 	Limit  int32
@@ -39,7 +42,7 @@ func (s *Store) Audit(ctx context.Context, aq AuditQuery) ([]AuditEntry, error) 
 		if aq.Teams == nil {
 			return s.q.ListAudit(ctx, db.ListAuditParams{BeforeID: aq.Before, Kind: aq.Kind, RowLimit: aq.Limit})
 		}
-		return s.q.ListTeamAudit(ctx, db.ListTeamAuditParams{Teams: aq.Teams, BeforeID: aq.Before, Kind: aq.Kind, RowLimit: aq.Limit})
+		return s.q.ListTeamAudit(ctx, db.ListTeamAuditParams{Teams: aq.Teams, FormerTeams: aq.FormerTeams, BeforeID: aq.Before, Kind: aq.Kind, RowLimit: aq.Limit})
 	})
 	entries := make([]AuditEntry, len(rows))
 	for i, r := range rows {
@@ -63,9 +66,7 @@ func auditRow(c records.Change, revision int64, actor string, now time.Time) db.
 	} else {
 		row.After = toJSON(c.After)
 	}
-	if c.Key.Kind == records.KindInstall {
-		row.Action = "resume"
-	}
+	row.Action = cmp.Or(c.Action, row.Action)
 	teams := append(records.TeamsOf(c.Before), records.TeamsOf(c.After)...)
 	slices.Sort(teams)
 	row.Teams = orEmpty(slices.Compact(teams))

@@ -73,7 +73,7 @@ func readAll(ctx context.Context, q *db.Queries) (found []records.Record, err er
 func kindsInOrder() []records.Kind {
 	return []records.Kind{
 		records.KindInstall, records.KindSettings, records.KindTeam, records.KindRetired,
-		records.KindService, records.KindException,
+		records.KindMember, records.KindService, records.KindException,
 	}
 }
 
@@ -89,12 +89,15 @@ func readKind(ctx context.Context, q *db.Queries, kind records.Kind, ids []strin
 		r, err := q.GetSettings(ctx)
 		return append(found, &records.Settings{
 			IsolationEnabled: r.IsolationEnabled, NodePorts: records.NodePorts(r.NodePorts),
-			PlatformNamespaces: r.PlatformNamespaces, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
+			PlatformNamespaces: r.PlatformNamespaces, TeamAdminsApprove: r.TeamAdminsApprove,
+			Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
 		}), err
 	case records.KindTeam:
 		return readTeams(ctx, q, ids, found)
 	case records.KindRetired:
 		return readRows(ctx, ids, q.AllRetired, q.SomeRetired, retiredFrom, found)
+	case records.KindMember:
+		return readRows(ctx, ids, q.AllMembers, q.SomeMembers, memberFrom, found)
 	case records.KindService:
 		return readRows(ctx, ids, q.AllServices, q.SomeServices, serviceFrom, found)
 	case records.KindException:
@@ -158,6 +161,13 @@ func retiredFrom(r db.RetiredNamespace) (records.Record, error) {
 	}, nil
 }
 
+func memberFrom(r db.TeamMember) (records.Record, error) {
+	return &records.Member{
+		ID: r.ID, Team: r.Team, Kind: records.MemberKind(r.Kind), Name: r.Name, Role: records.Role(r.Role),
+		Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
+	}, nil
+}
+
 func serviceFrom(r db.Service) (records.Record, error) {
 	s := &records.Service{Team: r.Team, Namespace: r.Namespace, Name: r.Name, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt)}
 	return s, errors.Join(json.Unmarshal(r.Selector, &s.Selector), json.Unmarshal(r.Ports, &s.Ports))
@@ -172,7 +182,8 @@ func exceptionFrom(r db.NetworkException) (records.Record, error) {
 		},
 		Target:    records.Target{Team: r.TargetTeam, Namespace: text(r.TargetNamespace), Service: text(r.TargetService)},
 		Terms:     records.Terms{Reason: r.Reason, ExpiresAt: utc(r.ExpiresAt)},
-		CreatedBy: r.CreatedBy, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
+		CreatedBy: r.CreatedBy, State: records.State(r.State), RequestedBy: r.RequestedBy,
+		DecidedBy: r.DecidedBy, DecisionNote: r.DecisionNote, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
 	}
-	return e, json.Unmarshal(r.Ports, &e.Ports)
+	return e, errors.Join(json.Unmarshal(r.Ports, &e.Ports), json.Unmarshal(r.Pending, &e.Pending))
 }

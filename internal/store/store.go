@@ -187,7 +187,7 @@ func exec(ctx context.Context, s *Store, run func(context.Context) error) error 
 // explain turns "the database is away" into a problem for callers, and keeps hosts
 // and user names out of it. Statements that PostgreSQL refused stay errors of ours.
 func (s *Store) explain(err error) error {
-	if err == nil || problem.KindOf(err) != 0 || errors.Is(err, pgx.ErrNoRows) {
+	if err == nil || problem.KindOf(err) != 0 {
 		return err
 	}
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {

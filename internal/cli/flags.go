@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-dev/bulkhead/internal/auth"
+	"github.com/bulkhead-dev/bulkhead/internal/httpapi"
+	"github.com/bulkhead-dev/bulkhead/internal/manager"
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+	"github.com/bulkhead-dev/bulkhead/internal/render"
+	"github.com/bulkhead-dev/bulkhead/internal/server"
+)
+
+const defaultNamespace = "bulkhead-system"
+
+// serverFlags are those that serve and dev share.
+type serverFlags struct {
+	config                      server.Config
+	listen, schedule, publicURL string
+	trustedProxies              []string
+	roleBindings                bool
+	rbac                        render.RBAC
+	oidc                        auth.OIDC
+}
+
+func (f *serverFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "address to serve on")
+	flags.StringVar(&f.config.Namespace, "namespace", "", "namespace for the Lease and the marker (default: the pod's own, else "+defaultNamespace+")")
+	flags.StringVar(&f.schedule, "sync-schedule", "@every 1m", "when to sweep, as a cron expression")
+	flags.IntVar(&f.config.Workers, "workers", 16, "namespaces synced at once")
+	flags.Float32Var(&f.config.QPS, "kube-qps", 2000, "most requests a second to the Kubernetes API")
+	flags.DurationVar(&f.config.WaitTimeout, "wait-timeout", 10*time.Second, "how long ?wait=true waits before it answers 202")
+	flags.BoolVar(&f.roleBindings, "role-bindings", true, "keep RoleBindings for team members")
+	flags.StringVar(&f.rbac.UserPrefix, "rbac-user-prefix", "", "prefix that the API server puts before user names, such as oidc:")
+	flags.StringVar(&f.rbac.GroupPrefix, "rbac-group-prefix", "", "prefix that the API server puts before group names")
+	flags.StringVar(&f.publicURL, "public-url", "", "address at which browsers find Bulkhead")
+	flags.StringSliceVar(&f.trustedProxies, "trusted-proxies", nil, "addresses or ranges whose X-Forwarded-For is believed")
+	flags.StringVar(&f.oidc.Issuer, "oidc-issuer", "", "OpenID Connect issuer for single sign-on; the secret is BULKHEAD_OIDC_CLIENT_SECRET")
+	flags.StringVar(&f.oidc.ClientID, "oidc-client-id", "", "client id at the issuer")
+	flags.StringSliceVar(&f.oidc.Scopes, "oidc-scopes", []string{"openid", "email", "profile", "groups"}, "scopes to ask for")
+	flags.StringVar(&f.oidc.UsernameClaim, "oidc-username-claim", "email", "claim that names the user")
+	flags.StringVar(&f.oidc.GroupsClaim, "oidc-groups-claim", "groups", "claim that lists the user's groups")
+	flags.StringArrayVar(&f.config.AdminGroups, "oidc-admin-group", nil, "group whose members are system admins; may be repeated")
+}
+
+// build checks the flags and takes the port, before anything slow is started.
+// The caller adds the database and the cluster, and closes the listener.
+func (f *serverFlags) build(cmd *cobra.Command, home string) (config server.Config, err error) {
+	config = f.config
+	if config.Log, err = newLog(cmd); err != nil {
+		return config, err
+	}
+	if config.Namespace == "" {
+		config.Namespace = home
+	}
+	if config.Namespace, err = records.ParseName("--namespace", config.Namespace); err != nil {
+		return config, err
+	}
+	if config.Schedule, err = manager.ParseSchedule(f.schedule); err != nil {
+		return config, fmt.Errorf("--sync-schedule: %w", err)
+	}
+	if config.Workers < 1 || config.QPS <= 0 || config.WaitTimeout <= 0 {
+		return config, errors.New("--workers, --kube-qps and --wait-timeout must be above zero")
+	}
+	if records.SystemName(f.rbac.UserPrefix) || records.SystemName(f.rbac.GroupPrefix) {
+		return config, errors.New("--rbac-user-prefix and --rbac-group-prefix cannot start with system:")
+	}
+	if f.roleBindings {
+		config.RBAC = &f.rbac
+	}
+	for _, proxy := range f.trustedProxies {
+		cidr, err := records.ParseCIDR("--trusted-proxies", proxy)
+		if err != nil {
+			return config, err
+		}
+		config.TrustedProxies = append(config.TrustedProxies, netip.MustParsePrefix(cidr))
+	}
+	if err := f.signIn(&config); err != nil {
+		return config, err
+	}
+	if config.Listener, err = new(net.ListenConfig).Listen(cmd.Context(), "tcp", f.listen); err != nil {
+		return config, fmt.Errorf("%w: choose another address with --listen or BULKHEAD_LISTEN", err)
+	}
+	return config, nil
+}
+
+func (f *serverFlags) signIn(config *server.Config) (err error) {
+	if config.AdminToken, err = secret("BULKHEAD_ADMIN_TOKEN"); err != nil {
+		return err
+	}
+	if n := len(config.AdminToken); n > 0 && n < 20 {
+		config.Log.Warn("the admin token is short enough to guess: use 20 random characters or more")
+	}
+	if f.publicURL != "" {
+		u, err := url.Parse(strings.TrimRight(f.publicURL, "/"))
+		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.Path != "" || u.RawQuery != "" {
+			return fmt.Errorf("--public-url: %q is not an address without a path, such as https://bulkhead.example.com", f.publicURL)
+		}
+		config.PublicURL = u
+	}
+	if f.oidc.Issuer == "" && f.oidc.ClientID == "" {
+		return nil
+	}
+	if f.oidc.Issuer == "" || f.oidc.ClientID == "" || config.PublicURL == nil {
+		return errors.New("single sign-on needs all of --oidc-issuer, --oidc-client-id and --public-url")
+	}
+	config.OIDC, f.oidc.RedirectURL = &f.oidc, config.PublicURL.String()+httpapi.CallbackPath
+	f.oidc.ClientSecret, err = secret("BULKHEAD_OIDC_CLIENT_SECRET")
+	return err
+}

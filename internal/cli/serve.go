@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/bulkhead-dev/bulkhead/internal/server"
+)
+
+func serveCommand() *cobra.Command {
+	var flags serverFlags
+	var database databaseFlags
+	var kubeconfig, kubeContext string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Migrate the database, then serve the API and the page and manage the cluster",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, err := flags.build(cmd, ownNamespace())
+			if err != nil {
+				return err
+			}
+			defer func() { _ = config.Listener.Close() }()
+			if config.Kubernetes, err = findCluster(kubeconfig, kubeContext); err != nil {
+				return err
+			}
+			config.ShowToken = func(token string) {
+				cmd.Printf("The admin token is shown only this once:\n\n    %s\n\n", token)
+			}
+			return unlessStopped(cmd.Context(), database.with(cmd.Context(), config.Log, func(ctx context.Context, url string) error {
+				config.DatabaseURL = url
+				return server.Run(ctx, config)
+			}))
+		},
+	}
+	flags.register(cmd)
+	database.register(cmd.Flags())
+	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig file (default: KUBECONFIG, else the pod's own account, else ~/.kube/config)")
+	cmd.Flags().StringVar(&kubeContext, "context", "", "kubeconfig context (default: the current one)")
+	return cmd
+}
+
+func ownNamespace() string {
+	if name, err := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); err == nil && inPod() {
+		return strings.TrimSpace(string(name))
+	}
+	return defaultNamespace
+}
+
+func findCluster(kubeconfig, kubeContext string) (*rest.Config, error) {
+	if kubeconfig == "" && kubeContext == "" && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" {
+		if config, err := rest.InClusterConfig(); err == nil {
+			return config, nil
+		}
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: kubeContext}).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, fmt.Errorf("no cluster is configured in %s: give --kubeconfig, or try Bulkhead without one with `bulkhead dev`",
+			strings.Join(rules.GetLoadingPrecedence(), " or "))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	return config, nil
+}

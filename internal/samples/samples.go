@@ -1,0 +1,88 @@
+// Package samples fills a trial install with a few teams, Services and exceptions.
+// It goes through the two public APIs, as a user would.
+package samples
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+)
+
+// Add creates the samples. What is there already stays, so an interrupted run can be repeated.
+func Add(ctx context.Context, bulkhead *api.ClientWithResponses, cluster *rest.Config) error {
+	cluster.QPS, cluster.Burst = 100, 100
+	kube, err := kubernetes.NewForConfig(cluster)
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{"ingress", "monitoring", "legacy"} {
+		_, err := kube.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		if err != nil && !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+	}
+	for _, team := range []api.NewTeam{
+		{Name: "shop", DisplayName: "Shop", NamespacePatterns: []string{"shop-pr-*"}},
+		{Name: "payments", DisplayName: "Payments"},
+		{Name: "search", DisplayName: "Search"},
+	} {
+		if err := stored(bulkhead.CreateTeam(ctx, &api.CreateTeamParams{Wait: new(true)}, team)); err != nil {
+			return fmt.Errorf("team %s: %w", team.Name, err)
+		}
+	}
+	for _, s := range []*corev1.Service{
+		service("shop", "storefront", corev1.ServiceTypeNodePort, 80, 3000),
+		service("shop", "checkout", corev1.ServiceTypeClusterIP, 80, 8080),
+		service("payments", "ledger", corev1.ServiceTypeClusterIP, 80, 9080),
+		service("payments", "postgres", corev1.ServiceTypeClusterIP, 5432, 5432),
+		service("search", "query", corev1.ServiceTypeClusterIP, 9200, 9200),
+	} {
+		if _, err := kube.CoreV1().Services(s.Namespace).Create(ctx, s, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+	}
+	for _, e := range []api.NewException{{
+		Source: api.Source{Kind: api.SourceKindService, Team: "shop", Service: "checkout"},
+		Target: api.Target{Team: "payments", Service: "ledger"},
+		Ports:  []api.Port{{Port: 80}}, Reason: "checkout posts orders",
+	}, {
+		Source: api.Source{Kind: api.SourceKindTeam, Team: "shop"},
+		Target: api.Target{Team: "search", Service: "query"},
+		Reason: "product search",
+	}} {
+		if err := stored(bulkhead.CreateException(ctx, &api.CreateExceptionParams{Wait: new(true)}, e)); err != nil {
+			return fmt.Errorf("exception into %s: %w", e.Target.Team, err)
+		}
+	}
+	return nil
+}
+
+func stored(response *http.Response, err error) error {
+	if err != nil {
+		return err
+	}
+	_ = response.Body.Close()
+	if response.StatusCode >= http.StatusBadRequest && response.StatusCode != http.StatusConflict {
+		return fmt.Errorf("the server answered %s", response.Status)
+	}
+	return nil
+}
+
+func service(namespace, name string, kind corev1.ServiceType, port, podPort int32) *corev1.Service {
+	return &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Spec: corev1.ServiceSpec{
+			Type: kind, Selector: map[string]string{"app": name},
+			Ports: []corev1.ServicePort{{Port: port, TargetPort: intstr.FromInt32(podPort)}},
+		},
+	}
+}
