@@ -1,0 +1,66 @@
+package packets
+
+import (
+	"slices"
+	"testing"
+)
+
+// pacedScene is a scene whose changes are watched for gaps.
+type pacedScene struct {
+	*scene
+	// stepped has every single write enforced and probed before the next is let through.
+	// At full speed the enforcer skips most states between two writes.
+	stepped bool
+
+	probes, steps, byEnforcer int
+}
+
+func atBothPaces(t *testing.T, test func(*pacedScene)) {
+	for _, stepped := range []bool{false, true} {
+		name := map[bool]string{false: "at full speed", true: "write by write"}[stepped]
+		t.Run(name, func(t *testing.T) {
+			s := &pacedScene{scene: newScene(t), stepped: stepped}
+			test(s)
+			t.Logf("%d probes, %d writes enforced one by one, %d wrong answers by the enforcer", s.probes, s.steps, s.byEnforcer)
+			if stepped && s.steps == 0 {
+				t.Error("no write passed the gate")
+			}
+		})
+	}
+}
+
+// noGap makes a change, and fails if a claim that holds before and after it does not hold throughout.
+func (s *pacedScene) noGap(before, after []claim, change func()) {
+	s.Helper()
+	found := s.observe(before, after, change)
+	for answer, count := range found.byWrites {
+		s.Errorf("%d x %s", count, answer)
+	}
+	for answer, count := range found.byEnforcer {
+		s.byEnforcer += count
+		s.Logf("while kube-router was between two states, %d x %s", count, answer)
+	}
+}
+
+func (s *pacedScene) observe(before, after []claim, change func()) findings {
+	s.Helper()
+	s.eventually(before...)
+	s.must(bulkhead.AwaitSync(s.ctx))
+	w := s.watch(slices.DeleteFunc(slices.Clone(before), func(c claim) bool { return !slices.Contains(after, c) })...)
+	s.must(w.fullRound())
+	if s.stepped {
+		defer cluster.Gate.Step(func(write string) {
+			s.steps++
+			if err := w.inspect(write); err != nil {
+				s.Error(err)
+			}
+		})()
+	}
+	change()
+	s.eventually(after...)
+	// The last writes may only take away scaffolding, which no claim shows.
+	s.must(bulkhead.AwaitSync(s.ctx))
+	found := w.finish()
+	s.probes += found.probes
+	return found
+}
