@@ -1,6 +1,7 @@
 import { ArrowRightLeft } from 'lucide-react';
 import { api, type Schema } from '../api/client';
 import { useRecord } from '../api/records';
+import { useMe } from '../api/session';
 import { ExceptionTable } from '../exceptions/ExceptionTable';
 import { NoTeams } from '../teams/NoTeams';
 import { count } from '../text/words';

@@ -53,8 +53,8 @@ export async function withServer(provider: Provider, run: (server: Server) => Pr
   );
   try {
     const link = await program.printed(/(http:\S+#token=\S+)\s/);
-    const kubeconfig = await program.printed(/export KUBECONFIG=['"]?([^\s'"]+)['"]?\s/);
-    const kubectl = await program.printed(/(\/\S+\/kubectl)\b/);
+    const kubeconfig = await program.printed(/export KUBECONFIG='?([^\n']+)'?\n/);
+    const kubectl = await program.printed(/alias kubectl='?([^\n']+)'?\n/);
     await expect(async () => expect((await fetch(`${url}/readyz`)).status).toBe(200)).toPass({ timeout: 60_000 });
     await run({ url, adminToken, link, kubeconfig, kubectl, log: program.output });
   } finally {
