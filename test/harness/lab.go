@@ -1,0 +1,134 @@
+// Package harness runs the real bulkhead binary against a real PostgreSQL and a real
+// API server. Tests share both, and stay apart by a database, a home namespace and a
+// name prefix each. The only fake is a proxy that records requests and injects faults.
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/routers"
+	"github.com/getkin/kin-openapi/routers/legacy"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/local"
+)
+
+// Patience bounds every wait. It is generous because only a failing test uses it up.
+const Patience = 60 * time.Second
+
+// Lab is the servers that the tests of one package share.
+type Lab struct {
+	Binary   string
+	Postgres *local.Postgres
+	Plane    *local.ControlPlane
+	// Kube is a cluster admin's client.
+	Kube *kubernetes.Clientset
+	Spec *openapi3.T
+
+	dir      string
+	routes   routers.Router
+	installs atomic.Int32
+}
+
+// Main is a TestMain: it fills lab, runs the tests and stops everything.
+func Main(m *testing.M, lab *Lab) {
+	code := 1
+	err := lab.Start(context.Background(), local.ControlPlaneOptions{})
+	if err == nil {
+		code = m.Run()
+	}
+	if err = errors.Join(err, lab.Stop()); err != nil {
+		fmt.Fprintln(os.Stderr, "lab:", err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+// Start starts the servers, and builds the binary unless BULKHEAD_BIN or l.Binary names one.
+// Call Stop even if it fails.
+func (l *Lab) Start(ctx context.Context, options local.ControlPlaneOptions) (err error) {
+	if l.dir, err = os.MkdirTemp("", "bulkhead-test-"); err != nil {
+		return err
+	}
+	if l.Spec, err = openapi3.NewLoader().LoadFromData(api.Spec); err != nil {
+		return err
+	}
+	if l.routes, err = legacy.NewRouter(l.Spec); err != nil {
+		return fmt.Errorf("the API description is not valid: %w", err)
+	}
+	programs := local.Programs{Log: slog.Default()}
+	var group errgroup.Group
+	group.Go(func() error { return l.build(ctx) })
+	group.Go(func() (err error) {
+		l.Postgres, err = local.StartPostgres(ctx, programs, filepath.Join(l.dir, "postgres"))
+		return err
+	})
+	group.Go(func() (err error) {
+		l.Plane, err = local.StartControlPlane(ctx, programs, filepath.Join(l.dir, "kubernetes"), options)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	l.Kube, err = kubernetes.NewForConfig(l.Config())
+	return err
+}
+
+func (l *Lab) build(ctx context.Context) (err error) {
+	if l.Binary != "" {
+		return nil
+	}
+	if given := os.Getenv("BULKHEAD_BIN"); given != "" {
+		l.Binary, err = filepath.Abs(given)
+		return err
+	}
+	l.Binary = filepath.Join(l.dir, "bulkhead")
+	if out, err := exec.CommandContext(ctx, "go", "build", "-o", l.Binary, "github.com/bulkhead-dev/bulkhead/cmd/bulkhead").CombinedOutput(); err != nil {
+		return fmt.Errorf("build bulkhead: %w\n%s", err, out)
+	}
+	return nil
+}
+
+// Config returns a cluster admin's configuration, without a rate limit.
+func (l *Lab) Config() *rest.Config {
+	config := l.Plane.Config()
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	return config
+}
+
+// Stop ends the servers and removes their data.
+func (l *Lab) Stop() error {
+	var errs []error
+	if l.Plane != nil {
+		errs = append(errs, l.Plane.Stop())
+	}
+	if l.Postgres != nil {
+		errs = append(errs, l.Postgres.Stop())
+	}
+	return errors.Join(append(errs, os.RemoveAll(l.dir))...)
+}
+
+// Eventually fails the test unless done comes true.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(Patience)
+	for pause := 2 * time.Millisecond; !done(); pause = min(2*pause, 100*time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited %s in vain until %s", Patience, what)
+		}
+		time.Sleep(pause)
+	}
+}

@@ -1,0 +1,117 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Process is one run of the bulkhead binary.
+type Process struct {
+	in     *Install
+	cmd    *exec.Cmd
+	exited chan struct{}
+
+	mu     sync.Mutex
+	output bytes.Buffer
+}
+
+// Spawn starts the binary with the install's database. It is killed when the test ends.
+func (in *Install) Spawn(env []string, args ...string) *Process {
+	in.T.Helper()
+	p := &Process{in: in, cmd: exec.CommandContext(context.Background(), in.Binary, args...), exited: make(chan struct{})}
+	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "BULKHEAD_") || strings.HasPrefix(v, "KUBERNETES_") || strings.HasPrefix(v, "KUBECONFIG=")
+	})
+	p.cmd.Env = slices.Concat(inherited, []string{"BULKHEAD_DATABASE_URL=" + in.DatabaseURL}, env)
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Dir = p, p, in.T.TempDir()
+	require.NoError(in.T, p.cmd.Start())
+	go func() {
+		defer close(p.exited)
+		_ = p.cmd.Wait()
+	}()
+	in.T.Cleanup(func() {
+		p.Kill()
+		for _, sign := range []string{"DATA RACE", "panic: "} {
+			if strings.Contains(p.Output(), sign) {
+				in.T.Errorf("bulkhead printed %q", sign)
+			}
+		}
+		if output := p.Output(); in.T.Failed() {
+			in.T.Logf("bulkhead %s:\n%s", args[0], output[max(0, len(output)-6000):])
+		}
+	})
+	return p
+}
+
+// Run runs a command of the binary to its end.
+func (in *Install) Run(args ...string) (output string, exitCode int) {
+	in.T.Helper()
+	p := in.Spawn(nil, args...)
+	exitCode = p.Wait()
+	return p.Output(), exitCode
+}
+
+func (p *Process) Write(b []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.Write(b)
+}
+
+// Output returns what the process has printed so far.
+func (p *Process) Output() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+// PID returns the process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Wait returns the exit code.
+func (p *Process) Wait() int {
+	p.in.T.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(Patience):
+		p.in.T.Fatalf("bulkhead did not exit within %s", Patience)
+	}
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// Signal sends a signal, such as SIGSTOP.
+func (p *Process) Signal(signal syscall.Signal) {
+	p.in.T.Helper()
+	require.NoError(p.in.T, p.cmd.Process.Signal(signal))
+}
+
+// Stop asks the process to end, and requires that it does so cleanly.
+func (p *Process) Stop() {
+	p.in.T.Helper()
+	p.Signal(syscall.SIGTERM)
+	require.Zero(p.in.T, p.Wait(), "exit code after SIGTERM")
+}
+
+// Kill is kill -9.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill()
+	<-p.exited
+}

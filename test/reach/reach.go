@@ -1,0 +1,83 @@
+// Package reach judges connections by NetworkPolicies' ingress rules, as the Kubernetes
+// documentation defines them. It shares no code with Bulkhead, so that tests can hold
+// Bulkhead's policies against it.
+package reach
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// End is a pod, or with only an Address a host.
+type End struct {
+	Namespace               string
+	NamespaceLabels, Labels map[string]string
+	Address                 string
+}
+
+// Allowed reports whether the policies let from connect to the pod to, on a port such as "80" or "53/UDP".
+func Allowed(policies []networkingv1.NetworkPolicy, from, to End, port string) bool {
+	isolated := false
+	for _, p := range policies {
+		if p.Namespace != to.Namespace || !selects(&p.Spec.PodSelector, to.Labels) ||
+			!slices.Contains(p.Spec.PolicyTypes, networkingv1.PolicyTypeIngress) {
+			continue
+		}
+		isolated = true
+		for _, rule := range p.Spec.Ingress {
+			peerMatches := func(peer networkingv1.NetworkPolicyPeer) bool { return admits(peer, from, p.Namespace) }
+			portMatches := func(allowed networkingv1.NetworkPolicyPort) bool { return opens(allowed, port) }
+			if (len(rule.From) == 0 || slices.ContainsFunc(rule.From, peerMatches)) &&
+				(len(rule.Ports) == 0 || slices.ContainsFunc(rule.Ports, portMatches)) {
+				return true
+			}
+		}
+	}
+	return !isolated
+}
+
+func selects(selector *metav1.LabelSelector, set map[string]string) bool {
+	s, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		panic(err) // the API server would not store it
+	}
+	return s.Matches(labels.Set(set))
+}
+
+func admits(peer networkingv1.NetworkPolicyPeer, from End, namespace string) bool {
+	if peer.IPBlock != nil {
+		address, err := netip.ParseAddr(from.Address)
+		within := func(cidr string) bool { return netip.MustParsePrefix(cidr).Contains(address) }
+		return err == nil && within(peer.IPBlock.CIDR) && !slices.ContainsFunc(peer.IPBlock.Except, within)
+	}
+	inNamespace := from.Namespace == namespace
+	if peer.NamespaceSelector != nil {
+		inNamespace = from.Namespace != "" && selects(peer.NamespaceSelector, from.NamespaceLabels)
+	}
+	return inNamespace && (peer.PodSelector == nil || selects(peer.PodSelector, from.Labels))
+}
+
+// opens takes a port name for every port, as the least careful network plugin does.
+func opens(allowed networkingv1.NetworkPolicyPort, port string) bool {
+	text, protocol, _ := strings.Cut(port, "/")
+	number, err := strconv.Atoi(text)
+	if err != nil {
+		panic(err)
+	}
+	if string(*cmp.Or(allowed.Protocol, new(corev1.ProtocolTCP))) != cmp.Or(protocol, "TCP") {
+		return false
+	}
+	if allowed.Port == nil || allowed.Port.Type == intstr.String {
+		return true
+	}
+	return int(allowed.Port.IntVal) <= number && number <= int(*cmp.Or(allowed.EndPort, &allowed.Port.IntVal))
+}
