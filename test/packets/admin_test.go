@@ -1,9 +1,8 @@
 package packets
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/oapi-codegen/nullable"
@@ -14,26 +13,27 @@ import (
 
 // This file is what an admin does, all of it through the REST API and with ?wait=true.
 
-func read(response *http.Response, err error) (status int, body []byte, _ error) {
-	if err != nil {
-		return 0, nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if body, err = io.ReadAll(response.Body); err == nil && response.StatusCode >= http.StatusMultipleChoices {
-		err = fmt.Errorf("%s %s: %s: %s", response.Request.Method, response.Request.URL, response.Status, body)
-	}
-	return response.StatusCode, body, err
+// reply is what the client's many response types share.
+type reply interface {
+	StatusCode() int
+	GetBody() []byte
 }
 
-// applied returns a write's answer. It waits further only after a 202, so that the probes
-// which follow also test what any other answer claims.
-func (s *scene) applied(status int, body []byte, err error) []byte {
+func succeeded(r reply, err error) error {
+	if err == nil && r.StatusCode() >= http.StatusMultipleChoices {
+		return fmt.Errorf("answer %d: %s", r.StatusCode(), r.GetBody())
+	}
+	return err
+}
+
+// applied waits further only after a 202, so that the probes which follow also test
+// what any other answer claims.
+func (s *scene) applied(r reply, err error) {
 	s.Helper()
-	s.must(err)
-	if status == http.StatusAccepted {
+	s.must(succeeded(r, err))
+	if r.StatusCode() == http.StatusAccepted {
 		s.must(bulkhead.AwaitSync(s.ctx))
 	}
-	return body
 }
 
 // team makes an isolated team, and returns the name that it shares with its first namespace.
@@ -41,12 +41,11 @@ func (s *scene) team(name string, moreNamespaces ...string) string {
 	s.Helper()
 	name = s.unique(name)
 	team := api.NewTeam{Name: name, Namespaces: append([]string{name}, moreNamespaces...)}
-	s.applied(read(bulkhead.API.CreateTeam(s.ctx, &api.CreateTeamParams{Wait: new(true)}, team)))
+	s.applied(bulkhead.API.CreateTeamWithResponse(s.ctx, &api.CreateTeamParams{Wait: new(true)}, team))
 	s.Cleanup(func() {
 		// Released namespaces have no policies left to slow the enforcer down.
 		params := &api.DeleteTeamParams{Namespaces: new(api.DispositionRelease)}
-		_, _, err := read(bulkhead.API.DeleteTeam(s.ctx, name, params))
-		s.must(err)
+		s.must(succeeded(bulkhead.API.DeleteTeamWithResponse(s.ctx, name, params)))
 		s.must(bulkhead.AwaitSync(s.ctx))
 	})
 	return name
@@ -54,20 +53,20 @@ func (s *scene) team(name string, moreNamespaces ...string) string {
 
 func (s *scene) editTeam(team string, patch api.TeamPatch) {
 	s.Helper()
-	s.applied(read(bulkhead.API.UpdateTeam(s.ctx, team, &api.UpdateTeamParams{Wait: new(true)}, patch)))
+	s.applied(bulkhead.API.UpdateTeamWithResponse(s.ctx, team, &api.UpdateTeamParams{Wait: new(true)}, patch))
 }
 
 // keepOnly leaves a team with just its first namespace.
 func (s *scene) keepOnly(team string, others api.Disposition) {
 	s.Helper()
 	params := &api.UpdateTeamParams{Wait: new(true), Namespaces: &others}
-	s.applied(read(bulkhead.API.UpdateTeam(s.ctx, team, params, api.TeamPatch{Namespaces: []string{team}})))
+	s.applied(bulkhead.API.UpdateTeamWithResponse(s.ctx, team, params, api.TeamPatch{Namespaces: []string{team}}))
 }
 
 func (s *scene) release(retired string) {
 	s.Helper()
 	patch := api.NamespacePatch{Disposition: api.DispositionRelease}
-	s.applied(read(bulkhead.API.UpdateNamespace(s.ctx, retired, &api.UpdateNamespaceParams{Wait: new(true)}, patch)))
+	s.applied(bulkhead.API.UpdateNamespaceWithResponse(s.ctx, retired, &api.UpdateNamespaceParams{Wait: new(true)}, patch))
 }
 
 // settings changes the global settings until the test ends.
@@ -75,7 +74,7 @@ func (s *scene) settings(patch api.SettingsPatch) {
 	s.Helper()
 	update := func(patch api.SettingsPatch) {
 		s.Helper()
-		s.applied(read(bulkhead.API.UpdateSettings(s.ctx, &api.UpdateSettingsParams{Wait: new(true)}, patch)))
+		s.applied(bulkhead.API.UpdateSettingsWithResponse(s.ctx, &api.UpdateSettingsParams{Wait: new(true)}, patch))
 	}
 	s.Cleanup(func() {
 		update(api.SettingsPatch{IsolationEnabled: new(true), NodePorts: api.NodePortsOpen, PlatformNamespaces: nullable.NewNullNullable[[]string]()})
@@ -108,27 +107,28 @@ func (s *scene) addException(exception api.NewException) string {
 	s.Helper()
 	// Bulkhead hears of Services and their endpoints by watches, which may lag behind the test.
 	s.must(lab.Await(s.ctx, func() error {
-		_, body, err := read(bulkhead.API.CreateException(s.ctx, &api.CreateExceptionParams{DryRun: new(true)}, exception))
-		var preview api.Exception
-		if err == nil && (json.Unmarshal(body, &preview) != nil || preview.Status != api.ExceptionStatusActive || preview.StatusReason != "") {
-			err = fmt.Errorf("the exception would not be active: %s", body)
+		r, err := bulkhead.API.CreateExceptionWithResponse(s.ctx, &api.CreateExceptionParams{DryRun: new(true)}, exception)
+		if err := succeeded(r, err); err != nil {
+			return err
 		}
-		return err
+		if preview := cmp.Or(r.JSON200, r.JSON201); preview.Status != api.ExceptionStatusActive || preview.StatusReason != "" {
+			return fmt.Errorf("the exception would not be active: %s", r.Body)
+		}
+		return nil
 	}))
-	var stored api.Exception
-	body := s.applied(read(bulkhead.API.CreateException(s.ctx, &api.CreateExceptionParams{Wait: new(true)}, exception)))
-	s.must(json.Unmarshal(body, &stored))
-	return stored.ID
+	r, err := bulkhead.API.CreateExceptionWithResponse(s.ctx, &api.CreateExceptionParams{Wait: new(true)}, exception)
+	s.applied(r, err)
+	return cmp.Or(r.JSON201, r.JSON202).ID
 }
 
 func (s *scene) editException(id string, patch api.ExceptionPatch) {
 	s.Helper()
-	s.applied(read(bulkhead.API.UpdateException(s.ctx, id, &api.UpdateExceptionParams{Wait: new(true)}, patch)))
+	s.applied(bulkhead.API.UpdateExceptionWithResponse(s.ctx, id, &api.UpdateExceptionParams{Wait: new(true)}, patch))
 }
 
 func (s *scene) revoke(id string) {
 	s.Helper()
-	s.applied(read(bulkhead.API.DeleteException(s.ctx, id, &api.DeleteExceptionParams{Wait: new(true)})))
+	s.applied(bulkhead.API.DeleteExceptionWithResponse(s.ctx, id, &api.DeleteExceptionParams{Wait: new(true)}))
 }
 
 // whileStopped runs f with no Bulkhead process at all.
