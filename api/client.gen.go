@@ -54,19 +54,19 @@ func (e AuditKind) Valid() bool {
 
 // Defines values for ChangeAction.
 const (
-	ChangeActionChangeCreate ChangeAction = "create"
-	ChangeActionChangeDelete ChangeAction = "delete"
-	ChangeActionChangeUpdate ChangeAction = "update"
+	ChangeActionCreate ChangeAction = "create"
+	ChangeActionDelete ChangeAction = "delete"
+	ChangeActionUpdate ChangeAction = "update"
 )
 
 // Valid indicates whether the value is a known member of the ChangeAction enum.
 func (e ChangeAction) Valid() bool {
 	switch e {
-	case ChangeActionChangeCreate:
+	case ChangeActionCreate:
 		return true
-	case ChangeActionChangeDelete:
+	case ChangeActionDelete:
 		return true
-	case ChangeActionChangeUpdate:
+	case ChangeActionUpdate:
 		return true
 	default:
 		return false
@@ -725,7 +725,7 @@ type NewTeam struct {
 	NamespacePatterns []string `json:"namespace_patterns,omitempty,omitzero"`
 
 	// Namespaces The default is the team's name.
-	Namespaces []string `json:"namespaces,omitempty,omitzero"`
+	Namespaces []string `json:"namespaces,omitzero"`
 
 	// NodePorts Whether the team's NodePort and LoadBalancer Services are open to everyone.
 	NodePorts TeamNodePorts `json:"node_ports,omitempty,omitzero"`
@@ -1048,10 +1048,10 @@ type TeamPatch struct {
 
 	// Isolation A team is isolated when this and the global switch are both on.
 	Isolation         Isolation `json:"isolation,omitempty,omitzero"`
-	NamespacePatterns []string  `json:"namespace_patterns,omitempty,omitzero"`
+	NamespacePatterns []string  `json:"namespace_patterns,omitzero"`
 
 	// Namespaces The whole new list of created and adopted namespaces.
-	Namespaces []string `json:"namespaces,omitempty,omitzero"`
+	Namespaces []string `json:"namespaces,omitzero"`
 
 	// NodePorts Whether the team's NodePort and LoadBalancer Services are open to everyone.
 	NodePorts TeamNodePorts `json:"node_ports,omitempty,omitzero"`

@@ -962,7 +962,7 @@ components:
       type: object
       required: [action, kind, namespace, name]
       properties:
-        action: {type: string, enum: [create, update, delete], x-enum-varnames: [ChangeCreate, ChangeUpdate, ChangeDelete]}
+        action: {type: string, enum: [create, update, delete]}
         kind: {type: string, example: NetworkPolicy}
         namespace: {type: string}
         name: {type: string}
@@ -1015,6 +1015,8 @@ components:
         namespaces:
           type: array
           description: The default is the team's name.
+          x-omitempty: false # an empty list is not an absent one
+          x-omitzero: true
           items: {type: string}
         namespace_patterns:
           type: array
@@ -1033,9 +1035,13 @@ components:
         namespaces:
           type: array
           description: The whole new list of created and adopted namespaces.
+          x-omitempty: false # an empty list is not an absent one
+          x-omitzero: true
           items: {type: string}
         namespace_patterns:
           type: array
+          x-omitempty: false # an empty list is not an absent one
+          x-omitzero: true
           items: {type: string}
         adopt: {type: boolean, description: Take over newly listed namespaces that exist.}
         isolation: {$ref: '#/components/schemas/Isolation'}

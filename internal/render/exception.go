@@ -53,7 +53,9 @@ func (v View) Resolve(e *records.Exception) Resolution {
 		return Resolution{Status: Dormant, Reason: "source: " + problem}
 	}
 	r := Resolution{Status: Active, peers: peers, PodPorts: e.Ports}
-	if e.Target.Service != "" {
+	if e.Target.Service == "" && len(e.Ports) == 0 {
+		r.Reason = "a whole team as the target needs explicit ports"
+	} else if e.Target.Service != "" {
 		target := v.Service(e.Target.Namespace, e.Target.Service)
 		if target.Problem != "" {
 			return Resolution{Status: Dormant, Reason: "target: " + target.Problem}

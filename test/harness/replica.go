@@ -40,13 +40,19 @@ func (in *Install) Serve(args ...string) *Replica {
 func (in *Install) Start(o Options) *Replica {
 	in.T.Helper()
 	r := in.Launch(o)
+	r.AwaitServing()
+	return r
+}
+
+// AwaitServing waits until a launched replica answers, and gives it its Client.
+func (r *Replica) AwaitServing() {
+	r.T.Helper()
 	address := regexp.MustCompile(`msg=serving address=(\S+)`)
-	Eventually(in.T, "the replica serves", func() bool {
-		require.False(in.T, r.Exited(), "bulkhead exited")
+	Eventually(r.T, "the replica serves", func() bool {
+		require.False(r.T, r.Exited(), "bulkhead exited")
 		return address.MatchString(r.Output())
 	})
-	r.Client = Client{in: in, URL: "http://" + address.FindStringSubmatch(r.Output())[1], Token: AdminToken}
-	return r
+	r.Client = r.Install.Client("http://"+address.FindStringSubmatch(r.Output())[1], AdminToken)
 }
 
 // Launch starts a replica and waits for nothing. It has no Client.

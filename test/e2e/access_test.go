@@ -1,0 +1,234 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/test/harness"
+)
+
+func token(b *harness.Replica, fields string) api.Token {
+	b.T.Helper()
+	return harness.As[api.Token](b.Post("/tokens", "{"+fields+"}").Want(201))
+}
+
+// user returns a client that acts as a user with a role in a team.
+func user(b *harness.Replica, name, team, role string) harness.Client {
+	b.T.Helper()
+	if team != "" {
+		member(b, team, "user", name, role)
+	}
+	return b.WithToken(token(b, `"name": "test", "owner": "`+name+`"`).Secret)
+}
+
+// The callers, as letters. The objects in the paths are team shop's, and the request is shop's to pay.
+const (
+	everyone = "nxoVEAPrS" // nobody, in no team, another team's admin, shop's Viewer, Editor and Admin, Pay's admin, read-only System admin, System admin
+	signedIn = "xoVEAPrS"
+	members  = "oVEAPrS"
+	shop     = "VEArS"
+)
+
+var access = map[string]struct{ who, body string }{
+	"listTeams":        {signedIn, ""},
+	"createTeam":       {"S", `{"name": "$new"}`},
+	"getTeam":          {shop, ""},
+	"updateTeam":       {"AS", `{"display_name": "Shop"}`},
+	"deleteTeam":       {"S", ""},
+	"listTeamPolicies": {shop, ""},
+	"listServices":     {shop, ""},
+	"createService":    {"EAS", `{"name": "job", "selector": {"app": "job"}}`},
+	"getService":       {shop, ""},
+	"updateService":    {"EAS", `{"selector": {"app": "x"}}`},
+	"deleteService":    {"AS", ""},
+	"listMembers":      {shop, ""},
+	"createMember":     {"AS", `{"kind": "user", "name": "new", "role": "admin"}`},
+	"updateMember":     {"AS", `{"role": "admin"}`},
+	"deleteMember":     {"AS", ""},
+	"listTeamNames":    {members, ""},
+	"listServiceNames": {members, ""},
+	"listNamespaces":   {"rS", ""},
+	"updateNamespace":  {"S", `{"disposition": "release"}`},
+	"getSettings":      {members, ""},
+	"updateSettings":   {"S", `{"isolation_enabled": false}`},
+	"listExceptions":   {signedIn, ""},
+	"createException":  {"EAS", `{"source": {"kind": "team", "team": "$shop"}, ` + toLedger + `}`},
+	"getException":     {shop + "P", ""},
+	"updateException":  {"EAS", `{"reason": "new"}`},
+	"deleteException":  {"EAPS", ""},
+	"approveException": {"S", ""},
+	"declineException": {"EAS", ""},
+	"getMatrix":        {signedIn, ""},
+	"getSync":          {members, ""},
+	"runSync":          {"S", ""},
+	"resume":           {"S", ""},
+	"listAudit":        {signedIn, ""},
+	"listTokens":       {signedIn, ""},
+	"createToken":      {"S", `{"name": "new"}`}, // the others come with API tokens
+	"deleteToken":      {"VS", ""},               // the viewer's
+	"getMe":            {signedIn, ""},
+	"getSignIn":        {everyone, ""},
+	"createSession":    {everyone, `{"token": "` + harness.AdminToken + `"}`},
+	"deleteSession":    {everyone, ""},
+}
+
+func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
+	b := scene(t)
+	callers := map[rune]harness.Client{
+		'n': b.WithToken(""), 'x': user(b, "x", "", ""), 'o': user(b, "o", "$third", "admin"),
+		'V': user(b, "V", "$shop", "viewer"), 'E': user(b, "E", "$shop", "editor"), 'A': user(b, "A", "$shop", "admin"),
+		'P': user(b, "P", "$pay", "admin"), 'r': b.WithToken(token(b, `"name": "r", "read_only": true`).Secret), 'S': b.Client,
+	}
+	request := callers['E'].Post("/network/exceptions", "{"+checkoutToLedger+"}").Want(201)
+	b.Post("/teams", `{"name": "$gone"}`).Want(201)
+	b.Delete("/teams/$gone").Want(204)
+	fill := strings.NewReplacer(
+		"members/{id}", "members/"+member(b, "$shop", "group", "g", "viewer").ID,
+		"exceptions/{id}", "exceptions/"+harness.As[api.Exception](request).ID,
+		"tokens/{id}", "tokens/"+token(b, `"name": "spare", "owner": "V"`).ID,
+		"{team}", "$shop", "{name}", "checkout", "{namespace}", "$gone",
+	)
+
+	tried := 0
+	for path, item := range b.Spec.Paths.Map() {
+		for method, operation := range item.Operations() {
+			want, known := access[operation.OperationID]
+			require.True(t, known, "say who may call %s %s", method, path)
+			tried++
+			url := fill.Replace(path)
+			if method != http.MethodGet && path != "/session" {
+				url += "?dry_run=true"
+			}
+			for _, letter := range everyone {
+				c := callers[letter]
+				if strings.HasPrefix(path, "/network/exceptions/") {
+					c = c.With("If-Match", request.Header.Get("ETag"))
+				}
+				// What a caller may not see does not exist for them.
+				statuses := []int{403, 404}
+				if strings.ContainsRune(want.who, letter) {
+					statuses = []int{200, 204}
+				} else if letter == 'n' {
+					statuses = []int{401}
+				}
+				if reply := c.Do(method, url, want.body); !slices.Contains(statuses, reply.Status) {
+					t.Errorf("%s as %c: got %d, want %v: %.200s", operation.OperationID, letter, reply.Status, statuses, reply.Body)
+				}
+			}
+		}
+	}
+	require.Len(t, access, tried, "the table has a route that the API has not")
+}
+
+func TestOnlySystemAdminsDoWhatWidensAccess(t *testing.T) {
+	b := scene(t)
+	admin := user(b, "admin@example.com", "$shop", "admin")
+	for _, patch := range []string{`{"isolation": "off"}`, `{"node_ports": "open"}`, `{"namespaces": ["$shop", "$more"]}`, `{"namespace_patterns": []}`} {
+		admin.Patch("/teams/$shop", patch).Refused(403, "system admin")
+	}
+	intoShop := `"target": {"team": "$shop", "service": "checkout"}`
+	for _, source := range []string{`"kind": "any"`, `"kind": "nodes"`, `"kind": "cidr", "cidr": "0.0.0.0/0"`, `"kind": "namespace", "namespace": "$pay"`, `"kind": "team", "team": "$pay"`} {
+		admin.Post("/network/exceptions", `{"source": {`+source+`}, `+intoShop+`}`).Refused(403)
+	}
+	admin.Post("/network/exceptions", `{"source": {"kind": "team", "team": "$shop"}, "target": {"team": "$pay"}, "ports": [{"port": 80}]}`).Refused(403)
+
+	open := except(b, `"source": {"kind": "any"}, `+intoShop+`, "ports": [{"port": 80}]`)
+	admin.Patch("/network/exceptions/"+open.ID, `{"ports": null}`).Refused(403)
+	own := except(b, checkoutToLedger)
+	admin.Patch("/network/exceptions/"+own.ID, `{"source": {"kind": "any"}}`).Refused(403)
+}
+
+func TestMembersSeeOnlyTheirOwnTeamsAndOthersNames(t *testing.T) {
+	b := scene(t)
+	editor := user(b, "editor@example.com", "$shop", "editor")
+	member(b, "$pay", "user", "hidden-person", "admin")
+	b.Patch("/teams/$pay", `{"display_name": "hidden-title"}`).Want(200)
+	hidden := except(b, `"source": {"kind": "team", "team": "$third"}, `+toLedger+`, "reason": "hidden-reason"`)
+	own := except(b, checkoutToLedger+`, "ports": [{"port": 80}]`)
+
+	replies := []harness.Reply{
+		editor.Post("/network/exceptions?dry_run=true", `{"source": {"kind": "team", "team": "$shop"}, `+toLedger+`}`).Want(200),
+		editor.Post("/network/exceptions", `{`+checkoutToLedger+`, "ports": [{"port": 1}]}`).Want(422),
+		editor.Delete("/network/exceptions/" + own.ID + "?dry_run=true").Want(200),
+		editor.Get("/network/exceptions/" + own.ID).Want(200),
+	}
+	for _, path := range []string{"/teams", "/network/exceptions", "/network/matrix", "/audit", "/tokens", "/network/sync", "/directory/teams/$pay/services"} {
+		replies = append(replies, editor.Get(path).Want(200))
+	}
+	for _, reply := range replies {
+		for _, secret := range []string{"hidden-", hidden.ID, b.N("$third"), ":9080", "9090/"} {
+			require.NotContains(t, reply.Body, secret)
+		}
+	}
+	require.Len(t, exceptions(editor, ""), 1)
+	require.Len(t, harness.As[api.NameList](editor.Get("/directory/teams")).Items, 3)
+	require.Equal(t, []api.Name{{Name: "ledger", Namespace: b.N("$pay")}}, harness.As[api.NameList](editor.Get("/directory/teams/$pay/services")).Items)
+	editor.Get("/audit?team=$pay").Refused(403)
+
+	b.Delete("/teams/$third").Want(204)
+	b.Post("/teams", `{"name": "$third", "namespaces": []}`).Want(201)
+	require.NotContains(t, user(b, "successor", "$third", "viewer").Get("/audit").Want(200).Body, "hidden-reason", "a name does not inherit history")
+}
+
+func decide(c harness.Client, verb string, e api.Exception) harness.Reply {
+	return c.With("If-Match", fmt.Sprintf(`"%d"`, e.Revision)).Post("/network/exceptions/"+e.ID+"/"+verb, `{"note": "so be it"}`)
+}
+
+func TestARequestOpensNothingUntilSomeoneElseApproves(t *testing.T) {
+	b := scene(t)
+	editor, owner := user(b, "editor", "$shop", "editor"), user(b, "owner", "$pay", "admin")
+	member(b, "$pay", "user", "editor", "admin")
+	e := harness.As[api.Exception](editor.Post("/network/exceptions", `{`+checkoutToLedger+`, "ports": [{"port": 80}]}`).Want(201))
+	require.Equal(t, api.ExceptionStatusRequested, e.Status)
+	require.Equal(t, []string{"isolation"}, b.Kinds("$pay"))
+
+	decide(owner, "approve", e).Refused(403, "system admin")
+	b.Patch("/network/settings", `{"team_admins_approve": true}`).Want(200)
+	decide(editor, "approve", e).Refused(403, "own request")
+	owner.Post("/network/exceptions/"+e.ID+"/approve", "").Refused(400, "If-Match")
+	owner.With("If-Match", "*").Post("/network/exceptions/"+e.ID+"/approve", "").Refused(400, "If-Match")
+
+	edited := harness.As[api.Exception](user(b, "colleague", "$shop", "editor").Patch("/network/exceptions/"+e.ID, `{"reason": "orders"}`).Want(200))
+	decide(owner, "approve", e).Refused(412)
+	decide(editor, "approve", edited).Refused(403, "own request")
+	e = harness.As[api.Exception](decide(owner, "approve", edited).Want(200))
+	require.Equal(t, "active owner [editor colleague]", fmt.Sprint(e.Status, " ", e.DecidedBy, " ", e.RequestedBy))
+	expect(b, "allow $shop/checkout $pay/ledger 9080", "deny $shop/checkout $pay/ledger 9090")
+	decide(owner, "decline", e).Refused(409, "nothing about it waits")
+	require.Equal(t, "approve", harness.As[api.AuditList](b.Get("/audit")).Items[0].Action)
+}
+
+func TestAnEditWaitsWhileTheApprovedVersionStaysInForce(t *testing.T) {
+	b := scene(t)
+	editor := user(b, "editor", "$shop", "editor")
+	e := except(b, checkoutToLedger+`, "ports": [{"port": 80}]`)
+	edit := func() api.Exception {
+		return harness.As[api.Exception](editor.Patch("/network/exceptions/"+e.ID, `{"ports": [{"port": 9090}]}`).Want(200))
+	}
+	e = edit()
+	b.Stop()
+	b = b.Serve()
+	editor = b.WithToken(editor.Token)
+	require.Equal(t, []api.Port{{Port: 9090, Protocol: "TCP"}}, exception(b, e.ID).Pending.Ports)
+	require.Len(t, exceptions(b.Client, "?awaiting_approval=true&status=active"), 1)
+	expect(b, "allow $shop/checkout $pay/ledger 9080", "deny $shop/checkout $pay/ledger 9090")
+
+	declined := harness.As[api.Exception](decide(b.Client, "decline", e).Want(200))
+	require.Nil(t, declined.Pending)
+	expect(b, "allow $shop/checkout $pay/ledger 9080", "deny $shop/checkout $pay/ledger 9090")
+	decide(b.Client, "approve", edit()).Want(200)
+	expect(b, "deny $shop/checkout $pay/ledger 9080", "allow $shop/checkout $pay/ledger 9090")
+
+	e = harness.As[api.Exception](editor.Post("/network/exceptions", `{"source": {"kind": "team", "team": "$shop"}, `+toLedger+`}`).Want(201))
+	e = harness.As[api.Exception](decide(b.Client, "decline", e).Want(200))
+	require.Equal(t, api.ExceptionStatusDeclined, e.Status)
+	decide(b.Client, "approve", e).Refused(409)
+	require.Equal(t, api.ExceptionStatusRequested, edit().Status, "editing a declined request asks again")
+	expect(b, "deny $shop/cart $pay/ledger 9090")
+}

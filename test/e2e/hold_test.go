@@ -1,0 +1,125 @@
+package e2e
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/test/harness"
+)
+
+func requireHeld(b *harness.Replica, reason string) {
+	b.T.Helper()
+	status := b.Sweep()
+	require.False(b.T, status.InSync)
+	require.Contains(b.T, status.Held.MustGet(), reason)
+	require.Empty(b.T, b.Proxy.Writes())
+}
+
+func changes(plan *api.Plan) (list []string) {
+	for _, c := range plan.Changes {
+		list = append(list, string(c.Action)+" "+c.Kind+" "+c.Namespace)
+	}
+	return list
+}
+
+func TestAnEmptyDatabaseChangesNothingUntilResumed(t *testing.T) {
+	b := withAllKinds(scene(t))
+	want := picture(b)
+	b.Stop()
+
+	b.DatabaseURL = b.NewDatabase("")
+	b = b.Serve()
+	requireHeld(b, "another install")
+	require.Equal(t, 1.0, b.Metric("bulkhead_held"))
+	b.Post("/teams", `{"name": "$shop", "adopt": true, "isolation": "on"}`).Want(202)
+	b.Post("/teams", `{"name": "$new"}`).Want(202)
+
+	plan := harness.As[api.SyncStatus](b.Post("/network/resume?dry_run=true", "").Want(200)).DryRun
+	require.Subset(t, changes(plan), []string{b.N("delete NetworkPolicy $pay"), b.N("create Namespace $new"), b.N("update Namespace $pay")})
+	requireHeld(b, "another install")
+	require.Equal(t, want, picture(b))
+
+	status := harness.As[api.SyncStatus](b.Post("/network/resume", "").Want(200))
+	require.True(t, status.Held.IsNull())
+	require.Empty(t, teamLabel(b, "$pay"), "a namespace that no record knows is retired")
+	expect(b, "deny $shop/checkout $pay/ledger 9080", "deny $pay/a $shop/b 80", "deny $shop/a $new/b 80", "allow 192.0.2.1 $pay/public 8080")
+	require.Equal(t, b.Query("SELECT id FROM install"), policyOfKind(b, "$pay", "isolation").Labels["bulkhead.dev/install"])
+	harness.Eventually(t, "the retirements are stored", func() bool { return b.Query("SELECT count(*) FROM retired_namespaces") == "2" })
+
+	b.AwaitInSync()
+	b.Stop()
+	require.True(t, b.Serve().Sync().InSync, "the hold does not come back")
+}
+
+func TestAnOlderBackupChangesNothingUntilResumed(t *testing.T) {
+	b := scene(t)
+	revoked := except(b, `"source": {"kind": "team", "team": "$third"}, `+toLedger)
+	dump := filepath.Join(t.TempDir(), "dump")
+	pg := func(program string, args ...string) {
+		out, err := exec.CommandContext(t.Context(), filepath.Join(b.Postgres.BinDir(), program), append(args, "--dbname", b.DatabaseURL)...).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+	pg("pg_dump", "--format", "custom", "--file", dump)
+	b.Delete("/network/exceptions/" + revoked.ID).Want(204)
+	except(b, checkoutToLedger)
+	want, newest := picture(b), b.Sync().Revision
+
+	// Under the running server, which is the harder case.
+	b.Proxy.Writes()
+	pg("pg_restore", "--clean", "--single-transaction", dump)
+	harness.Eventually(t, "it holds", func() bool { return b.Metric("bulkhead_held") == 1 })
+	requireHeld(b, "older backup")
+	for _, name := range []string{"a", "b", "c"} {
+		b.Do("PATCH", "/teams/$shop", `{"display_name": "`+name+`"}`).Want(200)
+	}
+	require.Greater(t, b.Sync().Revision, newest)
+	requireHeld(b, "older backup")
+	b.Stop()
+	b = b.Serve()
+	requireHeld(b, "older backup")
+	require.Equal(t, want, picture(b))
+
+	b.Post("/network/resume", "").Want(200)
+	expect(b, "allow $third/a $pay/ledger 9080", "deny $shop/checkout $pay/ledger 9080")
+	require.Equal(t, "resume", harness.As[api.AuditList](b.Get("/audit")).Items[0].Action)
+}
+
+func TestTheRightDatabaseEndsAHoldByItself(t *testing.T) {
+	b := scene(t)
+	b.Stop()
+	right := b.DatabaseURL
+	b.DatabaseURL = b.NewDatabase("")
+	b = b.Serve()
+	requireHeld(b, "another install")
+	b.Stop()
+
+	b.DatabaseURL = right
+	b = b.Serve()
+	require.True(t, b.Sync().InSync)
+	require.Contains(t, harness.As[api.SyncStatus](b.Post("/network/resume", "").Want(200)).Warnings, "the manager is not on hold")
+}
+
+func TestTheAnnotationPausesWithNoDatabase(t *testing.T) {
+	b := scene(t)
+	b.SetDatabaseUp(false)
+	b.EditNamespace("$home", func(n *corev1.Namespace) { n.Annotations = map[string]string{"bulkhead.dev/paused": "true"} })
+	harness.Eventually(t, "it holds", func() bool { return b.Metric("bulkhead_held") == 1 })
+	b.Proxy.Writes()
+	deletePolicy("isolation")(b)
+	harness.Eventually(t, "it sees the difference", func() bool { return b.Metric("bulkhead_pending_namespaces") == 1 })
+	b.Get("/teams").Refused(503, "PostgreSQL")
+
+	b.SetDatabaseUp(true)
+	harness.Eventually(t, "the database is back", func() bool { return b.Raw("GET", "/readyz", "").Status == 200 })
+	b.Post("/network/resume", "").Refused(409, "kubectl annotate")
+	require.Equal(t, []string{b.N("create NetworkPolicy $pay")}, changes(harness.As[api.SyncStatus](b.Post("/network/resume?dry_run=true", "")).DryRun))
+	requireHeld(b, "paused")
+
+	b.EditNamespace("$home", func(n *corev1.Namespace) { n.Annotations = nil })
+	await(b, "deny $shop/a $pay/b 80")
+}
