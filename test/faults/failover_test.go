@@ -1,0 +1,186 @@
+package faults
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/test/harness"
+)
+
+func TestFollowersWriteNothingAndKnowWhatIsApplied(t *testing.T) {
+	in := install(t)
+	leader := in.Serve()
+	patient, impatient := follower(in), follower(in, "--wait-timeout", "500ms")
+	populate(patient)
+	except(patient, opening("$shop", "$third", 80))
+	expect(in, "allow $shop/a $third/b 80", "deny $third/a $shop/b 80")
+
+	held := setTrap(leader, writesTo(in, "$pay"))
+	impatient.Post("/network/exceptions", opening("$shop", "$pay", 80)).Want(202)
+	for _, b := range []*harness.Replica{leader, patient, impatient} {
+		status := b.Sync()
+		require.False(t, status.InSync)
+		require.Less(t, status.AppliedRevision, status.Revision)
+	}
+	except(patient, opening("$pay", "$third", 80))
+
+	held.open()
+	awaitAgreement(leader, patient, impatient)
+	expect(in, "allow $shop/a $pay/b 80")
+	require.Empty(t, append(patient.Proxy.Writes(), impatient.Proxy.Writes()...))
+}
+
+func TestAFollowerTakesOverFromAKilledLeader(t *testing.T) {
+	in := install(t)
+	leader := in.Serve()
+	guard := populate(leader)
+	revoked := except(leader, opening("$third", "$pay", 80))
+	second, third := follower(in), follower(in)
+
+	leader.Kill()
+	guard.deleteByHand("$shop")
+	second.Do("DELETE", revoked, "").Want(204)
+	except(third, opening("$shop", "$pay", 80))
+	expect(in, "allow $shop/a $pay/b 80", "deny $third/a $pay/b 80")
+	awaitAgreement(second, third)
+	expect(in, "deny $third/a $shop/b 80")
+	leaderOf(second, third)
+}
+
+// The time to a new leader follows from these three facts. BenchmarkFailover measures it.
+func TestTheLeaseIsShortOftenTriedAndReleasedOnACleanStop(t *testing.T) {
+	in := install(t)
+	leader := in.Serve()
+	populate(leader)
+	require.LessOrEqual(t, *lease(in).LeaseDurationSeconds, int32(15))
+
+	// Renewals are one retry period apart. A busy machine stretches some gaps, but not all.
+	last := lease(in).RenewTime.Time
+	harness.Eventually(t, "two renewals are about a second apart", func() bool {
+		renewed := lease(in).RenewTime.Time
+		gap := renewed.Sub(last)
+		last = renewed
+		return gap > 0 && gap < 1500*time.Millisecond
+	})
+
+	leader.Stop()
+	require.Empty(t, *lease(in).HolderIdentity)
+	require.Equal(t, []string{"isolation", "isolation", "isolation"}, in.Kinds(""))
+}
+
+func TestACleanStopFinishesTheNamespaceThatItIsIn(t *testing.T) {
+	in := install(t)
+	b := in.Serve()
+	populate(b).switchOff(b, "$pay")
+	except(b, opening("$shop", "$pay", 80))
+	held := setTrap(b, after(1, writesTo(in, "$pay")))
+	b.Do("PATCH", "/teams/$pay", `{"isolation": "on"}`).Want(200)
+	held.awaitCatch()
+
+	b.Signal(syscall.SIGTERM)
+	harness.Eventually(t, "it is stopping", func() bool { return strings.Contains(b.Output(), "shutting down") })
+	held.open()
+	require.Zero(t, b.Wait())
+	expect(in, "allow $shop/a $pay/b 80", "deny $third/a $pay/b 80")
+}
+
+func TestAFrozenLeaderDoesNotUndoItsSuccessorsWork(t *testing.T) {
+	in := install(t)
+	frozen := in.Serve()
+	guard := populate(frozen)
+	revoked := except(frozen, opening("$shop", "$pay", 80))
+	guard.switchOff(frozen, "$third")
+	second, third := follower(in), follower(in)
+
+	// It freezes at the worst moment: in a transaction, holding the row that every writer needs.
+	rollBack := holdLocks(in, "SELECT FROM head FOR UPDATE")
+	var request sync.WaitGroup
+	var interrupted harness.Reply
+	request.Go(func() {
+		interrupted, _ = frozen.Try("POST", api.BasePath+"/network/exceptions", opening("$third", "$pay", 80))
+	})
+	awaitBlocked(in)
+	frozen.Signal(syscall.SIGSTOP)
+	rollBack()
+
+	second.Delete(revoked).Want(204)
+	third.Patch("/teams/$third", `{"isolation": "on"}`).Want(200)
+	second.Post("/teams", `{"name": "$late"}`).Want(201)
+
+	frozen.Proxy.Writes()
+	frozen.Signal(syscall.SIGCONT)
+	request.Wait()
+	require.Equal(t, 503, interrupted.Status, interrupted.Body)
+	require.NotSame(t, frozen, leaderOf(frozen, second, third))
+	awaitAgreement(frozen, second, third)
+	require.Empty(t, frozen.Proxy.Writes())
+	expect(in, "deny $shop/a $pay/b 80", "deny $third/a $pay/b 80", "deny $shop/a $third/b 80", "deny $shop/a $late/b 80")
+}
+
+func TestAThawedLeaderThatFindsTheLeaseFreeWritesNothingFromOldRecords(t *testing.T) {
+	in := install(t)
+	frozen, database := serveThroughRelay(in)
+	guard := populate(frozen)
+	revoked := except(frozen, opening("$shop", "$pay", 80))
+	guard.switchOff(frozen, "$third")
+	successor := follower(in)
+
+	frozen.Signal(syscall.SIGSTOP)
+	successor.Delete(revoked).Want(204)
+	successor.Patch("/teams/$third", `{"isolation": "on"}`).Want(200)
+	successor.Stop()
+
+	// The stall only stretches the moment before it hears of the new records.
+	database.stall()
+	frozen.Proxy.Writes()
+	frozen.Signal(syscall.SIGCONT)
+	harness.Eventually(t, "it holds the Lease again", func() bool { return *lease(in).HolderIdentity != "" })
+	awaitReadiness(frozen, 503)
+	database.resume()
+	awaitAgreement(frozen)
+	require.Empty(t, frozen.Proxy.Writes())
+	expect(in, "deny $shop/a $pay/b 80", "deny $shop/a $third/b 80")
+}
+
+func TestALeaderThatCannotRenewItsLeaseStopsWriting(t *testing.T) {
+	in := install(t)
+	deposed := in.Serve()
+	guard := populate(deposed)
+	successor := follower(in)
+
+	deposed.Proxy.Inject(harness.Refuse(http.StatusInternalServerError, func(r *http.Request) bool {
+		return slices.Contains(strings.Split(r.URL.Path, "/"), "leases")
+	}))
+	successor.AwaitLeading()
+	deposed.Proxy.Writes()
+	guard.deleteByHand("$shop")
+	except(deposed, opening("$shop", "$pay", 80))
+	await(in, "allow $shop/a $pay/b 80", "deny $third/a $shop/b 80")
+	awaitAgreement(deposed, successor)
+	require.Empty(t, deposed.Proxy.Writes())
+}
+
+func TestAFollowerDoesNotCallARevocationAppliedWhileTheGrantIsStillOnItsWay(t *testing.T) {
+	in := install(t)
+	leader := in.Serve()
+	populate(leader)
+	impatient := follower(in, "--wait-timeout", "500ms")
+
+	held := setTrap(leader, writesTo(in, "$pay"))
+	granted := harness.As[api.Exception](impatient.Post("/network/exceptions", opening("$shop", "$pay", 80)).Want(202))
+	held.awaitCatch()
+	// The cluster equals the newest records, and is about to stop doing so.
+	impatient.Delete("/network/exceptions/" + granted.ID).Want(202)
+
+	held.open()
+	awaitAgreement(leader, impatient)
+	expect(in, "deny $shop/a $pay/b 80")
+}
