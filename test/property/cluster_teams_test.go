@@ -1,0 +1,163 @@
+package property
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/bulkhead-dev/bulkhead/test/harness"
+)
+
+// This file holds the moves that change teams and settings.
+
+var dispositions = []string{"keep", "keep", "release", "delete"}
+
+type object = map[string]any
+
+// send makes a request that waits until it is applied.
+func (tr *trial) send(method, path string, body object) harness.Reply {
+	text, err := json.Marshal(body)
+	require.NoError(tr.t, err)
+	tr.t.Logf("%s %s %s", method, path, text)
+	switch method {
+	case "POST":
+		return tr.b.Post(path, string(text))
+	case "PATCH":
+		return tr.b.Patch(path, string(text))
+	}
+	return tr.b.Delete(path)
+}
+
+func (tr *trial) remove(path string) {
+	reply := tr.send("DELETE", path, nil)
+	require.Contains(tr.t, []int{200, 204}, reply.Status, reply.Body)
+}
+
+func (tr *trial) unowned(name string) bool { return tr.owners[name] == "" }
+
+func (tr *trial) lists(team string) object {
+	namespaces, patterns := tr.listed(team)
+	return object{"namespaces": namespaces, "namespace_patterns": patterns, "adopt": true}
+}
+
+func (tr *trial) createTeam() bool {
+	name, free := pickWhere(tr, teamNames, func(name string) bool { return tr.teams[name] == nil })
+	namespace, found := pickWhere(tr, listable, tr.unowned)
+	if !free || !found {
+		return false
+	}
+	tr.teams[name] = &team{isolation: "on", nodePorts: "inherit"}
+	tr.join(name, namespace)
+	body := tr.lists(name)
+	if body["name"] = name; pick(tr, []bool{true, true, false}) {
+		body["isolation"] = "on"
+	} else if !tr.created[namespace] {
+		tr.teams[name].isolation = "off"
+	}
+	tr.send("POST", "/teams", body).Want(201)
+	return true
+}
+
+func (tr *trial) addToTeam() bool {
+	name, exists := pickWhere(tr, sorted(tr.teams), anything)
+	added, found := pickWhere(tr, slices.Concat(listable, patterns, patterns), tr.unowned)
+	if !exists || !found {
+		return false
+	}
+	if slices.Contains(patterns, added) {
+		tr.claim(name, added)
+	} else {
+		tr.join(name, added)
+	}
+	tr.send("PATCH", "/teams/"+name, tr.lists(name)).Want(200)
+	return true
+}
+
+func (tr *trial) removeFromTeam() bool {
+	removed, found := pickWhere(tr, sorted(tr.owners), anything)
+	if !found {
+		return false
+	}
+	name, disposition := tr.owners[removed], pick(tr, dispositions)
+	doomed := tr.leave(removed, disposition)
+	tr.send("PATCH", "/teams/"+name+"?namespaces="+disposition, tr.lists(name)).Want(200)
+	tr.finishDeleting(doomed)
+	return true
+}
+
+func (tr *trial) deleteTeam() bool {
+	name, found := pickWhere(tr, sorted(tr.teams), anything)
+	if !found {
+		return false
+	}
+	disposition := pick(tr, dispositions)
+	var doomed []string
+	namespaces, patterns := tr.listed(name)
+	for _, listed := range append(namespaces, patterns...) {
+		doomed = append(doomed, tr.leave(listed, disposition)...)
+	}
+	delete(tr.teams, name)
+	tr.dropExceptions(func(e exception) bool { return e.fromTeam == name || e.toTeam == name })
+	tr.remove("/teams/" + name + "?namespaces=" + disposition)
+	tr.finishDeleting(doomed)
+	return true
+}
+
+func (tr *trial) endRetirement() bool {
+	namespace, found := pickWhere(tr, sorted(tr.retired), anything)
+	if !found {
+		return false
+	}
+	disposition := "release"
+	if tr.created[namespace] {
+		disposition = pick(tr, []string{"release", "delete"})
+	}
+	tr.send("PATCH", "/namespaces/"+namespace, object{"disposition": disposition}).Want(200)
+	tr.finishDeleting(tr.dispose(namespace, disposition))
+	return true
+}
+
+// finishDeleting does the controller manager's part for namespaces that Bulkhead has deleted.
+func (tr *trial) finishDeleting(namespaces []string) {
+	for _, namespace := range namespaces {
+		require.NotNil(tr.t, tr.b.Namespace(namespace).DeletionTimestamp, namespace)
+		tr.b.DeleteNamespace(namespace)
+		tr.vanish(namespace)
+		tr.b.Sweep()
+	}
+}
+
+func (tr *trial) switchTeam() bool {
+	name, found := pickWhere(tr, sorted(tr.teams), anything)
+	if !found {
+		return false
+	}
+	next := &team{pick(tr, []string{"on", "on", "on", "off"}), pick(tr, []string{"inherit", "open", "closed"})}
+	tr.teams[name] = next
+	tr.send("PATCH", "/teams/"+name, object{"isolation": next.isolation, "node_ports": next.nodePorts}).Want(200)
+	return true
+}
+
+func (tr *trial) changeSettings() bool {
+	tr.nodePortsOpen, tr.platform = pick(tr, []bool{true, false}), nil
+	if pick(tr, []bool{true, false}) {
+		tr.platform = []string{}
+		if name, found := pickWhere(tr, listable, func(name string) bool { return tr.unowned(name) && tr.retired[name] == nil }); found {
+			tr.platform = []string{name}
+		}
+	}
+	body := object{"node_ports": "closed", "platform_namespaces": tr.platform}
+	if tr.nodePortsOpen {
+		body["node_ports"] = "open"
+	}
+	// It is switched on again at once: while it is off, no other move shows anything.
+	if pick(tr, []bool{false, true}) {
+		tr.enabled = false
+		tr.send("PATCH", "/network/settings", object{"isolation_enabled": false}).Want(200)
+		tr.verify(false)
+		tr.enabled, body["isolation_enabled"] = true, true
+	}
+	tr.send("PATCH", "/network/settings", body).Want(200)
+	return true
+}

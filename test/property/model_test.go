@@ -1,0 +1,224 @@
+package property
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// This file says what the requests mean, in the manual's words and without policies.
+// It must import nothing of Bulkhead's.
+
+type model struct {
+	enabled, nodePortsOpen bool
+	// platform is nil for every namespace that is in no team and not retired.
+	platform []string
+
+	teams map[string]*team
+	// owners maps the namespaces and patterns that teams list to those teams.
+	owners map[string]string
+	// created holds the namespaces, listed or retired, that Bulkhead made.
+	created map[string]bool
+	// retired holds the switches that a namespace's team had when it left.
+	retired    map[string]*team
+	records    map[serviceName]service
+	exceptions []exception
+
+	namespaces map[string]bool
+	services   map[serviceName]service
+	nodes      map[string]bool
+}
+
+type team struct{ isolation, nodePorts string }
+
+type serviceName struct{ namespace, name string }
+
+// service is a Kubernetes Service, or what a record states.
+type service struct {
+	// app is the label that it selects, or empty.
+	app string
+	// ports leads from the port that people dial to the pod's. A record may leave that empty.
+	ports   map[string]string
+	exposed bool
+}
+
+type exception struct {
+	id, kind         string
+	fromTeam, toTeam string
+	from, to         serviceName
+	addressPrefix    string
+	ports            []string
+}
+
+// end is a pod, or with only an address a host.
+type end struct{ namespace, app, address string }
+
+func newModel() *model {
+	return &model{
+		enabled: true, nodePortsOpen: true,
+		teams: map[string]*team{}, owners: map[string]string{}, created: map[string]bool{}, retired: map[string]*team{},
+		records: map[serviceName]service{}, namespaces: map[string]bool{}, services: map[serviceName]service{}, nodes: map[string]bool{},
+	}
+}
+
+func (m *model) allows(from, to end, port string) bool {
+	owner := m.teamOf(to.namespace)
+	switches := cmp.Or(m.teams[owner], m.retired[to.namespace])
+	if switches == nil || switches.isolation == "off" || !m.enabled {
+		return true
+	}
+	if from.namespace == to.namespace || owner != "" && m.teamOf(from.namespace) == owner || m.trusted(from.namespace) {
+		return true
+	}
+	if switches.nodePorts == "open" || switches.nodePorts == "inherit" && m.nodePortsOpen {
+		for name, s := range m.services {
+			if name.namespace == to.namespace && s.exposed && s.app == to.app && slices.Contains(slices.Collect(maps.Values(s.ports)), port) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(m.exceptions, func(e exception) bool { return m.admits(e, from) && m.opens(e, to, port) })
+}
+
+func (m *model) teamOf(namespace string) string {
+	if m.retired[namespace] != nil {
+		return ""
+	}
+	return cmp.Or(m.owners[namespace], m.owners[patternOf(namespace)])
+}
+
+// patternOf returns the one pattern in these tests that can match a namespace.
+func patternOf(namespace string) string {
+	if stem, _, matches := strings.Cut(namespace, "-pr-"); matches {
+		return stem + "-pr-*"
+	}
+	return ""
+}
+
+func (m *model) trusted(namespace string) bool {
+	if m.platform != nil {
+		return slices.Contains(m.platform, namespace)
+	}
+	return namespace != "" && m.teamOf(namespace) == "" && m.retired[namespace] == nil
+}
+
+func (m *model) admits(e exception, from end) bool {
+	switch e.kind {
+	case "team":
+		return m.teamOf(from.namespace) == e.fromTeam
+	case "namespace":
+		return from.namespace == e.from.namespace
+	case "service":
+		return from.namespace == e.from.namespace && from.app == m.resolve(e.from).app
+	case "cidr":
+		return strings.HasPrefix(from.address, e.addressPrefix)
+	case "nodes":
+		return m.nodes[from.address]
+	}
+	return true
+}
+
+func (m *model) opens(e exception, to end, port string) bool {
+	if e.to.name == "" {
+		return m.teamOf(to.namespace) == e.toTeam && slices.Contains(e.ports, port)
+	}
+	target := m.resolve(e.to)
+	for dialled, podPort := range target.ports {
+		if podPort == port && (len(e.ports) == 0 || slices.Contains(e.ports, dialled)) {
+			return to.namespace == e.to.namespace && to.app == target.app
+		}
+	}
+	return false
+}
+
+// resolve lays what a record states over the Kubernetes Service of its name.
+func (m *model) resolve(name serviceName) service {
+	stated, live := m.records[name], m.services[name]
+	s := service{app: cmp.Or(stated.app, live.app), ports: live.ports}
+	if len(stated.ports) > 0 {
+		s.ports = map[string]string{}
+	}
+	for dialled, podPort := range stated.ports {
+		if stated.app == "" {
+			podPort = cmp.Or(podPort, live.ports[dialled])
+		}
+		s.ports[dialled] = cmp.Or(podPort, dialled)
+	}
+	return s
+}
+
+// join puts a namespace on a team's list. One that is not there is created.
+func (m *model) join(team, namespace string) {
+	m.owners[namespace], m.created[namespace], m.namespaces[namespace] = team, !m.namespaces[namespace], true
+	delete(m.retired, namespace)
+	m.platform = slices.DeleteFunc(m.platform, func(name string) bool { return name == namespace })
+}
+
+func (m *model) claim(owner, pattern string) {
+	m.owners[pattern] = owner
+	maps.DeleteFunc(m.retired, func(namespace string, _ *team) bool { return patternOf(namespace) == pattern })
+}
+
+// leave takes a namespace or a pattern off its team's list, and returns the namespaces that are to be deleted.
+func (m *model) leave(listed, disposition string) (doomed []string) {
+	switches := *m.teams[m.owners[listed]]
+	delete(m.owners, listed)
+	m.vacate(listed)
+	for namespace := range m.namespaces {
+		if namespace == listed || patternOf(namespace) == listed {
+			m.vacate(namespace)
+			m.retired[namespace] = &switches
+			doomed = append(doomed, m.dispose(namespace, disposition)...)
+		}
+	}
+	return doomed
+}
+
+func (m *model) dispose(namespace, disposition string) (doomed []string) {
+	if disposition == "release" {
+		delete(m.retired, namespace)
+	}
+	if disposition == "delete" && m.created[namespace] {
+		return []string{namespace}
+	}
+	return nil
+}
+
+// vacate drops the records that refer to a namespace.
+func (m *model) vacate(namespace string) {
+	maps.DeleteFunc(m.records, func(name serviceName, _ service) bool { return name.namespace == namespace })
+	m.dropExceptions(func(e exception) bool { return e.from.namespace == namespace || e.to.namespace == namespace })
+}
+
+func (m *model) dropExceptions(drop func(exception) bool) {
+	m.exceptions = slices.DeleteFunc(m.exceptions, drop)
+}
+
+// vanish is the deletion of a namespace from the cluster. Bulkhead makes its own again, empty.
+func (m *model) vanish(namespace string) {
+	maps.DeleteFunc(m.services, func(name serviceName, _ service) bool { return name.namespace == namespace })
+	delete(m.retired, namespace)
+	if patternOf(namespace) != "" {
+		m.vacate(namespace)
+	}
+	if m.owners[namespace] == "" || !m.created[namespace] {
+		delete(m.namespaces, namespace)
+		delete(m.created, namespace)
+	}
+}
+
+// listed returns a team's namespaces and patterns.
+func (m *model) listed(team string) (namespaces, patterns []string) {
+	namespaces, patterns = []string{}, []string{}
+	for _, name := range slices.Sorted(maps.Keys(m.owners)) {
+		switch {
+		case m.owners[name] != team:
+		case strings.HasSuffix(name, "*"):
+			patterns = append(patterns, name)
+		default:
+			namespaces = append(namespaces, name)
+		}
+	}
+	return namespaces, patterns
+}

@@ -1,0 +1,123 @@
+package property
+
+import (
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	networkingv1 "k8s.io/api/networking/v1"
+	"pgregory.net/rapid"
+
+	"github.com/bulkhead-dev/bulkhead/internal/render"
+)
+
+const planCases = 2000
+
+// drawChange returns a state and the world to bring it to. The state is a rendered one,
+// or what a crash left of a plan towards that world, or towards one that was then given up.
+func drawChange(t *rapid.T, foreign *networkingv1.NetworkPolicy) (stored, world) {
+	first, second := drawWorld(t), drawWorld(t)
+	state := first.rendered().with(foreign)
+	then := oneOf(t, "crash, then", "no crash", "go on", "go back", "go elsewhere")
+	if then == "no crash" {
+		return state, second
+	}
+	states := state.run(t, second.plan(state), noFailure)
+	state = states[rapid.IntRange(0, len(states)-1).Draw(t, "writes before the crash")]
+	switch then {
+	case "go on":
+		return state, second
+	case "go back":
+		return state, first
+	}
+	return state, drawWorld(t)
+}
+
+// drawTroubledChange adds what no order of writes can hide: a tenant's policy, and a manual edit.
+func drawTroubledChange(t *rapid.T) (before, after stored, target world) {
+	var foreign *networkingv1.NetworkPolicy
+	switch oneOf(t, "foreign policy", "none", "all along", "since the crash") {
+	case "all along":
+		foreign = drawForeign(t)
+		before, target = drawChange(t, foreign)
+	case "since the crash":
+		foreign = drawForeign(t)
+		fallthrough
+	default:
+		before, target = drawChange(t, nil)
+	}
+	if isolation := before.policies[render.IsolationPolicy]; isolation != nil {
+		switch oneOf(t, "isolation by hand", "untouched", "untouched", "deleted", "narrowed") {
+		case "deleted":
+			before = before.without(isolation.Name)
+		case "narrowed":
+			isolation = isolation.DeepCopy()
+			isolation.Spec.PodSelector.MatchLabels = selectors[0]
+			before = before.with(isolation)
+		}
+	}
+	return before.with(foreign), target.rendered().with(foreign), target
+}
+
+func describe(steps []render.Step) string {
+	var text strings.Builder
+	for i, s := range steps {
+		fmt.Fprintf(&text, "\n%d: %s %s, needs %q", i, s.Action(), render.ID(s.Object()), s.Needs)
+	}
+	return text.String()
+}
+
+func TestNoPlanAllowsWhatIsRefusedBeforeAndAfter(t *testing.T) {
+	p := newProber()
+	check(t, planCases, func(t *rapid.T) {
+		before, after, target := drawTroubledChange(t)
+		steps, always := target.plan(before), new(big.Int).And(p.refused(before), p.refused(after))
+		failures := []failure{noFailure}
+		for i := range steps {
+			failures = append(failures, failure{i, false}, failure{i, true})
+		}
+		for _, f := range failures {
+			for writes, state := range before.run(t, steps, f) {
+				if leak := p.example(new(big.Int).AndNot(always, p.refused(state))); leak != "" {
+					t.Fatalf("%s is allowed after %d writes, with failure %+v, of:%s", leak, writes, f, describe(steps))
+				}
+			}
+		}
+	})
+}
+
+func TestNoUndisturbedPlanRefusesWhatIsAllowedBeforeAndAfter(t *testing.T) {
+	p := newProber()
+	check(t, planCases, func(t *rapid.T) {
+		before, target := drawChange(t, nil)
+		steps, ever := target.plan(before), new(big.Int).Or(p.refused(before), p.refused(target.rendered()))
+		for writes, state := range before.run(t, steps, noFailure) {
+			if gap := p.example(new(big.Int).AndNot(p.refused(state), ever)); gap != "" {
+				t.Fatalf("%s is refused after %d writes of:%s", gap, writes, describe(steps))
+			}
+		}
+	})
+}
+
+func TestAPlanEndsInTheRenderedStateAndTheNextIsEmpty(t *testing.T) {
+	check(t, planCases, func(t *rapid.T) {
+		state, after, target := drawTroubledChange(t)
+		follow := func(f failure) {
+			states := state.run(t, target.plan(state), f)
+			state = states[len(states)-1]
+		}
+		if rapid.Bool().Draw(t, "a first attempt fails") {
+			follow(failure{rapid.IntRange(0, 8).Draw(t, "step"), rapid.Bool().Draw(t, "answer lost")})
+		}
+		follow(noFailure)
+		require.Empty(t, describe(target.plan(state)))
+		require.Equal(t, slices.Sorted(maps.Keys(after.policies)), slices.Sorted(maps.Keys(state.policies)))
+		for name, want := range after.policies {
+			require.Equal(t, want.Spec, state.policies[name].Spec, name)
+		}
+	})
+}

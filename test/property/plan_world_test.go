@@ -1,0 +1,132 @@
+package property
+
+import (
+	"fmt"
+	"net/netip"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"pgregory.net/rapid"
+
+	"github.com/bulkhead-dev/bulkhead/internal/facts"
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+	"github.com/bulkhead-dev/bulkhead/internal/render"
+)
+
+// planned is the namespace whose plans are tested, and its team's name.
+const planned = "pay"
+
+// Every choice is from a few values, so that two worlds overlap: one connection is
+// often admitted by one policy before a change and by another after it.
+var (
+	serviceNames = []string{"api", "db", "web"}
+	selectors    = []map[string]string{{"app": "a"}, {"app": "b"}, {"tier": "back"}}
+	podPorts     = []int32{8080, 9090}
+	sources      = []records.Source{
+		{Kind: records.FromTeam, Team: "shop"},
+		{Kind: records.FromNamespace, Namespace: "third"},
+		{Kind: records.FromService, Team: "shop", Namespace: "shop", Service: "checkout"},
+		{Kind: records.FromCIDR, CIDR: "192.0.2.0/24"},
+		{Kind: records.FromNodes},
+		{Kind: records.FromAny},
+	}
+	teamLabels = map[string]string{planned: planned, "pay-jobs": planned, "shop": "shop", "third": "third", "ingress": "", "stray": ""}
+)
+
+// world is all that decides which policies the planned namespace should hold.
+type world struct {
+	records  *records.Snapshot
+	services []*facts.Service
+}
+
+func drawWorld(t *rapid.T) world {
+	team := &records.Team{
+		Name: planned, Namespaces: []records.Namespace{{Name: planned, Origin: records.Adopted}},
+		Isolation: oneOf(t, "isolation", records.IsolationOn, records.IsolationOn, records.IsolationOff, records.IsolationOn),
+		NodePorts: oneOf(t, "node ports", records.NodePortsInherit, records.NodePortsClosed),
+	}
+	if rapid.Bool().Draw(t, "second namespace") {
+		team = team.With(records.Namespace{Name: "pay-jobs", Origin: records.Adopted})
+	}
+	all := []records.Record{
+		&records.Install{ID: "ours"},
+		&records.Settings{
+			IsolationEnabled: true, NodePorts: records.NodePortsOpen,
+			PlatformNamespaces: oneOf(t, "platform", nil, []string{"ingress"}, []string{"stray"}, []string{}),
+		},
+		&records.Team{Name: "shop", Namespaces: []records.Namespace{{Name: "shop", Origin: records.Adopted}}},
+	}
+	w := world{services: []*facts.Service{{Namespace: "shop", Name: "checkout", Selector: selectors[0]}}}
+	for _, name := range serviceNames {
+		w.services = append(w.services, &facts.Service{
+			Namespace: planned, Name: name, Selector: oneOf(t, "selector", selectors...),
+			Type:  oneOf(t, "type", corev1.ServiceTypeClusterIP, corev1.ServiceTypeClusterIP, corev1.ServiceTypeNodePort),
+			Ports: []corev1.ServicePort{{Port: 80, Protocol: corev1.ProtocolTCP, TargetPort: intstr.FromInt32(oneOf(t, "pod port", podPorts...))}},
+		})
+	}
+	if disposition := oneOf(t, "leaves", "", "", "", "", "", "", records.Keep, records.Release); disposition != "" {
+		all = append(all, &records.Retired{Name: planned, UID: planned, Isolation: team.Isolation, NodePorts: team.NodePorts, Disposition: disposition})
+	} else {
+		all = append(append(all, team), drawExceptions(t)...)
+	}
+	w.records = new(records.Snapshot).Next(records.Head{Revision: 1}, nil, all)
+	return w
+}
+
+func drawExceptions(t *rapid.T) (all []records.Record) {
+	for _, service := range append([]string{""}, serviceNames...) {
+		for i := range oneOf(t, "exceptions", 1, 0, 2) {
+			e := &records.Exception{
+				ID: fmt.Sprint(service, i), State: records.Approved, Source: oneOf(t, "source", sources...),
+				Target: records.Target{Team: planned, Namespace: planned, Service: service},
+			}
+			if service == "" {
+				e.Target.Namespace, e.Ports = "", []records.Port{{Port: oneOf(t, "pod port", podPorts...), Protocol: "TCP"}}
+			}
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
+// drawForeign returns a tenant's own ingress policy, stricter or looser than ours.
+func drawForeign(t *rapid.T) *networkingv1.NetworkPolicy {
+	shop := networkingv1.NetworkPolicyPeer{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: "shop"}}}
+	return &networkingv1.NetworkPolicy{
+		ObjectMeta: metav1.ObjectMeta{Namespace: planned, Name: "the-tenants"},
+		Spec: networkingv1.NetworkPolicySpec{
+			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+			PodSelector: metav1.LabelSelector{MatchLabels: oneOf(t, "foreign selector", nil, selectors[0], selectors[2])},
+			Ingress:     oneOf(t, "foreign rules", nil, []networkingv1.NetworkPolicyIngressRule{{From: []networkingv1.NetworkPolicyPeer{shop}}}),
+		},
+	}
+}
+
+func namespaceLabels(name string) map[string]string {
+	labels := map[string]string{corev1.LabelMetadataName: name}
+	if team := teamLabels[name]; team != "" {
+		labels[render.TeamLabel] = team
+	}
+	return labels
+}
+
+// view shows the world with the planned namespace in a given state.
+func (w world) view(s stored) render.View {
+	f := &facts.Facts{}
+	put(&f.Namespaces, "", planned, s.namespace)
+	put(&f.Namespaces, "", "third", &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "third"}})
+	put(&f.Nodes, "", "node", &facts.Node{Addresses: []netip.Addr{netip.MustParseAddr("10.0.0.1")}})
+	for _, service := range w.services {
+		put(&f.Services, service.Namespace, service.Name, service)
+	}
+	for name, p := range s.policies {
+		put(&f.Policies, planned, name, p)
+	}
+	return render.View{Records: w.records, Facts: f, Home: "bulkhead-system"}
+}
+
+func put[T any](table *facts.Table[T], namespace, name string, value *T) {
+	table.Put(facts.Item[T]{Key: facts.Key(namespace, name), Version: 1, Value: value})
+}
