@@ -34,6 +34,17 @@ test('an exception can be added with the keyboard alone', async ({ open, cluster
 
   await tabTo(tab.button('Add exception'));
   await keyboard.press('Enter');
+  await choose('Team', 'ke', 'keys');
+  await keyboard.press('ArrowDown');
+  await expect(page.getByRole('listbox')).toBeVisible();
+  await tab.inspect('picker-in-dialog');
+  await keyboard.press('Escape');
+  await expect(page.getByRole('listbox')).toBeHidden();
+  await expect(tab.dialog).toBeVisible();
+  await keyboard.press('Escape');
+  await expect(tab.button('Add exception')).toBeFocused();
+
+  await keyboard.press('Enter');
   await expect(tab.field('Kind').first()).toBeFocused();
   await keyboard.press('End');
   await choose('Team', 'ke', 'keys');

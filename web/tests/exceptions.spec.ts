@@ -69,13 +69,13 @@ test('a request, and then an edit to it, open nothing until an admin approves', 
   expect(await cluster.openPorts('accounts')).toEqual([]);
 
   const deciding = await open('/requests', admin);
-  const decide = async (verb: string) => {
+  const startApproval = async () => {
     await deciding.page.goto('/requests');
     await deciding.page.getByRole('link', { name }).click();
-    await deciding.button(verb).click();
+    await deciding.button('Approve').click();
   };
   await deciding.inspect('requests');
-  await decide('Approve');
+  await startApproval();
   await expect(deciding.dialog).toContainText('port: 8080');
   await deciding.save('Approve', 'Request approved');
   expect(await cluster.openPorts('accounts')).toEqual([8080]);
@@ -96,17 +96,22 @@ test('a request, and then an edit to it, open nothing until an admin approves', 
   await asking.button('Close').click();
   expect(await cluster.openPorts('accounts')).toEqual([8080]);
 
-  await decide('Approve');
+  await startApproval();
   await expect(deciding.dialog.getByRole('row', { name: /^Ports/ }).getByRole('cell')).toHaveText(['80', '80, 443']);
   await deciding.inspect('request-approve');
   await deciding.save('Approve', 'Request approved');
   expect(await cluster.openPorts('accounts')).toEqual([8080, 8443]);
 
   await requestPorts('443');
-  await decide('Decline');
-  await deciding.field('Note').fill('port 80 is still in use');
-  await deciding.save('Decline', 'Request declined');
-  await expect(deciding.page.getByText('No requests are waiting')).toBeVisible();
+  await records.settings({ team_admins_approve: true });
+  await records.member('accounts', 'team-admin@example.com', 'admin');
+  const owner = await open('/requests', { email: 'team-admin@example.com' });
+  await owner.page.getByRole('link', { name }).click();
+  await expect(owner.button('Approve')).toBeVisible();
+  await owner.button('Decline').click();
+  await owner.field('Note').fill('port 80 is still in use');
+  await owner.save('Decline', 'Request declined');
+  await expect(owner.page.getByText('No requests are waiting')).toBeVisible();
   expect(await cluster.openPorts('accounts')).toEqual([8080, 8443]);
 
   await asking.page.goto('/matrix');
@@ -123,8 +128,14 @@ test('an edit never overwrites a change that was made after it was opened', asyn
   });
   const tab = await open(`/teams/race/exceptions?exception=${id}`, admin);
   await tab.button('Edit').click();
+  await tab.field('Kind').first().selectOption('An address range');
+  await tab.field('Range or address').fill('203.0.113.0/24');
+  await tab.field('Expires').selectOption('On a date…');
+  await tab.field('Date, in your time zone').fill(`${new Date().getFullYear() + 2}-01-01T12:00`);
   await tab.field('Ports').fill('2000');
+  await tab.inspect('exception-edit');
   await tab.review();
+  await expect(tab.dialog.locator('ins').first()).toContainText('203.0.113.0/24');
   const params = { path: { id }, query: { wait: true } };
   await records.api.PATCH('/network/exceptions/{id}', { params, body: { ports: [{ port: 3000 }] } });
 

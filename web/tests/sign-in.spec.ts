@@ -7,6 +7,8 @@ test('single sign-on comes back to the view that was asked for, and signing out 
   await expect(page.getByText('System admin')).toBeVisible();
   await expect(tab.row('kube-system')).toBeVisible();
 
+  // A poll that is under way finds the session gone.
+  tab.provokes(401);
   await tab.button('Sign out').click();
   await expect(page.getByRole('link', { name: 'Sign in with single sign-on' })).toBeVisible();
   await page.goto('/teams');

@@ -70,9 +70,9 @@ test('namespaces that leave a team stay isolated until they are released or dele
 
   await tab.button('Delete team').click();
   await tab.button('Delete team', tab.dialog).click();
-  await expect(tab.field('Type old to confirm')).toHaveAttribute('aria-invalid', 'true');
+  await expect(tab.field('Type “old” to confirm')).toHaveAttribute('aria-invalid', 'true');
   await tab.inspect('team-delete');
-  await tab.field('Type old to confirm').fill('old');
+  await tab.field('Type “old” to confirm').fill('old');
   await tab.save('Delete team', 'Team deleted');
   expect(await cluster.teamLabel('old-web')).toBe('');
   expect(await cluster.policies('old-web', 'isolation')).toHaveLength(1);
@@ -86,7 +86,7 @@ test('namespaces that leave a team stay isolated until they are released or dele
   expect(await cluster.policies('old-web')).toEqual([]);
 
   await tab.button('Delete old-jobs').click();
-  await tab.field('Type old-jobs to confirm').fill('old-jobs');
+  await tab.field('Type “old-jobs” to confirm').fill('old-jobs');
   await tab.inspect('namespace-delete');
   await tab.save('Delete namespace', 'Deletion requested');
   const phase = await cluster.kubectl(

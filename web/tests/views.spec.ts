@@ -53,18 +53,22 @@ test('the table, the matrix and the audit log tell the same story, each at a URL
 }) => {
   await smallCompany(records);
   await cluster.kubectl('delete', 'service', 'index', '--namespace=search');
+  await records.api.POST('/network/sync');
   const tab = await open('/settings/network', admin);
   const { page } = tab;
   const rows = page.locator('tbody tr');
-  await tab.button('Sync now').click();
+
   await expect(tab.row('search/index')).toContainText('Dormant');
-  await tab.button('Dismiss').click();
+
   await tab.inspect('network');
 
   await page.getByLabel('Search exceptions').fill('bank');
   await expect(rows).toHaveText([/203\.0\.113\.0/]);
   await page.getByLabel('Search exceptions').clear();
   await page.getByLabel('Filter by status').selectOption('Active');
+  await page.getByLabel('Filter by team').click();
+  await expect(page.getByRole('listbox').getByRole('option')).toHaveCount(5);
+  await tab.inspect('picker');
   await tab.pick(page.getByLabel('Filter by team'), 'ana', 'analytics');
   await page.reload();
   await expect(rows).toHaveText([/Page views/, /Year-end/]);

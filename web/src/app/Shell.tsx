@@ -7,6 +7,7 @@ import { useMe } from '../api/session';
 import { Button } from '../ui/Button';
 import { toast } from '../ui/toasts';
 import { Brand } from './Brand';
+import { CrashNotice } from './CrashNotice';
 import { Navigation } from './Navigation';
 import { ThemeToggle } from './ThemeToggle';
 import { Views } from './Views';
@@ -68,7 +69,9 @@ export function Shell() {
         <Account />
       </header>
       <main id="main" ref={main} tabIndex={-1}>
-        <Views />
+        <CrashNotice key={path.split('/')[1]}>
+          <Views />
+        </CrashNotice>
       </main>
     </div>
   );

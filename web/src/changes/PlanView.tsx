@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import type { Schema } from '../api/client';
-import { capitalize, count, firstFew } from '../text/words';
+import { capitalize, count, firstFew, sentence } from '../text/words';
 import { Badge } from '../ui/Badge';
 import { Diff } from '../ui/Code';
 import { Notice } from '../ui/Notice';
@@ -17,7 +17,7 @@ function ChangeView({ change, startOpen }: { change: Schema<'Change'>; startOpen
         <span className="muted">{change.kind}</span>
         <code>{name}</code>
       </summary>
-      {open && <Diff label={`${change.kind} ${name}`} before={change.before} after={change.after} />}
+      {open && <Diff label={`${change.kind} ${name}`} before={change.before} after={change.after} context={4} />}
     </details>
   );
 }
@@ -59,7 +59,7 @@ export function PlanView({
     <>
       {warnings?.map((warning) => (
         <Notice key={warning} tone="warn">
-          {warning}
+          {sentence(warning)}
         </Notice>
       ))}
       {plan?.lost_access.map(({ namespace, teams, total_teams }) => (

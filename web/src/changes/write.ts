@@ -19,13 +19,16 @@ export interface Saving<T> {
   onSaved?: (saved: T) => void;
 }
 
-const notApplied = 'The cluster does not hold it yet. Bulkhead keeps trying; the sync status shows how far it is.';
+const notApplied = 'Bulkhead keeps trying. The sync status under Network says what is in the way.';
 
 export function useSave<T>({ write, done, onSaved }: Saving<T>) {
   return useMutation({
     mutationFn: async () => settle(write({ wait: true })),
     onSuccess: ({ data, status }) => {
-      const warnings = outcomeOf(data).warnings ?? [];
+      // The server's own warning about a 202 is worded for API clients.
+      const warnings = (outcomeOf(data).warnings ?? []).filter(
+        (warning) => !warning.includes('GET /api/v1/network/sync'),
+      );
       if (status === 202)
         toast({ tone: 'warn', title: `${done}: stored, not applied yet`, lines: [notApplied, ...warnings] });
       else toast({ tone: warnings.length > 0 ? 'warn' : 'good', title: done, lines: warnings });

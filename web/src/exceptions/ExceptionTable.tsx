@@ -6,7 +6,7 @@ import type { operations } from '../api/schema.gen';
 import { PagedTable, type Column } from '../ui/Table';
 import { Time } from '../ui/Time';
 import { withParams } from '../ui/url';
-import { connection, End, portsText, Status, type Exception } from './labels';
+import { End, portsText, Status, type Exception } from './labels';
 
 export type ExceptionFilter = NonNullable<operations['listExceptions']['parameters']['query']>;
 
@@ -14,8 +14,12 @@ const columns: Column<Exception>[] = [
   {
     title: 'From',
     cell: (e) => (
-      <Link href={withParams({ exception: e.id })} className="row-link" aria-label={connection(e)}>
+      <Link href={withParams({ exception: e.id })} className="row-link">
         <End end={e.source} />
+        <span className="unseen">
+          {' '}
+          to <End end={e.target} />
+        </span>
       </Link>
     ),
   },
@@ -29,6 +33,13 @@ const columns: Column<Exception>[] = [
   { title: 'Status', kind: 'tight', cell: (e) => <Status exception={e} /> },
 ];
 
+const requester: Column<Exception> = { title: 'Requested by', cell: (e) => e.requested_by?.join(', ') };
+
+/** In the list of requests, the terms that matter are those that are asked for. */
+const requestColumns = columns
+  .map((column) => ({ ...column, cell: (e: Exception) => column.cell({ ...e, ...e.pending }) }))
+  .toSpliced(-1, 0, requester);
+
 interface Props {
   filter: ExceptionFilter;
   filtered?: boolean;
@@ -39,5 +50,13 @@ export function ExceptionTable({ filter, ...rest }: Props) {
   const pages = usePages(['exceptions', filter], (page) =>
     api.GET('/network/exceptions', { params: { query: { ...filter, ...page } } }),
   );
-  return <PagedTable label="Exceptions" pages={pages} columns={columns} rowKey={(e) => e.id} {...rest} />;
+  return (
+    <PagedTable
+      label="Exceptions"
+      pages={pages}
+      columns={filter.awaiting_approval ? requestColumns : columns}
+      rowKey={(e) => e.id}
+      {...rest}
+    />
+  );
 }

@@ -2,6 +2,7 @@ import { api } from '../api/client';
 import { useRecord } from '../api/records';
 import { useMe } from '../api/session';
 import { formatTime } from '../text/time';
+import { sentence } from '../text/words';
 import { DialogButton } from '../ui/DialogButton';
 import { Modal, ModalActions, ModalBody } from '../ui/Modal';
 import { Notice } from '../ui/Notice';
@@ -29,7 +30,7 @@ function Details({ exception }: { exception: Exception }) {
           ID: <code>{exception.id}</code>,
         }}
       />
-      {status_reason && <Notice tone="warn">{status_reason}</Notice>}
+      {status_reason && <Notice tone="warn">{sentence(status_reason)}</Notice>}
       {waits && !can.approve && (
         <Notice>
           This waits for someone else to approve it.{' '}

@@ -49,7 +49,7 @@ export function PortsField({ target, value, onChange }: Value<string> & { target
                 aria-pressed={chosen.includes(text)}
                 onClick={() => toggle(text)}
               >
-                {text} {port.name}
+                {text} {port.name && <span className="muted">({port.name})</span>}
               </button>
             );
           })}

@@ -21,7 +21,7 @@ export function RequestsPage() {
   return (
     <Page
       title="Requests"
-      description="A request opens nothing until it is approved. While an edit waits, the approved version stays in force."
+      description="These are the terms that are asked for. A request opens nothing until it is approved. While an edit waits, the approved version stays in force."
       actions={!useMe().admin && <NewExceptionButton />}
     >
       <ExceptionTable

@@ -32,7 +32,7 @@ export function SettingsCard({ settings }: { settings: Schema<'Settings'> }) {
         description={
           isolated
             ? 'Isolated teams admit only their own pods, the platform and the exceptions below. “Applied” means that the API server holds the policies; enforcing them is up to your network plugin.'
-            : 'Bulkhead keeps no NetworkPolicy in the cluster, so every team can reach every other.'
+            : 'Once this is applied, the cluster holds no NetworkPolicy of Bulkhead’s and every team can reach every other.'
         }
         actions={toggle('Team isolation', isolated, IsolationDialog)}
       />

@@ -5,7 +5,7 @@ import { api, settle, type Schema } from '../api/client';
 import { useMe } from '../api/session';
 import { useSync } from '../api/sync';
 import { ConfirmDialog } from '../changes/dialogs';
-import { count } from '../text/words';
+import { count, sentence } from '../text/words';
 import { Badge, type Tone } from '../ui/Badge';
 import { Button } from '../ui/Button';
 import { DialogButton } from '../ui/DialogButton';
@@ -96,7 +96,7 @@ export function SyncProblems() {
     <>
       {data.held && (
         <Notice tone="warn" title="On hold: changes are stored, and nothing is written to the cluster" action={resume}>
-          {data.held}
+          {sentence(data.held)}
         </Notice>
       )}
       {!data.held && !data.leader && (

@@ -27,6 +27,7 @@ function Entry({ spec, name, shape = {}, note, description, startOpen = false }:
   const [open, setOpen] = useState(startOpen);
   const resolved = resolve(spec, shape);
   const { properties, required } = resolve(spec, resolved.items ?? resolved);
+  const needs = (field: string) => required?.includes(field) ?? false;
   const head = (
     <>
       <code className="name">{name}</code>{' '}
@@ -52,15 +53,11 @@ function Entry({ spec, name, shape = {}, note, description, startOpen = false }:
       <summary>{head}</summary>
       {prose}
       {open &&
-        Object.entries(properties).map(([field, inner]) => (
-          <Entry
-            key={field}
-            spec={spec}
-            name={field}
-            shape={inner}
-            note={required?.includes(field) ? 'required' : undefined}
-          />
-        ))}
+        Object.entries(properties)
+          .toSorted(([a], [b]) => Number(needs(b)) - Number(needs(a)))
+          .map(([field, inner]) => (
+            <Entry key={field} spec={spec} name={field} shape={inner} note={needs(field) ? 'required' : undefined} />
+          ))}
     </details>
   );
 }

@@ -68,7 +68,13 @@ export function DisplayNameDialog({ team, onClose }: Props) {
   const [text, setText] = useState(team.display_name);
   const write = patch(team, { display_name: text.trim() || null });
   return (
-    <FormDialog title={`Rename ${team.name}`} action="Save" done="Display name saved" write={write} onClose={onClose}>
+    <FormDialog
+      title={`Display name of ${team.name}`}
+      action="Save"
+      done="Display name saved"
+      write={write}
+      onClose={onClose}
+    >
       <TextField label="Display name" name="display_name" value={text} onChange={setText} />
     </FormDialog>
   );

@@ -9,3 +9,7 @@ export function firstFew(names: string[], shown: number, total = names.length) {
 }
 
 export const splitList = (text: string) => text.split(/[\s,]+/).filter(Boolean);
+
+/** The server writes its messages in lower case and without a full stop. One that starts with a path or a quote keeps its case. */
+export const sentence = (text: string) =>
+  (/^[a-z]+ /.test(text) ? capitalize(text) : text) + (/[.?!]$/.test(text) ? '' : '.');

@@ -13,16 +13,32 @@ export function Code({ label, children }: { label: string; children: ReactNode }
   );
 }
 
-export function Diff({ label, before = '', after = '' }: { label: string; before?: string; after?: string }) {
+/** Shortens a run of unchanged lines to those that are next to a change. */
+function fold(lines: string[], head: number, tail: number) {
+  const hidden = lines.length - head - tail;
+  if (hidden < 3) return lines;
+  return [...lines.slice(0, head), `… ${hidden} unchanged lines`, ...lines.slice(lines.length - tail)];
+}
+
+interface DiffProps {
+  label: string;
+  before?: string;
+  after?: string;
+  /** How many unchanged lines to keep beside each change. The default is all. */
+  context?: number;
+}
+
+export function Diff({ label, before = '', after = '', context }: DiffProps) {
+  const parts = diffLines(before, after);
   return (
     <Code label={label}>
-      {diffLines(before, after).map(({ added, removed, value }, index) => {
-        const [Part, sign] = added
-          ? (['ins', '+'] as const)
-          : removed
-            ? (['del', '-'] as const)
-            : (['span', ' '] as const);
-        return <Part key={index}>{value.replace(/\n$/, '').replace(/^/gm, `${sign} `)}</Part>;
+      {parts.map(({ added, removed, value }, index) => {
+        const lines = value.replace(/\n$/, '').split('\n');
+        const marked = (sign: string, shown = lines) => shown.map((line) => `${sign} ${line}`).join('\n');
+        if (added) return <ins key={index}>{marked('+')}</ins>;
+        if (removed) return <del key={index}>{marked('-')}</del>;
+        const keep = (neighbour: number) => (context && parts[neighbour] ? context : 0);
+        return <span key={index}>{marked(' ', context ? fold(lines, keep(index - 1), keep(index + 1)) : lines)}</span>;
       })}
     </Code>
   );

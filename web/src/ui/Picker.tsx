@@ -1,10 +1,8 @@
-import { Autocomplete } from '@base-ui/react/autocomplete';
-import { useQuery } from '@tanstack/react-query';
-import { useState, type ComponentProps } from 'react';
-import { recordKey } from '../api/cache';
+import { autoUpdate, flip, offset, shift, size, useFloating } from '@floating-ui/react-dom';
+import { useId, useState, type ComponentProps, type KeyboardEvent } from 'react';
 import type { Suggester } from '../api/suggestions';
 import { Field, type FieldProps, type Value } from './fields';
-import { useDebounced } from './useDebounced';
+import { useSuggestions } from './useSuggestions';
 
 interface Props extends Value<string>, Omit<ComponentProps<'input'>, 'value' | 'onChange'> {
   from: Suggester;
@@ -12,55 +10,116 @@ interface Props extends Value<string>, Omit<ComponentProps<'input'>, 'value' | '
   onPick?: (value: string) => void;
 }
 
-/** A text input that suggests real names. It takes any text, and leaves judging it to the server. */
-export function Picker({ from, value, onChange, onPick = onChange, disabled, ...input }: Props) {
-  const [open, setOpen] = useState(false);
-  const [typing, setTyping] = useState(false);
-  // Opened on a finished value, it offers the alternatives and not only that value.
-  const typed = typing ? value.trim() : '';
-  const text = useDebounced(typed);
-  const { data, error } = useQuery({
-    queryKey: recordKey('suggestions', ...from.key, text),
-    queryFn: () => from.search(text),
-    enabled: open,
-    placeholderData: (previous, query) =>
-      from.key.every((part) => query?.queryKey.includes(part)) ? previous : undefined,
-  });
-  const options = data?.options.filter((option) => option.value.includes(typed.toLowerCase())) ?? [];
-  const status = error?.message ?? (data?.more ? 'Type to narrow the list.' : undefined);
+const middleware = [
+  offset(4),
+  flip(),
+  shift({ padding: 8 }),
+  size({ apply: ({ rects, elements }) => elements.floating.style.setProperty('width', `${rects.reference.width}px`) }),
+];
+
+const reveal = (option: HTMLElement | null) => option?.scrollIntoView({ block: 'nearest' });
+
+/**
+ * A combobox that suggests real names. It takes any text, and leaves judging it to the server.
+ * Base UI's is not used: while open, it sets aria-hidden on a page that can still be focused.
+ */
+export function Picker({ from, value, onChange, onPick = onChange, ...input }: Props) {
+  const id = useId();
+  // Browsing, it offers the alternatives to a finished value and not only that value.
+  const [mode, setMode] = useState<'closed' | 'browsing' | 'typing'>('closed');
+  const [highlighted, setHighlighted] = useState<string>();
+  const { options, remark } = useSuggestions(from, mode === 'typing' ? value.trim() : '', mode !== 'closed');
+  // With nothing to show it stays shut, so that it neither covers the form nor swallows Escape.
+  const open = mode !== 'closed' && (options.length > 0 || remark !== undefined);
+  const active = open ? options.findIndex((option) => option.value === highlighted) : -1;
+  const {
+    refs: { setReference, setFloating },
+    floatingStyles,
+  } = useFloating({ placement: 'bottom-start', strategy: 'fixed', middleware, whileElementsMounted: autoUpdate });
+
+  function enter(next: typeof mode) {
+    setMode(next);
+    setHighlighted(undefined);
+  }
+
+  function pick(name: string) {
+    enter('closed');
+    onPick(name);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === 'ArrowDown' || event.key === 'ArrowUp') {
+      if (mode === 'closed') enter('browsing');
+      else
+        setHighlighted(
+          options.at(event.key === 'ArrowUp' ? Math.max(active, 0) - 1 : (active + 1) % options.length)?.value,
+        );
+    } else if (event.key === 'Enter' && active >= 0 && highlighted) pick(highlighted);
+    else if (event.key === 'Escape' && open) enter('closed');
+    else {
+      if (event.key === 'Enter') enter('closed');
+      return;
+    }
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
   return (
-    <Autocomplete.Root
-      mode="none"
-      openOnInputClick
-      items={options.map((option) => option.value)}
-      disabled={disabled}
-      // With nothing to show it stays shut, so that it neither covers the form nor swallows Escape.
-      open={open && (options.length > 0 || status !== undefined)}
-      onOpenChange={setOpen}
-      value={value}
-      onValueChange={(next, { reason }) => {
-        if (reason === 'escape-key') return;
-        setTyping(reason !== 'item-press');
-        (reason === 'item-press' ? onPick : onChange)(next);
-      }}
-    >
-      <Autocomplete.Input className="picker" {...input} onBlur={() => setOpen(false)} />
-      <Autocomplete.Portal>
-        <Autocomplete.Positioner className="floating" sideOffset={4} align="start">
-          <Autocomplete.Popup className="popup">
-            <Autocomplete.List aria-label="Suggestions">
-              {options.map((option) => (
-                <Autocomplete.Item key={option.value} value={option.value} className="option">
-                  {option.value}
-                  {option.note && <span className="hint">{option.note}</span>}
-                </Autocomplete.Item>
-              ))}
-            </Autocomplete.List>
-            <Autocomplete.Status className="hint">{status}</Autocomplete.Status>
-          </Autocomplete.Popup>
-        </Autocomplete.Positioner>
-      </Autocomplete.Portal>
-    </Autocomplete.Root>
+    <>
+      <input
+        {...input}
+        ref={setReference}
+        className="picker"
+        role="combobox"
+        aria-autocomplete="list"
+        aria-expanded={open}
+        aria-controls={id}
+        aria-activedescendant={active >= 0 ? `${id}-${active}` : undefined}
+        autoComplete="off"
+        autoCapitalize="none"
+        spellCheck={false}
+        value={value}
+        onChange={(event) => {
+          enter('typing');
+          onChange(event.target.value);
+        }}
+        onClick={() => mode === 'closed' && enter('browsing')}
+        onBlur={() => enter('closed')}
+        onKeyDown={onKeyDown}
+      />
+      {open && (
+        // The focus stays in the input, which has the keys, whatever is pressed here.
+        <div
+          ref={setFloating}
+          style={floatingStyles}
+          className="popup"
+          role="presentation"
+          onMouseDown={(event) => event.preventDefault()}
+        >
+          <div id={id} role="listbox" aria-label="Suggestions" tabIndex={-1}>
+            {options.map((option, index) => (
+              // oxlint-disable-next-line jsx-a11y/click-events-have-key-events -- The input has the keys.
+              <div
+                key={option.value}
+                id={`${id}-${index}`}
+                ref={index === active ? reveal : undefined}
+                role="option"
+                tabIndex={-1}
+                aria-selected={index === active}
+                onClick={() => pick(option.value)}
+              >
+                {option.value} {option.note && <span className="hint">{option.note}</span>}
+              </div>
+            ))}
+          </div>
+          {remark && (
+            <p className="hint" role="status">
+              {remark}
+            </p>
+          )}
+        </div>
+      )}
+    </>
   );
 }
 

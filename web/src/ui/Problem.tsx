@@ -1,6 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ApiError } from '../api/client';
+import { sentence } from '../text/words';
 import { Button } from './Button';
 import { Notice } from './Notice';
 
@@ -17,7 +18,9 @@ export function Problem({ error, action }: { error: Error; action?: ReactNode })
   const status = error instanceof ApiError ? error.status : -1;
   return (
     <Notice tone="bad" title={titles[status]} action={action}>
-      {status === 412 ? 'Nothing was saved. Close this and open it again to see their version.' : error.message}
+      {status === 412
+        ? 'Nothing was saved. Close this and open it again to see their version.'
+        : sentence(error.message)}
     </Notice>
   );
 }

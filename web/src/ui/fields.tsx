@@ -1,5 +1,6 @@
 import { createContext, use, useId, type ComponentProps, type ReactNode } from 'react';
 import { ApiError } from '../api/client';
+import { sentence } from '../text/words';
 
 /** The last refusal of the surrounding form. */
 export const FormError = createContext<Error | null>(null);
@@ -30,9 +31,10 @@ export function Field({
 }: FieldProps & { children: (control: ControlProps) => ReactNode }) {
   const id = useId();
   const error = use(FormError);
-  const blamed = error instanceof ApiError ? error.field?.replace(/\[.*/, '') : undefined;
-  const invalid = blamed !== undefined && name.split(' ').includes(blamed);
-  const note = invalid ? error?.message : hint;
+  const invalid =
+    error instanceof ApiError && !!error.field && name.split(' ').includes(error.field.replace(/\[.*/, ''));
+  // The label already says which field it is.
+  const note = invalid ? sentence(error.message.replace(`${error.field}: `, '')) : hint;
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>

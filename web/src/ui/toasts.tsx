@@ -1,5 +1,6 @@
 import { X } from 'lucide-react';
 import { useSyncExternalStore } from 'react';
+import { sentence } from '../text/words';
 import type { Tone } from './Badge';
 import { Button } from './Button';
 import { Notice } from './Notice';
@@ -44,7 +45,7 @@ export function Toasts() {
           action={<Button variant="quiet" icon={X} aria-label="Dismiss" onClick={() => dismiss(id)} />}
         >
           {lines?.map((line) => (
-            <p key={line}>{line}</p>
+            <p key={line}>{sentence(line)}</p>
           ))}
         </Notice>
       ))}

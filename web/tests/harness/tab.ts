@@ -1,6 +1,17 @@
-import { AxeBuilder } from '@axe-core/playwright';
 import { expect, type Locator, type Page } from '@playwright/test';
+import axe from 'axe-core';
 import { join } from 'node:path';
+
+/** Runs every rule that axe has on by default. It is loaded once a page, since that takes longer than a run. */
+async function violations(page: Page) {
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
+  return page.evaluate(async () => {
+    const results = await (window as unknown as { axe: typeof axe }).axe.run({ resultTypes: ['violations'] });
+    return results.violations.flatMap(({ id, nodes }) =>
+      nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
+    );
+  });
+}
 
 /** One person's browser tab. It collects everything that goes wrong in it. */
 export class Tab {
@@ -80,12 +91,7 @@ export class Tab {
     await expect(page.locator('[aria-busy=true]')).toHaveCount(0);
     for (const colorScheme of ['dark', 'light'] as const) {
       await page.emulateMedia({ colorScheme });
-      // Legacy mode spares a second tab for each run, which only pages with frames need.
-      const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ['violations'] });
-      const found = (await axe.analyze()).violations.flatMap(({ id, nodes }) =>
-        nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
-      );
-      expect.soft(found, `axe on ${name}, ${colorScheme}`).toEqual([]);
+      expect.soft(await violations(page), `axe on ${name}, ${colorScheme}`).toEqual([]);
       await photograph(colorScheme);
     }
     const size = page.viewportSize();
