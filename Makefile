@@ -29,8 +29,8 @@ test-browser: build web/node_modules ## The page in Chromium (needs Node.js and 
 test-packets: build ## Real packets (Linux; needs iproute2, iptables, ipset and conntrack)
 	cd test/packets && go test -count=1 -timeout 15m ./...
 
-bench: build ## Measure against a bare client and a poller (ARGS="-teams 1000")
-	cd test && go run ./bench $(ARGS)
+bench: build ## Measure against a bare client and a poller (ARGS="-teams 100,1000,10000")
+	cd test && go test -count=1 -timeout 2h -run "^$$" -bench . -benchtime 1x ./bench $(ARGS)
 
 generate: web/node_modules ## Rebuild every generated file, the page included
 	$(TOOL) sqlc generate -f db/sqlc.yaml

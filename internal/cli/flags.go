@@ -72,7 +72,7 @@ func (f *serverFlags) build(cmd *cobra.Command, home string) (config server.Conf
 		return config, errors.New("--workers, --kube-qps and --wait-timeout must be above zero")
 	}
 	if records.SystemName(f.rbac.UserPrefix) || records.SystemName(f.rbac.GroupPrefix) {
-		return config, errors.New("--rbac-user-prefix and --rbac-group-prefix cannot start with system:")
+		return config, errors.New("--rbac-user-prefix and --rbac-group-prefix cannot start with \"system:\", which is reserved")
 	}
 	if f.roleBindings {
 		config.RBAC = &f.rbac

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -20,17 +21,21 @@ const (
 	StandbyLease = "bulkhead-standby"
 )
 
-// Lease is the lock of the leader election. It remembers when it was last renewed,
-// which client-go's elector keeps to itself.
+// Lease is the lock of the leader election. It remembers how it has been held, which
+// client-go's elector keeps to itself.
 type Lease struct {
 	resourcelock.Interface
 	cluster *Cluster
-	renewed atomic.Pointer[time.Time]
+	maxGap  time.Duration
+	tenure  atomic.Pointer[tenure]
 }
 
-// Lease returns the leader's lock for one replica.
-func (c *Cluster) Lease(identity string) *Lease {
-	return &Lease{cluster: c, Interface: &resourcelock.LeaseLock{
+// tenure is an unbroken run of renewals. Both times are those of sending.
+type tenure struct{ since, renewed time.Time }
+
+// Lease returns the leader's lock for one replica. Renewals further apart than maxGap break its tenure.
+func (c *Cluster) Lease(identity string, maxGap time.Duration) *Lease {
+	return &Lease{cluster: c, maxGap: maxGap, Interface: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: c.Home, Name: LeaderLease},
 		Client:     c.leases.CoordinationV1(),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
@@ -38,10 +43,11 @@ func (c *Cluster) Lease(identity string) *Lease {
 	}}
 }
 
-// Renewed returns when the last successful renewal was sent, or the zero time.
-func (l *Lease) Renewed() time.Time {
-	if t := l.renewed.Load(); t != nil {
-		return *t
+// HeldSince returns since when the Lease has been ours without a break, or the zero time.
+// The elector takes a free Lease back without a word, whoever held it in between.
+func (l *Lease) HeldSince() time.Time {
+	if t := l.tenure.Load(); t != nil && time.Since(t.renewed) <= l.maxGap {
+		return t.since
 	}
 	return time.Time{}
 }
@@ -69,7 +75,7 @@ func (l *Lease) Update(ctx context.Context, record resourcelock.LeaderElectionRe
 func (l *Lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
 	if err == nil && record.HolderIdentity != l.Identity() {
-		l.renewed.Store(nil)
+		l.tenure.Store(nil)
 	}
 	return record, raw, err
 }
@@ -78,9 +84,9 @@ func (l *Lease) note(record resourcelock.LeaderElectionRecord, write func() erro
 	sent := time.Now()
 	err := write()
 	if record.HolderIdentity != l.Identity() {
-		l.renewed.Store(nil)
+		l.tenure.Store(nil)
 	} else if err == nil {
-		l.renewed.Store(&sent)
+		l.tenure.Store(&tenure{since: cmp.Or(l.HeldSince(), sent), renewed: sent})
 	}
 	return err
 }

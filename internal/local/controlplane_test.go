@@ -28,7 +28,10 @@ func startControlPlane(t *testing.T, p Programs, dir string, o ControlPlaneOptio
 	return cp
 }
 
-func request(t *testing.T, config *rest.Config, method, path, body string) *http.Response {
+// reply is a response whose body is closed when the test ends.
+type reply struct{ *http.Response }
+
+func request(t *testing.T, config *rest.Config, method, path, body string) reply {
 	t.Helper()
 	client, err := rest.HTTPClientFor(config)
 	must(t, err)
@@ -38,10 +41,10 @@ func request(t *testing.T, config *rest.Config, method, path, body string) *http
 	response, err := client.Do(req)
 	must(t, err)
 	t.Cleanup(func() { _ = response.Body.Close() })
-	return response
+	return reply{response}
 }
 
-func wantStatus(t *testing.T, response *http.Response, want int) {
+func wantStatus(t *testing.T, response reply, want int) {
 	t.Helper()
 	if response.StatusCode != want {
 		body, _ := io.ReadAll(response.Body)

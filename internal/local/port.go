@@ -1,6 +1,7 @@
 package local
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -48,7 +49,7 @@ func (d *stateDir) onFreePort(host string, start func(port int) error) error {
 func randomPort() int { return firstPort + rand.IntN(portCount) }
 
 func checkPort(host string, port int) error {
-	listener, err := net.Listen("tcp", hostPort(host, port))
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", hostPort(host, port))
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,7 @@ func TestPostgresKeepsItsDataAndAddressOverARestart(t *testing.T) {
 	}
 	must(t, again.Stop())
 
-	squatter, err := net.Listen("tcp", hostPort(loopback, pg.port))
+	squatter, err := new(net.ListenConfig).Listen(t.Context(), "tcp", hostPort(loopback, pg.port))
 	must(t, err)
 	defer func() { _ = squatter.Close() }()
 	wantValue(t, startPostgres(t, dir), "SELECT name FROM kept", "größe")
@@ -136,7 +136,7 @@ func TestPostgresTriesAnotherPortAfterALostRace(t *testing.T) {
 	var ports []int
 	must(t, pg.state.onFreePort(loopback, func(port int) error {
 		if ports = append(ports, port); len(ports) == 1 {
-			winner, err := net.Listen("tcp", hostPort(loopback, port))
+			winner, err := new(net.ListenConfig).Listen(t.Context(), "tcp", hostPort(loopback, port))
 			must(t, err)
 			t.Cleanup(func() { _ = winner.Close() })
 		}

@@ -73,7 +73,8 @@ func (c command) start(ctx context.Context) (*process, error) {
 	}
 	defer func() { _ = output.Close() }()
 
-	cmd := exec.Command(c.path, c.args...)
+	// The child outlives the context of its start.
+	cmd := exec.CommandContext(context.Background(), c.path, c.args...)
 	cmd.Dir = c.workDir
 	cmd.Env = append(childEnv(), c.env...)
 	cmd.Stdout, cmd.Stderr = output, output
@@ -148,7 +149,7 @@ func (c command) serve(ctx context.Context, ready func(context.Context, *process
 		case <-p.exited:
 			return nil, errors.Join(p.exitError(), p.stop())
 		case <-ctx.Done():
-			err := fmt.Errorf("%s did not become ready (%v): %w%s", c.name, notYet, ctx.Err(), p.log.tail())
+			err := fmt.Errorf("%s did not become ready (%w): %w%s", c.name, notYet, ctx.Err(), p.log.tail())
 			return nil, errors.Join(err, p.stop())
 		}
 	}

@@ -36,6 +36,7 @@ type election struct {
 type term struct {
 	ctx    context.Context
 	resign func()
+	since  time.Time
 	// yielded says that it ended in favour of another replica.
 	yielded atomic.Bool
 }
@@ -43,7 +44,9 @@ type term struct {
 // checkLease comes before each write. A leader that was frozen finds here that its
 // Lease is too old, before the elector has noticed.
 func (m *Manager) checkLease(t *term) error {
-	if t.ctx.Err() != nil || time.Since(m.election.lease.Renewed()) > renewDeadline {
+	if since := m.election.lease.HeldSince(); t.ctx.Err() != nil || since.IsZero() || !since.Equal(t.since) {
+		// Another replica may have written meanwhile. A new term starts from the marker.
+		t.resign()
 		return errNotLeader
 	}
 	return nil
@@ -83,7 +86,7 @@ func (m *Manager) runTerm(ctx context.Context) *term {
 	case <-ended:
 		return nil
 	case leading := <-started:
-		t := &term{ctx: leading, resign: resign}
+		t := &term{ctx: leading, resign: resign, since: m.election.lease.HeldSince()}
 		m.Log.Info("leading", "identity", m.Identity)
 		m.election.term.Store(t)
 		m.intake.wake.send()
@@ -111,7 +114,7 @@ func (m *Manager) standbyLoop(ctx context.Context) {
 			}
 		default:
 		}
-		if t == nil || m.connected.Load() {
+		if t == nil || m.checkLease(t) != nil || m.connected.Load() {
 			seen = ""
 			continue
 		}

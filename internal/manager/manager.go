@@ -49,7 +49,7 @@ type Manager struct {
 	intake   intake
 	election election
 	sweeps   sweeps
-	trust    trust
+	gates    gates
 	untidy   untidy
 	events   cluster.Events
 	metrics  metrics
@@ -70,7 +70,8 @@ type state struct {
 func New(config Config) *Manager {
 	m := &Manager{Config: config, queue: newQueue(), progress: newProgress()}
 	m.intake.wake, m.sweeps.wake, m.sweeps.done, m.untidy.wake = newSignal(), newSignal(), newSignal(), newSignal()
-	m.election.lease, m.election.wanted = config.Cluster.Lease(config.Identity), newSignal()
+	m.election.lease, m.election.wanted = config.Cluster.Lease(config.Identity, renewDeadline), newSignal()
+	m.gates.open = map[string]map[string]bool{}
 	m.connected.Store(true)
 	m.metrics = newMetrics(m)
 	return m

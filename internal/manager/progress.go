@@ -39,8 +39,10 @@ type outcome struct {
 	began    uint64
 	revision int64
 	inOrder  bool
-	wanted   uint64
-	err      error
+	// skipped says that nothing was tried, so it was not the turn that others wait for.
+	skipped bool
+	wanted  uint64
+	err     error
 }
 
 func newProgress() *progress {
@@ -85,7 +87,9 @@ func (p *progress) finish(name string, o outcome) {
 	defer p.mu.Unlock()
 	defer p.broadcast()
 	e := p.entry(name)
-	e.attempted, e.differs, e.failure = o.began, !o.inOrder, ""
+	if e.differs, e.failure = !o.inOrder, ""; !o.skipped {
+		e.attempted = o.began
+	}
 	if o.err != nil {
 		e.failure = o.err.Error()
 	}

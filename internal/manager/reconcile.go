@@ -35,7 +35,7 @@ func (m *Manager) work(ctx context.Context) {
 			m.queue.AddRateLimited(name)
 		}
 		if o.inOrder {
-			m.trust.dropGate(name)
+			m.gates.drop(name)
 		}
 		m.progress.finish(name, o)
 		m.queue.Done(name)
@@ -49,10 +49,6 @@ func (m *Manager) reconcile(ctx context.Context, name string) outcome {
 		st := m.state.Load()
 		view := m.View(st.records)
 		view.Stale = !m.connected.Load()
-		run := run{Manager: m, view: view, term: st.term, name: name}
-		if st.term != nil {
-			run.releaseFirst()
-		}
 		plan := view.Plan(name)
 		if !plan.Expiry.IsZero() {
 			m.queue.AddAfter(name, min(time.Until(plan.Expiry), time.Hour))
@@ -63,7 +59,10 @@ func (m *Manager) reconcile(ctx context.Context, name string) outcome {
 			o.wanted = lastWanted
 		}
 		if !o.inOrder && st.term != nil {
-			run.repair = plan.Wanted == lastWanted && lastWanted != 0
+			run := run{Manager: m, view: view, term: st.term, name: name, repair: plan.Wanted == lastWanted && lastWanted != 0}
+			if o.skipped = !run.trustedAsPlatform(ctx, view.Releases(name, plan)); o.skipped {
+				return o
+			}
 			err := run.apply(ctx, plan, attempt == attempts)
 			if errors.Is(err, errOutdated) {
 				if err = m.Cluster.RefreshKept(st.term.ctx, name); err == nil {
@@ -73,6 +72,10 @@ func (m *Manager) reconcile(ctx context.Context, name string) outcome {
 			if o.inOrder = err == nil; !errors.Is(err, errPostponed) {
 				o.err = err
 			}
+		}
+		if o.inOrder && view.Stale {
+			// What was left out for now is still owed.
+			o.inOrder = len(m.View(st.records).Plan(name).Steps) == 0
 		}
 		if st.term != nil && view.Untidy(name) {
 			m.untidy.add(name)

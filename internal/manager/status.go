@@ -110,8 +110,10 @@ func (m *Manager) Sweep(ctx context.Context) (bool, error) {
 		report, err := m.Store.Report(ctx)
 		return report.SweepsDone >= request, err
 	})
-	if ctx.Err() != nil {
+	select {
+	case <-ctx.Done():
 		return false, nil
+	default:
+		return err == nil, err
 	}
-	return err == nil, err
 }

@@ -15,8 +15,8 @@ const (
 	KindLabel      = "bulkhead.dev/kind"
 	ManagedByLabel = "app.kubernetes.io/managed-by"
 	ManagedBy      = "bulkhead"
-	// ExceptionsAnnotation lists, rule by rule, the ids of a policy's exceptions.
-	ExceptionsAnnotation = "bulkhead.dev/exceptions"
+	// ExceptionAnnotation holds the id of a policy's exception.
+	ExceptionAnnotation = "bulkhead.dev/exception"
 
 	podSecurityLabel = "pod-security.kubernetes.io/enforce"
 )

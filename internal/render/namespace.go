@@ -2,6 +2,7 @@ package render
 
 import (
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,12 +55,37 @@ func (v View) namespaceStep(p Placement) (Step, bool) {
 	return Step{Before: p.Live, After: &after, EndsTrust: !labelled && p.Team != nil}, true
 }
 
-// ReleaseStep returns the write that hands a released namespace to the platform, if
-// that is still to do. It has to come before the writes that stop admitting the
-// namespace by name, or its connections would be refused in between.
-func (v View) ReleaseStep(name string) (Step, bool) {
-	if p := v.Place(name); p.Released() && !p.Terminating() {
-		return v.namespaceStep(p)
+// Releases returns the released namespaces that are not yet trusted as platform, and
+// that the plan for another one may stop admitting by name. Their labels have to go
+// first, or their connections would be refused in between.
+func (v View) Releases(name string, plan Plan) []string {
+	var due []string
+	for retired := range v.Records.Released() {
+		if retired.Name == name {
+			return nil // It only loses its policies, which refuses nobody.
+		}
+		p := v.Place(retired.Name)
+		if !p.Released() || p.Terminating() || !slices.ContainsFunc(plan.Steps, func(s Step) bool { return admitsByName(s.Before, p.Name) }) {
+			continue
+		}
+		if _, labelled := p.Live.Labels[TeamLabel]; labelled {
+			due = append(due, p.Name)
+		}
 	}
-	return Step{}, false
+	return due
+}
+
+func admitsByName(o Object, namespace string) bool {
+	live, isPolicy := o.(*policy)
+	if !isPolicy {
+		return false
+	}
+	for _, r := range live.Spec.Ingress {
+		for _, peer := range r.From {
+			if s := peer.NamespaceSelector; s != nil && len(s.MatchExpressions) > 0 && slices.Contains(s.MatchExpressions[0].Values, namespace) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -38,26 +38,27 @@ func (v View) policySteps(p Placement, want []*policy) []Step {
 		return switchOn(live, want[0], want[1:])
 	case !sameScope(live.isolation, want[0]), live.foreign && allowsAll(live.isolation):
 		// It does not isolate at all, and everything below assumes that it does.
-		return append([]Step{update(live.isolation, want[0])}, change(live.openings, want[1:])...)
+		return append([]Step{update(live.isolation, want[0])}, needing(want[0], change(live.openings, want[1:]))...)
 	}
 	return change(append(live.openings, live.isolation), want)
 }
 
+// needing makes steps depend on an object. Openings depend on isolation: without it, a
+// new one cuts its pods off from their own team, and removing one opens its pods to everyone.
+func needing(first Object, steps []Step) []Step {
+	for i := range steps {
+		steps[i].Needs = append(steps[i].Needs, ID(first))
+	}
+	return steps
+}
+
 func switchOn(live standing, isolation *policy, openings []*policy) []Step {
 	steps := change(live.openings, openings)
-	for i, s := range steps {
-		// Without isolation beside it, an opening cuts its pods off from their own team.
-		if s.Action() == Create {
-			steps[i].Needs = append(s.Needs, ID(isolation))
-		}
-	}
 	if len(openings) == 0 || len(live.openings) > 0 || live.foreign {
-		return append([]Step{{After: isolation}}, steps...)
+		return append([]Step{{After: isolation}}, needing(isolation, steps)...)
 	}
 	open := allowAll(isolation)
-	tighten := update(open, isolation)
-	tighten.Needs = []string{ID(isolation)}
-	return slices.Concat([]Step{{After: open, Transitional: true}}, steps, []Step{tighten})
+	return append([]Step{{After: open, Transitional: true}}, needing(isolation, append(steps, update(open, isolation)))...)
 }
 
 func switchOff(live standing) []Step {

@@ -126,9 +126,7 @@ func (v View) converge(p Placement) Plan {
 	}
 	if step, ok := v.namespaceStep(p); ok {
 		if step.Action() == Create {
-			for i := range plan.Steps {
-				plan.Steps[i].Needs = append(plan.Steps[i].Needs, ID(step.After))
-			}
+			plan.Steps = needing(step.After, plan.Steps)
 		}
 		plan.Steps = append([]Step{step}, plan.Steps...)
 	}

@@ -1,7 +1,9 @@
 package render
 
 import (
-	"fmt"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strings"
 	"time"
@@ -18,13 +20,6 @@ type (
 	policy = networkingv1.NetworkPolicy
 	rule   = networkingv1.NetworkPolicyIngressRule
 )
-
-// maxPolicyBytes is where a target's rules continue in a further policy. etcd
-// stores objects of up to 1.5 MiB.
-const maxPolicyBytes = 256 << 10
-
-// wholeTeam stands in a policy's name where a service's would. No service has a dot.
-const wholeTeam = "all.pods"
 
 // policies returns the policies of a namespace, fully defaulted and with isolation
 // first, or none if it is not isolated: any policy isolates the pods it selects.
@@ -88,7 +83,7 @@ func policyPorts(ports []records.Port) []networkingv1.NetworkPolicyPort {
 	return out
 }
 
-// exceptionsInto returns the exceptions that open the namespace, grouped by target.
+// exceptionsInto returns the exceptions that open the namespace.
 func (v View) exceptionsInto(p Placement) []*records.Exception {
 	if p.Team == nil {
 		return nil
@@ -96,60 +91,28 @@ func (v View) exceptionsInto(p Placement) []*records.Exception {
 	return slices.AppendSeq(slices.Collect(v.Records.Into(records.Target{Team: p.Team.Name})), v.Records.IntoServicesIn(p.Name))
 }
 
+// exceptionPolicies returns a policy for each exception. As rules of one policy they
+// would move up when one goes, and kube-router, which knows a rule by its position,
+// would for a moment admit the next rule's source on the ports of the one that went.
 func (v View) exceptionPolicies(p Placement) []*policy {
-	var (
-		policies   []*policy
-		current    *policy
-		target     records.Target
-		part, size int
-		present    map[string]bool
-	)
-	if v.Stale {
-		present = v.exceptionsInCluster(p)
-	}
+	var policies []*policy
 	for _, e := range v.exceptionsInto(p) {
-		r := v.Resolve(e)
-		if r.Status != Active || v.Stale && !present[e.ID] {
+		r, name := v.Resolve(e), exceptionPolicyName(e)
+		if r.Status != Active || v.Stale && v.Facts.Policies.Get(p.Name, name) == nil {
 			continue
 		}
-		next := rule{From: r.peers, Ports: policyPorts(r.PodPorts)}
-		if e.Target != target {
-			target, current, part = e.Target, nil, 0
-		}
-		if size += next.Size(); current == nil || size > maxPolicyBytes {
-			part, size = part+1, next.Size()
-			current = v.newPolicy(p, KindException, exceptionPolicyName(target, part), r.selector)
-			current.Annotations = map[string]string{ExceptionsAnnotation: e.ID}
-			policies = append(policies, current)
-		} else {
-			current.Annotations[ExceptionsAnnotation] += "," + e.ID
-		}
-		current.Spec.Ingress = append(current.Spec.Ingress, next)
+		opening := v.newPolicy(p, KindException, name, r.selector, rule{From: r.peers, Ports: policyPorts(r.PodPorts)})
+		opening.Annotations = map[string]string{ExceptionAnnotation: e.ID}
+		policies = append(policies, opening)
 	}
 	return policies
 }
 
-func exceptionPolicyName(t records.Target, part int) string {
-	subject := t.Service
-	if subject == "" {
-		subject = wholeTeam
-	}
-	if part > 1 {
-		subject = fmt.Sprintf("%s.%d", subject, part)
-	}
-	return objectName(KindException, subject)
-}
-
-func (v View) exceptionsInCluster(p Placement) map[string]bool {
-	present := map[string]bool{}
-	for _, live := range v.Facts.Policies.In(p.Name) {
-		if v.Ours(p, live) {
-			for id := range strings.SplitSeq(live.Annotations[ExceptionsAnnotation], ",") {
-				present[id] = true
-			}
-		}
-	}
-	return present
+// exceptionPolicyName changes with the source, for the same reason.
+func exceptionPolicyName(e *records.Exception) string {
+	s := e.Source
+	sum := sha256.Sum256([]byte(strings.Join([]string{e.ID, string(s.Kind), s.Team, s.Namespace, s.Service, s.CIDR}, " ")))
+	return objectName(KindException, cmp.Or(e.Target.Service, "team")+"-"+hex.EncodeToString(sum[:6]))
 }
 
 // nextExpiry returns when an exception into the namespace next runs out, or zero.

@@ -150,12 +150,12 @@ func TestStaleRecordsEndExceptionsAndMakeNone(t *testing.T) {
 		t.Errorf("the next expiry is %v", got)
 	}
 	w.Stale, w.Now = true, w.Now.Add(time.Hour)
-	if got := w.Wanted("pay")[1].GetAnnotations()[ExceptionsAnnotation]; got != "kept" {
-		t.Errorf("rendered %q", got)
+	if got := w.Wanted("pay"); len(got) != 2 || got[1].GetAnnotations()[ExceptionAnnotation] != "kept" {
+		t.Errorf("rendered %v", got)
 	}
 }
 
-func TestTheLargestTargetFitsTheAPIServer(t *testing.T) {
+func TestTheLargestPoliciesFitTheAPIServer(t *testing.T) {
 	w := newWorld()
 	target := records.Target{Team: "pay", Namespace: "pay", Service: strings.Repeat("s", 63)}
 	service := &records.Service{Team: "pay", Namespace: "pay", Name: target.Service, Selector: map[string]string{"app": "a"}}
@@ -166,12 +166,17 @@ func TestTheLargestTargetFitsTheAPIServer(t *testing.T) {
 	for i := range 5 * records.MaxNamespacesPerTeam {
 		w.namespace(fmt.Sprintf("shop-pr-%055d", i))
 	}
-	for i := range records.MaxExceptionsPerTarget {
+	for i := range 5000 {
+		v4, v6 := netip.AddrFrom4([4]byte{100, 100, byte(i >> 8), byte(i)}), netip.MustParseAddr(fmt.Sprintf("2001:db8:aaaa:bbbb:cccc:dddd:eeee:%x", i))
+		put(w, &w.Facts.Nodes, "", fmt.Sprint(i), &facts.Node{Addresses: []netip.Addr{v4, v6, netip.AddrFrom4([4]byte{100, 200, byte(i >> 8), byte(i)})}})
+	}
+	w.except("nodes", records.Source{Kind: records.FromNodes}, target)
+	for i := range records.MaxExceptionsPerTarget - 1 {
 		w.except(fmt.Sprintf("%036d", i), records.Source{Kind: records.FromTeam, Team: "shop"}, target)
 	}
 	rules, names := 0, sets.New[string]()
 	for _, p := range w.policies(w.Place("pay"))[1:] {
-		if p.Size() > 2*maxPolicyBytes || names.Has(p.Name) || !renderedName(p.Name) || len(validation.IsDNS1123Subdomain(p.Name)) > 0 {
+		if p.Size() > 1<<20 || names.Has(p.Name) || !renderedName(p.Name) || len(validation.IsDNS1123Subdomain(p.Name)) > 0 {
 			t.Errorf("%s has %d bytes", p.Name, p.Size())
 		}
 		rules += len(p.Spec.Ingress)

@@ -26,12 +26,12 @@ spec:
 ---
 metadata:
   annotations:
-    bulkhead.dev/exceptions: 6-namespace
+    bulkhead.dev/exception: 6-namespace
   labels:
     app.kubernetes.io/managed-by: bulkhead
     bulkhead.dev/install: install
     bulkhead.dev/kind: exception
-  name: bulkhead-exception-all.pods-915cab7c
+  name: bulkhead-exception-team-c5d653d3e3cb-0b322680
   namespace: pay
 spec:
   ingress:
@@ -51,12 +51,12 @@ spec:
 ---
 metadata:
   annotations:
-    bulkhead.dev/exceptions: 1-service,2-team,3-cidr,4-nodes,5-any
+    bulkhead.dev/exception: 1-service
   labels:
     app.kubernetes.io/managed-by: bulkhead
     bulkhead.dev/install: install
     bulkhead.dev/kind: exception
-  name: bulkhead-exception-ledger-24470fb6
+  name: bulkhead-exception-ledger-3d228ee2ac7f-9e52f88b
   namespace: pay
 spec:
   ingress:
@@ -73,6 +73,23 @@ spec:
     ports:
     - port: 9080
       protocol: TCP
+  podSelector:
+    matchLabels:
+      app: ledger
+  policyTypes:
+  - Ingress
+---
+metadata:
+  annotations:
+    bulkhead.dev/exception: 2-team
+  labels:
+    app.kubernetes.io/managed-by: bulkhead
+    bulkhead.dev/install: install
+    bulkhead.dev/kind: exception
+  name: bulkhead-exception-ledger-acafe9cfc71e-5c533937
+  namespace: pay
+spec:
+  ingress:
   - from:
     - namespaceSelector:
         matchExpressions:
@@ -84,12 +101,46 @@ spec:
     ports:
     - port: 9080
       protocol: TCP
+  podSelector:
+    matchLabels:
+      app: ledger
+  policyTypes:
+  - Ingress
+---
+metadata:
+  annotations:
+    bulkhead.dev/exception: 3-cidr
+  labels:
+    app.kubernetes.io/managed-by: bulkhead
+    bulkhead.dev/install: install
+    bulkhead.dev/kind: exception
+  name: bulkhead-exception-ledger-79d4124ee825-168ef8ec
+  namespace: pay
+spec:
+  ingress:
   - from:
     - ipBlock:
         cidr: 192.0.2.0/24
     ports:
     - port: 9080
       protocol: TCP
+  podSelector:
+    matchLabels:
+      app: ledger
+  policyTypes:
+  - Ingress
+---
+metadata:
+  annotations:
+    bulkhead.dev/exception: 4-nodes
+  labels:
+    app.kubernetes.io/managed-by: bulkhead
+    bulkhead.dev/install: install
+    bulkhead.dev/kind: exception
+  name: bulkhead-exception-ledger-a492b2ae0a48-acaeaf97
+  namespace: pay
+spec:
+  ingress:
   - from:
     - ipBlock:
         cidr: 203.0.113.1/32
@@ -98,6 +149,23 @@ spec:
     ports:
     - port: 9080
       protocol: TCP
+  podSelector:
+    matchLabels:
+      app: ledger
+  policyTypes:
+  - Ingress
+---
+metadata:
+  annotations:
+    bulkhead.dev/exception: 5-any
+  labels:
+    app.kubernetes.io/managed-by: bulkhead
+    bulkhead.dev/install: install
+    bulkhead.dev/kind: exception
+  name: bulkhead-exception-ledger-ee0306bea082-b9047329
+  namespace: pay
+spec:
+  ingress:
   - ports:
     - port: 9080
       protocol: TCP
