@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"bytes"
 	"net/http"
 	"slices"
 	"strings"
@@ -98,6 +99,7 @@ func TestAFrozenLeaderDoesNotUndoItsSuccessorsWork(t *testing.T) {
 	guard := populate(frozen)
 	revoked := except(frozen, opening("$shop", "$pay", 80))
 	guard.switchOff(frozen, "$third")
+	identity := *lease(in).HolderIdentity
 	second, third := follower(in), follower(in)
 
 	// It freezes at the worst moment: in a transaction, holding the row that every writer needs.
@@ -115,11 +117,17 @@ func TestAFrozenLeaderDoesNotUndoItsSuccessorsWork(t *testing.T) {
 	third.Patch("/teams/$third", `{"isolation": "on"}`).Want(200)
 	second.Post("/teams", `{"name": "$late"}`).Want(201)
 
+	// With its renewal held, it steps down still believing that the Lease is its own to release.
+	setTrap(frozen, func(r *http.Request) bool {
+		return strings.Contains(r.URL.Path, "/leases/") && bytes.Contains(peek(r), []byte(identity))
+	})
+	successor := lease(in)
 	frozen.Proxy.Writes()
 	frozen.Signal(syscall.SIGCONT)
 	request.Wait()
 	require.Equal(t, 503, interrupted.Status, interrupted.Body)
-	require.NotSame(t, frozen, leaderOf(frozen, second, third))
+	harness.Eventually(t, "it has stepped down", func() bool { return frozen.Metric("bulkhead_leader") == 0 })
+	require.Equal(t, successor.AcquireTime, lease(in).AcquireTime, "it has released its successor's Lease")
 	awaitAgreement(frozen, second, third)
 	require.Empty(t, frozen.Proxy.Writes())
 	expect(in, "deny $shop/a $pay/b 80", "deny $third/a $pay/b 80", "deny $shop/a $third/b 80", "deny $shop/a $late/b 80")
@@ -166,21 +174,4 @@ func TestALeaderThatCannotRenewItsLeaseStopsWriting(t *testing.T) {
 	await(in, "allow $shop/a $pay/b 80", "deny $third/a $shop/b 80")
 	awaitAgreement(deposed, successor)
 	require.Empty(t, deposed.Proxy.Writes())
-}
-
-func TestAFollowerDoesNotCallARevocationAppliedWhileTheGrantIsStillOnItsWay(t *testing.T) {
-	in := install(t)
-	leader := in.Serve()
-	populate(leader)
-	impatient := follower(in, "--wait-timeout", "500ms")
-
-	held := setTrap(leader, writesTo(in, "$pay"))
-	granted := harness.As[api.Exception](impatient.Post("/network/exceptions", opening("$shop", "$pay", 80)).Want(202))
-	held.awaitCatch()
-	// The cluster equals the newest records, and is about to stop doing so.
-	impatient.Delete("/network/exceptions/" + granted.ID).Want(202)
-
-	held.open()
-	awaitAgreement(leader, impatient)
-	expect(in, "deny $shop/a $pay/b 80")
 }

@@ -25,8 +25,7 @@ func setTrap(b *harness.Replica, match func(*http.Request) bool) *trap {
 			return false
 		}
 		// The server notices a client that hangs up only once the body has been read.
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
+		peek(r)
 		t.caught.Add(1)
 		select {
 		case <-t.opened:
@@ -37,6 +36,13 @@ func setTrap(b *harness.Replica, match func(*http.Request) bool) *trap {
 		}
 	})
 	return t
+}
+
+// peek returns a request's body, and leaves it to be read again.
+func peek(r *http.Request) []byte {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
 }
 
 func (t *trap) awaitCatch() {

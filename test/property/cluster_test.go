@@ -38,6 +38,14 @@ type trial struct {
 	*model
 	t *rapid.T
 	b *harness.Replica
+	// judged holds reach's answers. Most moves leave most of them as they were.
+	judged map[question]bool
+}
+
+// question is all that one of reach's answers depends on.
+type question struct {
+	from, to                   end
+	fromLabels, policies, port string
 }
 
 // A move does one thing to both, or nothing where it does not apply.
@@ -81,7 +89,7 @@ func TestWhoReachesWhomIsWhatTheRequestsSay(t *testing.T) {
 	}
 	made := map[string]int{}
 	check(t, clusterCases, func(rt *rapid.T) {
-		tr := &trial{newModel(), rt, lab.Install(caseTB{t, rt}).Serve()}
+		tr := &trial{newModel(), rt, lab.Install(caseTB{t, rt}).Serve(), map[question]bool{}}
 		require.NoError(rt, lab.Kube.CoreV1().Nodes().DeleteCollection(rt.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 		tr.b.Sweep()
 		for range stepsPerCase {
@@ -136,15 +144,23 @@ func (tr *trial) difference() string {
 		return fmt.Sprintf("the namespaces are %v, want %v", live, want)
 	}
 
-	policies := tr.b.Policies("")
+	policies, versions := tr.b.Policies(""), map[string]string{}
+	for _, p := range policies {
+		versions[p.Namespace] += fmt.Sprintln(p.UID, p.ResourceVersion)
+	}
 	order := slices.SortedFunc(maps.Keys(ends), byText)
 	for _, to := range order {
 		if to.address != "" {
 			continue
 		}
 		for _, from := range order {
+			q := question{from: from, to: to, fromLabels: fmt.Sprint(ends[from].NamespaceLabels), policies: versions[ends[to].Namespace]}
 			for _, port := range probedPorts {
-				if want := tr.allows(from, to, port); reach.Allowed(policies, ends[from], ends[to], port) != want {
+				q.port = port
+				if _, known := tr.judged[q]; !known {
+					tr.judged[q] = reach.Allowed(policies, ends[from], ends[to], port)
+				}
+				if want := tr.allows(from, to, port); tr.judged[q] != want {
 					return fmt.Sprintf("from %v to %v on port %s: want allowed = %t", from, to, port, want)
 				}
 			}
