@@ -711,7 +711,7 @@ type NewSession struct {
 
 // NewTeam defines model for NewTeam.
 type NewTeam struct {
-	// Adopt Take over listed namespaces that exist. A team made that way starts `off` unless `isolation` is given.
+	// Adopt Take over listed namespaces that exist. If they were not isolated, the team starts `off` unless `isolation` is given.
 	Adopt       bool   `json:"adopt,omitempty,omitzero"`
 	DisplayName string `json:"display_name,omitempty,omitzero"`
 
@@ -2002,7 +2002,7 @@ type ClientInterface interface {
 
 	// UpdateServiceWithBody Change a service
 	//
-	// For the team's editors and admins.
+	// For the team's editors or, once approved exceptions use the service, its admins.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2011,7 +2011,7 @@ type ClientInterface interface {
 
 	// UpdateService Change a service
 	//
-	// For the team's editors and admins.
+	// For the team's editors or, once approved exceptions use the service, its admins.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2897,7 +2897,7 @@ func (c *Client) GetService(ctx context.Context, team TeamName, name ServiceName
 
 // UpdateServiceWithBody Change a service
 //
-// For the team's editors and admins.
+// For the team's editors or, once approved exceptions use the service, its admins.
 //
 // Takes any type of body and a specified content type.
 //
@@ -2916,7 +2916,7 @@ func (c *Client) UpdateServiceWithBody(ctx context.Context, team TeamName, name 
 
 // UpdateService Change a service
 //
-// For the team's editors and admins.
+// For the team's editors or, once approved exceptions use the service, its admins.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -6539,7 +6539,7 @@ type ClientWithResponsesInterface interface {
 
 	// UpdateServiceWithBodyWithResponse Change a service
 	//
-	// For the team's editors and admins.
+	// For the team's editors or, once approved exceptions use the service, its admins.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -6548,7 +6548,7 @@ type ClientWithResponsesInterface interface {
 
 	// UpdateServiceWithResponse Change a service
 	//
-	// For the team's editors and admins.
+	// For the team's editors or, once approved exceptions use the service, its admins.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -9606,7 +9606,7 @@ func (c *ClientWithResponses) GetServiceWithResponse(ctx context.Context, team T
 
 // UpdateServiceWithBodyWithResponse Change a service
 //
-// For the team's editors and admins.
+// For the team's editors or, once approved exceptions use the service, its admins.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -9621,7 +9621,7 @@ func (c *ClientWithResponses) UpdateServiceWithBodyWithResponse(ctx context.Cont
 
 // UpdateServiceWithResponse Change a service
 //
-// For the team's editors and admins.
+// For the team's editors or, once approved exceptions use the service, its admins.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //

@@ -193,7 +193,7 @@ paths:
       tags: [Services]
       summary: Change a service
       description: >-
-        For the team's editors and admins.
+        For the team's editors or, once approved exceptions use the service, its admins.
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/DryRun'
@@ -1024,7 +1024,7 @@ components:
           items: {type: string}
         adopt:
           type: boolean
-          description: Take over listed namespaces that exist. A team made that way starts `off` unless `isolation` is given.
+          description: Take over listed namespaces that exist. If they were not isolated, the team starts `off` unless `isolation` is given.
         isolation: {$ref: '#/components/schemas/Isolation'}
         node_ports: {$ref: '#/components/schemas/TeamNodePorts'}
     TeamPatch:
@@ -1289,7 +1289,7 @@ components:
       description: Without `service` it is the whole team, which needs explicit pod ports.
       required: [team]
       properties:
-        team: {type: string}
+        team: {type: string, minLength: 1}
         service: {type: string, minLength: 1}
         namespace: {type: string, description: Needed where the service's name is ambiguous in its team.}
     NewException:

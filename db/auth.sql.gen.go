@@ -168,7 +168,7 @@ func (q *Queries) PutUser(ctx context.Context, arg PutUserParams) error {
 const sessionByHash = `-- name: SessionByHash :one
 SELECT sessions.user_name, users.groups, sessions.token_id, api_tokens.name AS token_name, api_tokens.read_only
 FROM sessions
-    LEFT JOIN users ON users.name = sessions.user_name
+    LEFT JOIN users ON users.name = sessions.user_name AND users.signed_in_at > now() - interval '30 days'
     LEFT JOIN api_tokens ON api_tokens.id = sessions.token_id
 WHERE sessions.hash = $1 AND sessions.expires_at > now()
     AND (sessions.token_id IS NULL OR api_tokens.expires_at > now())
@@ -207,7 +207,7 @@ func (q *Queries) SetAdminTokenHash(ctx context.Context, adminTokenHash []byte) 
 
 const tokenByHash = `-- name: TokenByHash :one
 SELECT api_tokens.id, api_tokens.hash, api_tokens.name, api_tokens.owner, api_tokens.read_only, api_tokens.created_by, api_tokens.created_at, api_tokens.expires_at, api_tokens.last_used_at, users.groups
-FROM api_tokens LEFT JOIN users ON users.name = api_tokens.owner
+FROM api_tokens LEFT JOIN users ON users.name = api_tokens.owner AND users.signed_in_at > now() - interval '30 days'
 WHERE hash = $1 AND expires_at > now()
 `
 
@@ -216,6 +216,7 @@ type TokenByHashRow struct {
 	Groups   []string
 }
 
+// Only a sign-in tells of a user's groups, so after 30 days without one they no longer count.
 func (q *Queries) TokenByHash(ctx context.Context, hash []byte) (TokenByHashRow, error) {
 	row := q.db.QueryRow(ctx, tokenByHash, hash)
 	var i TokenByHashRow

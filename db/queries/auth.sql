@@ -4,9 +4,10 @@ SELECT admin_token_hash FROM install;
 -- name: SetAdminTokenHash :exec
 UPDATE install SET admin_token_hash = $1;
 
+-- Only a sign-in tells of a user's groups, so after 30 days without one they no longer count.
 -- name: TokenByHash :one
 SELECT sqlc.embed(api_tokens), users.groups
-FROM api_tokens LEFT JOIN users ON users.name = api_tokens.owner
+FROM api_tokens LEFT JOIN users ON users.name = api_tokens.owner AND users.signed_in_at > now() - interval '30 days'
 WHERE hash = $1 AND expires_at > now();
 
 -- name: TouchToken :exec
@@ -33,7 +34,7 @@ INSERT INTO sessions (hash, user_name, token_id, admin_token_hash, expires_at) V
 -- name: SessionByHash :one
 SELECT sessions.user_name, users.groups, sessions.token_id, api_tokens.name AS token_name, api_tokens.read_only
 FROM sessions
-    LEFT JOIN users ON users.name = sessions.user_name
+    LEFT JOIN users ON users.name = sessions.user_name AND users.signed_in_at > now() - interval '30 days'
     LEFT JOIN api_tokens ON api_tokens.id = sessions.token_id
 WHERE sessions.hash = $1 AND sessions.expires_at > now()
     AND (sessions.token_id IS NULL OR api_tokens.expires_at > now())

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -34,7 +33,6 @@ type Cluster struct {
 	client kubernetes.Interface
 	// leases has a rate limiter of its own, so that a rollout cannot starve the election.
 	leases kubernetes.Interface
-	log    *slog.Logger
 
 	namespaces *feed[corev1.Namespace, corev1.Namespace]
 	services   *feed[corev1.Service, facts.Service]
@@ -47,7 +45,7 @@ type Cluster struct {
 
 // source is a feed of any kind.
 type source interface {
-	watch(ctx context.Context, log *slog.Logger)
+	watch(ctx context.Context)
 	list(ctx context.Context, namespace, name string) (version string, err error)
 	loaded() bool
 }
@@ -62,7 +60,7 @@ type Options struct {
 }
 
 // New prepares the clients without contacting the cluster.
-func New(config *rest.Config, o Options, log *slog.Logger) (*Cluster, error) {
+func New(config *rest.Config, o Options) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
@@ -80,7 +78,7 @@ func New(config *rest.Config, o Options, log *slog.Logger) (*Cluster, error) {
 
 	f, core := &facts.Facts{}, client.CoreV1().RESTClient()
 	c := &Cluster{
-		Facts: f, Home: o.Home, client: client, leases: leases, log: log,
+		Facts: f, Home: o.Home, client: client, leases: leases,
 		namespaces: newFeed(core, "namespaces", &f.Namespaces, facts.TrimNamespace),
 		services:   newFeed(core, "services", &f.Services, facts.TrimService),
 		slices:     newFeed(client.DiscoveryV1().RESTClient(), "endpointslices", &f.Slices, facts.TrimSlice),
@@ -99,7 +97,7 @@ func New(config *rest.Config, o Options, log *slog.Logger) (*Cluster, error) {
 func (c *Cluster) Watch(ctx context.Context) {
 	var group sync.WaitGroup
 	for _, f := range c.feeds {
-		group.Go(func() { f.watch(ctx, c.log) })
+		group.Go(func() { f.watch(ctx) })
 	}
 	group.Wait()
 }

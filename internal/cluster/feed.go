@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"math"
 	"strconv"
 	"time"
@@ -43,7 +42,7 @@ func newFeed[O, T any](client rest.Interface, resource string, table *facts.Tabl
 
 func (f *feed[O, T]) loaded() bool { return f.table.Loaded() }
 
-func (f *feed[O, T]) watch(ctx context.Context, log *slog.Logger) {
+func (f *feed[O, T]) watch(ctx context.Context) {
 	lw := &cache.ListWatch{
 		WatchFuncWithContext: cache.NewListWatchFromClient(f.client, f.resource, "", fields.Everything()).WatchFuncWithContext,
 		// The list goes straight into the table, trimmed page by page. The reflector
@@ -56,7 +55,6 @@ func (f *feed[O, T]) watch(ctx context.Context, log *slog.Logger) {
 	backoff := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt32, Cap: 3 * time.Second}
 	reflector := cache.NewReflectorWithOptions(cache.ToListWatcherWithWatchListSemantics(lw, f), new(O), f,
 		cache.ReflectorOptions{Name: f.resource, Backoff: &backoff})
-	log.Debug("watching", "resource", f.resource)
 	reflector.RunWithContext(ctx)
 }
 
@@ -109,7 +107,9 @@ func (f *feed[O, T]) page(ctx context.Context, lister *cache.ListWatch, options 
 
 func (f *feed[O, T]) item(obj any) facts.Item[T] {
 	item := f.tombstone(obj)
-	item.Value = f.trim(obj.(*O))
+	if item.Value = f.table.Known(item); item.Value == nil {
+		item.Value = f.trim(obj.(*O))
+	}
 	return item
 }
 

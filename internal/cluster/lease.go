@@ -68,6 +68,10 @@ func (l *Lease) Create(ctx context.Context, record resourcelock.LeaderElectionRe
 
 // Update renews, takes over or releases the Lease.
 func (l *Lease) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	if record.HolderIdentity == "" && l.tenure.Load() == nil {
+		// The elector releases by its memory of the Lease, which after a freeze is of one that is now another's.
+		return nil
+	}
 	return l.note(record, func() error { return l.Interface.Update(ctx, record) })
 }
 

@@ -68,6 +68,17 @@ func (t *Table[T]) Get(namespace, name string) *T {
 	return t.rows.Get(Key(namespace, name)).value
 }
 
+// Known returns the value that the table holds for an item's version, or nil. A list
+// that uses it does not hold a second copy of everything until it is complete.
+func (t *Table[T]) Known(item Item[T]) *T {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if r := t.rows.Get(item.Key); r.version == item.Version {
+		return r.value
+	}
+	return nil
+}
+
 // In returns the objects of a namespace, in a stable order.
 func (t *Table[T]) In(namespace string) []*T { return t.Prefixed(namespace, "") }
 

@@ -63,8 +63,8 @@ func New(config Config) (http.Handler, error) {
 
 	r := chi.NewRouter()
 	r.Use(s.observe(), securityHeaders)
-	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
-	r.Get("/readyz", s.ready)
+	r.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	r.HandleFunc("/readyz", s.ready)
 	r.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{}))
 	r.Get("/auth/login", s.login)
 	r.Get(CallbackPath, s.callback)

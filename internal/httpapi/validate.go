@@ -108,14 +108,31 @@ func validateBody(w http.ResponseWriter, r *http.Request, operation *openapi3.Op
 	}
 
 	schema := operation.RequestBody.Value.Content.Get("application/json").Schema.Value
-	if fields, ok := value.(map[string]any); ok && r.Method == http.MethodPost {
-		// In a creation, null is how many clients write a field that they leave out.
-		maps.DeleteFunc(fields, func(name string, v any) bool { return v == nil && schema.Properties[name] != nil })
-	}
+	dropNulls(value, schema, r.Method == http.MethodPatch)
 	if field, cause := schemaFault(schema, value); cause != "" {
 		return problem.Field(cmp.Or(field, "body"), "%s", cause)
 	}
 	return nil
+}
+
+// dropNulls takes null for what many clients mean by it: a field left out. Not so among
+// the fields of a patch, nor for one that must not be empty because its absence widens access.
+func dropNulls(value any, schema *openapi3.Schema, patch bool) {
+	if items, ok := value.([]any); ok && schema.Items != nil {
+		for _, item := range items {
+			dropNulls(item, schema.Items.Value, false)
+		}
+	}
+	fields, _ := value.(map[string]any)
+	for name, v := range fields {
+		switch field := schema.Properties[name]; {
+		case field == nil:
+		case v == nil && !patch && field.Value.MinLength == 0:
+			delete(fields, name)
+		default:
+			dropNulls(v, field.Value, false)
+		}
+	}
 }
 
 // schemaFault returns the first field that does not fit the schema, and why, in our words.
@@ -147,7 +164,9 @@ func schemaFault(schema *openapi3.Schema, value any) (field, cause string) {
 	case e.Schema.Min != nil && e.Schema.Max != nil:
 		cause = fmt.Sprintf("%s is not a whole number from %.0f to %.0f", show(e.Value), *e.Schema.Min, *e.Schema.Max)
 	case e.SchemaField == "nullable":
-		cause = "it cannot be null: leave the field out to keep it as it is"
+		cause = "it cannot be null: give a value, or leave it out"
+	case e.SchemaField == "type" && len(e.Schema.Properties) > 0:
+		cause = fmt.Sprintf("%s is not an object (with the fields: %s)", show(e.Value), keys(e.Schema.Properties))
 	case e.Schema.Type.Is(openapi3.TypeBoolean):
 		cause = show(e.Value) + " is neither true nor false"
 	}

@@ -75,10 +75,7 @@ func (m *Manager) tidy(ctx context.Context, seen *records.Snapshot, names []stri
 // sameRecords reports whether two snapshots tie the namespace to the same UIDs.
 func sameRecords(a, b *records.Snapshot, name string) bool {
 	uids := func(s *records.Snapshot) (uids [2]string) {
-		if team := s.Owner(name); team != nil {
-			n, _ := team.Namespace(name)
-			uids[0] = n.UID
-		}
+		uids[0] = s.PinnedUID(name)
 		if retired := s.Retired(name); retired != nil {
 			uids[1] = retired.UID
 		}

@@ -34,6 +34,9 @@ func (m *Map[V]) Set(key string, v V) { m.tree.Set(key, v) }
 // Delete removes key.
 func (m *Map[V]) Delete(key string) { m.tree.Delete(key) }
 
+// Len returns the number of entries.
+func (m *Map[V]) Len() int { return m.tree.Len() }
+
 // Scan yields, in order, the entries whose key is prefix followed by something
 // that sorts at or after from.
 func (m *Map[V]) Scan(prefix, from string) iter.Seq2[string, V] {

@@ -38,6 +38,9 @@ func (s *Snapshot) Draft(token string, now time.Time) *Draft {
 	}
 }
 
+// Base returns the snapshot that the draft started from.
+func (d *Draft) Base() *Snapshot { return d.base }
+
 // Put stores r, which must be a fresh value or a copy, and sets its Meta. A record
 // that says the same as the stored one is no change.
 func (d *Draft) Put(r Record) {
@@ -71,7 +74,7 @@ func (d *Draft) Remove(r Record) {
 	switch r := r.(type) {
 	case *Team:
 		for _, n := range r.Namespaces {
-			d.Vacate(r.Name, n.Name)
+			d.Vacate(n.Name)
 		}
 		removeAll(d, d.Touching(r.Name, ""))
 		removeAll(d, d.MembersOf(r.Name, ""))
@@ -85,8 +88,8 @@ func (d *Draft) Remove(r Record) {
 
 // Vacate removes the services of a namespace that leaves its team, and the
 // exceptions to and from it.
-func (d *Draft) Vacate(team, namespace string) {
-	removeAll(d, scan[*Service](&d.index, linkTeamServices+team+" "+namespace+"/", ""))
+func (d *Draft) Vacate(namespace string) {
+	removeAll(d, scan[*Service](d.table(KindService), namespace+"/", ""))
 	removeAll(d, d.FromNamespace(namespace))
 }
 

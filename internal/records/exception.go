@@ -75,28 +75,28 @@ type Terms struct {
 // Key implements Record.
 func (e *Exception) Key() Key { return Key{KindException, e.ID} }
 
-func (e *Exception) links() []string {
-	links := []string{linkTouches + e.Target.Team, targetLink(e.Target)}
+func (e *Exception) links() []link {
+	links := []link{{byEitherTeam, e.Target.Team}, targetLink(e.Target)}
 	if e.Source.Team != "" {
-		links = append(links, linkTouches+e.Source.Team)
+		links = append(links, link{byEitherTeam, e.Source.Team})
 	}
 	switch e.Source.Kind {
 	case FromTeam:
-		links = append(links, linkFromTeam+e.Source.Team)
+		links = append(links, link{bySourceTeam, e.Source.Team})
 	case FromService, FromNamespace:
-		links = append(links, linkFromNamespace+e.Source.Namespace+"/"+e.Source.Service)
+		links = append(links, link{bySourceNamespace, e.Source.Namespace + "/" + e.Source.Service})
 	case FromNodes:
-		links = append(links, linkFromNodes)
+		links = append(links, link{index: bySourceNodes})
 	case FromAny, FromCIDR:
 	}
 	return links
 }
 
-func targetLink(t Target) string {
+func targetLink(t Target) link {
 	if t.Service == "" {
-		return linkIntoTeam + t.Team
+		return link{byTargetTeam, t.Team}
 	}
-	return linkIntoNamespace + t.Namespace + "/" + t.Service
+	return link{byTargetService, t.Namespace + "/" + t.Service}
 }
 
 // Expired reports whether the terms have run out.

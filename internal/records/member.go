@@ -46,13 +46,13 @@ type Member struct {
 // Key implements Record.
 func (m *Member) Key() Key { return Key{KindMember, m.ID} }
 
-func (m *Member) links() []string {
-	return []string{linkTeamMembers + m.Team, subjectLink(m.Kind, m.Name)}
+func (m *Member) links() []link {
+	return []link{{byTeamOfMember, m.Team}, subjectLink(m.Kind, m.Name)}
 }
 
 // The name is quoted, or "ops" would find the entries of "ops admins".
-func subjectLink(kind MemberKind, name string) string {
-	return linkSubject + string(kind) + strconv.Quote(name)
+func subjectLink(kind MemberKind, name string) link {
+	return link{bySubject, string(kind) + strconv.Quote(name)}
 }
 
 // SystemName reports whether a user or group name is one of Kubernetes' own, or Bulkhead's.

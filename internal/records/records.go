@@ -19,6 +19,13 @@ const (
 	KindMember    Kind = "member"
 )
 
+const kinds = 7
+
+// Kinds lists the kinds so that a record refers only to those of earlier ones.
+func Kinds() [kinds]Kind {
+	return [...]Kind{KindInstall, KindSettings, KindTeam, KindRetired, KindMember, KindService, KindException}
+}
+
 // Key identifies one record. Singletons have an empty ID.
 type Key struct {
 	Kind Kind
@@ -31,8 +38,8 @@ func (k Key) String() string { return string(k.Kind) + ":" + k.ID }
 // Snapshot: change a copy, and put that in a Draft.
 type Record interface {
 	Key() Key
-	// links lists the indexes that lead to the record.
-	links() []string
+	// links lists the ways to the record, other than its id.
+	links() []link
 	meta() *Meta
 }
 
@@ -63,21 +70,3 @@ const (
 	MaxSubjectName         = 256
 	MaxReason              = 1_000
 )
-
-// TeamsOf returns the teams that a record belongs to. The record may be nil.
-func TeamsOf(r Record) []string {
-	switch r := r.(type) {
-	case *Team:
-		return []string{r.Name}
-	case *Service:
-		return []string{r.Team}
-	case *Member:
-		return []string{r.Team}
-	case *Exception:
-		if r.Source.Team != "" {
-			return []string{r.Target.Team, r.Source.Team}
-		}
-		return []string{r.Target.Team}
-	}
-	return nil
-}

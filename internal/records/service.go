@@ -19,7 +19,7 @@ type Service struct {
 // Key implements Record.
 func (s *Service) Key() Key { return Key{KindService, s.Namespace + "/" + s.Name} }
 
-func (s *Service) links() []string { return []string{linkTeamServices + s.Team} }
+func (s *Service) links() []link { return []link{{byTeamOfService, s.Team}} }
 
 // Port is a number and a protocol in upper case.
 type Port struct {

@@ -25,8 +25,8 @@ type Settings struct {
 }
 
 // Key implements Record.
-func (*Settings) Key() Key        { return Key{Kind: KindSettings} }
-func (*Settings) links() []string { return nil }
+func (*Settings) Key() Key      { return Key{Kind: KindSettings} }
+func (*Settings) links() []link { return nil }
 
 // NodePortsOpenFor resolves a team's own choice against the global one.
 func (s *Settings) NodePortsOpenFor(own NodePorts) bool {
@@ -47,8 +47,8 @@ type Install struct {
 }
 
 // Key implements Record.
-func (*Install) Key() Key        { return Key{Kind: KindInstall} }
-func (*Install) links() []string { return nil }
+func (*Install) Key() Key      { return Key{Kind: KindInstall} }
+func (*Install) links() []link { return nil }
 
 // Owns reports whether objects labelled with this install id are ours.
 func (i *Install) Owns(id string) bool {

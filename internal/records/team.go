@@ -48,13 +48,15 @@ type Namespace struct {
 // Key implements Record.
 func (t *Team) Key() Key { return Key{KindTeam, t.Name} }
 
-func (t *Team) links() []string {
-	links := make([]string, 0, len(t.Namespaces)+len(t.Patterns))
+func (t *Team) links() []link {
+	links := make([]link, 0, len(t.Namespaces)+len(t.Patterns))
 	for _, n := range t.Namespaces {
-		links = append(links, linkOwner+n.Name)
+		if links = append(links, link{byNamespace, n.Name}); n.Origin == Matched {
+			links = append(links, link{byPinned, n.Name})
+		}
 	}
 	for _, p := range t.Patterns {
-		links = append(links, linkPattern+p)
+		links = append(links, link{byPattern, p})
 	}
 	return links
 }
@@ -131,9 +133,9 @@ type Retired struct {
 // Key implements Record.
 func (r *Retired) Key() Key { return Key{KindRetired, r.Name} }
 
-func (r *Retired) links() []string {
+func (r *Retired) links() []link {
 	if r.Disposition == Release {
-		return []string{linkReleased}
+		return []link{{index: byRelease}}
 	}
 	return nil
 }

@@ -49,6 +49,9 @@ func (v View) About(r records.Record) []string {
 		return []string{r.Name}
 	case *records.Service:
 		into := v.targets(v.Records.Into(records.Target{Team: r.Team, Namespace: r.Namespace, Service: r.Name}))
+		if len(r.Selector) > 0 {
+			into = append(into, r.Namespace) // for a node port
+		}
 		return append(into, v.OnService(r.Namespace, r.Name)...)
 	case *records.Member:
 		return append(v.Namespaces(v.Records.Team(r.Team)), ClusterScope)
@@ -77,7 +80,7 @@ func (v View) managed() []string {
 	for t := range v.Records.Teams("") {
 		names = append(names, v.Namespaces(t)...)
 	}
-	for r := range v.Records.AllRetired("") {
+	for r := range v.Records.AllRetired() {
 		names = append(names, r.Name)
 	}
 	return names

@@ -140,12 +140,16 @@ func (v View) nodePortPolicies(p Placement) []*policy {
 	}
 	var policies []*policy
 	for _, live := range v.Facts.Services.In(p.Name) {
-		if !live.Exposed() || len(live.Selector) == 0 {
+		if !live.Exposed() {
 			continue
 		}
-		if ports := podPorts(v.livePorts(live)); len(ports) > 0 {
+		selector := live.Selector
+		if len(selector) == 0 {
+			selector = v.Service(p.Name, live.Name).Selector
+		}
+		if ports := podPorts(v.livePorts(live)); len(ports) > 0 && len(selector) > 0 {
 			// No peers, on purpose: behind kube-proxy an outside caller can have any address.
-			policies = append(policies, v.newPolicy(p, KindNodePort, objectName(KindNodePort, live.Name), live.Selector, rule{Ports: policyPorts(ports)}))
+			policies = append(policies, v.newPolicy(p, KindNodePort, objectName(KindNodePort, live.Name), selector, rule{Ports: policyPorts(ports)}))
 		}
 	}
 	return policies

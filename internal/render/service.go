@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,13 +66,12 @@ func (v View) Service(namespace, name string) Service {
 		s.Ports = declared
 	}
 	for _, own := range stated.Ports {
-		port := ServicePort{Port: own.Port, PodPorts: []int32{own.Port.Port}}
-		if own.TargetPort != 0 {
-			port.PodPorts = []int32{own.TargetPort}
-		} else if live, ok := findPort(declared, own.Port); ok && len(stated.Selector) == 0 {
-			port = live
+		if own.TargetPort != 0 || len(stated.Selector) > 0 {
+			s.Ports = append(s.Ports, ServicePort{Port: own.Port, PodPorts: []int32{cmp.Or(own.TargetPort, own.Port.Port)}})
+		} else if live, ok := findPort(declared, own.Port); ok {
+			// It follows the Service, so it goes when the Service's port does.
+			s.Ports = append(s.Ports, live)
 		}
-		s.Ports = append(s.Ports, port)
 	}
 	return s
 }
@@ -80,6 +80,11 @@ func (s Service) String() string { return s.Namespace + "/" + s.Name }
 
 // Port returns the port that people dial as p.
 func (s Service) Port(p records.Port) (ServicePort, bool) { return findPort(s.Ports, p) }
+
+// Declared returns where the Kubernetes Service of a service leads a port, whatever its record states.
+func (v View) Declared(s Service, p records.Port) (ServicePort, bool) {
+	return findPort(v.livePorts(s.Live), p)
+}
 
 // PortList names the service's ports, for messages.
 func (s Service) PortList() string {

@@ -147,14 +147,10 @@ func (v View) Namespaces(t *records.Team) []string {
 
 // Forgotten reports whether records refer to a matched namespace that has since been deleted.
 func (v View) Forgotten(namespace string) bool {
-	owner := v.Records.Owner(namespace)
-	if owner == nil {
-		return false
-	}
-	n, listed := owner.Namespace(namespace)
-	if !listed || n.Origin != records.Matched {
+	uid := v.Records.PinnedUID(namespace)
+	if uid == "" {
 		return false
 	}
 	live := v.Facts.Namespaces.Get("", namespace)
-	return live == nil || string(live.UID) != n.UID
+	return live == nil || string(live.UID) != uid
 }

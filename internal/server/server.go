@@ -62,7 +62,7 @@ type Config struct {
 // Run migrates the database, then serves and manages until ctx ends.
 func Run(ctx context.Context, config Config) error {
 	log := config.Log
-	kube, err := cluster.New(config.Kubernetes, cluster.Options{Home: config.Namespace, QPS: config.QPS, RBAC: config.RBAC != nil}, log)
+	kube, err := cluster.New(config.Kubernetes, cluster.Options{Home: config.Namespace, QPS: config.QPS, RBAC: config.RBAC != nil})
 	if err != nil {
 		return err
 	}

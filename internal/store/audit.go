@@ -54,8 +54,8 @@ func (s *Store) Audit(ctx context.Context, aq AuditQuery) ([]AuditEntry, error) 
 	return entries, err
 }
 
-func auditRow(c records.Change, revision int64, actor string, now time.Time) db.InsertAuditParams {
-	row := db.InsertAuditParams{Revision: revision, At: now, Actor: actor, Action: "update", Kind: string(c.Key.Kind), Object: c.Key.ID}
+func auditRow(u Update, c records.Change, actor string, now time.Time) db.InsertAuditParams {
+	row := db.InsertAuditParams{Revision: u.After.Revision, At: now, Actor: actor, Action: "update", Kind: string(c.Key.Kind), Object: c.Key.ID}
 	if c.Before == nil {
 		row.Action = "create"
 	} else {
@@ -67,7 +67,7 @@ func auditRow(c records.Change, revision int64, actor string, now time.Time) db.
 		row.After = toJSON(c.After)
 	}
 	row.Action = cmp.Or(c.Action, row.Action)
-	teams := append(records.TeamsOf(c.Before), records.TeamsOf(c.After)...)
+	teams := append(u.Before.TeamsOf(c.Before), u.After.TeamsOf(c.After)...)
 	slices.Sort(teams)
 	row.Teams = orEmpty(slices.Compact(teams))
 	return row

@@ -12,10 +12,10 @@ import (
 
 // persist writes an update's rows, in an order that the foreign keys accept.
 func persist(ctx context.Context, q *db.Queries, u Update, actor string, now time.Time) error {
-	order := kindsInOrder()
+	order := records.Kinds()
 	byKind := slices.Clone(u.Changes)
 	slices.SortStableFunc(byKind, func(a, b records.Change) int {
-		return slices.Index(order, a.Key.Kind) - slices.Index(order, b.Key.Kind)
+		return slices.Index(order[:], a.Key.Kind) - slices.Index(order[:], b.Key.Kind)
 	})
 	for _, c := range slices.Backward(byKind) {
 		if err := remove(ctx, q, c); err != nil {
@@ -30,7 +30,7 @@ func persist(ctx context.Context, q *db.Queries, u Update, actor string, now tim
 	keys := make([]string, len(u.Changes))
 	for i, c := range u.Changes {
 		keys[i] = c.Key.String()
-		if err := q.InsertAudit(ctx, auditRow(c, u.After.Revision, actor, now)); err != nil {
+		if err := q.InsertAudit(ctx, auditRow(u, c, actor, now)); err != nil {
 			return fmt.Errorf("audit %s: %w", c.Key, err)
 		}
 	}

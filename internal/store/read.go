@@ -61,20 +61,12 @@ func read(ctx context.Context, q *db.Queries, base *records.Snapshot, everything
 }
 
 func readAll(ctx context.Context, q *db.Queries) (found []records.Record, err error) {
-	for _, kind := range kindsInOrder() {
+	for _, kind := range records.Kinds() {
 		if found, err = readKind(ctx, q, kind, nil, found); err != nil {
 			return nil, err
 		}
 	}
 	return found, nil
-}
-
-// kindsInOrder lists the kinds so that foreign keys point only backwards.
-func kindsInOrder() []records.Kind {
-	return []records.Kind{
-		records.KindInstall, records.KindSettings, records.KindTeam, records.KindRetired,
-		records.KindMember, records.KindService, records.KindException,
-	}
 }
 
 // readKind appends the records with the given ids, or with nil ids all of them.

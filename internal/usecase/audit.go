@@ -49,6 +49,10 @@ func (c *Cases) ListAudit(ctx context.Context, who auth.Principal, p Page, team 
 		from: func(string) iter.Seq[store.AuditEntry] { return slices.Values(entries) },
 		key:  func(e store.AuditEntry) string { return strconv.FormatInt(e.ID, 10) },
 		show: func(e store.AuditEntry) api.AuditEntry {
+			if e.Kind == string(records.KindException) && e.Before != nil && e.After != nil {
+				e.Before, e.After = s.ifSeen(e.Before), s.ifSeen(e.After)
+				e.Teams = slices.DeleteFunc(e.Teams, func(team string) bool { return !s.can(records.Viewer, team) })
+			}
 			return api.AuditEntry{
 				ID: e.ID, Revision: e.Revision, At: e.At, Actor: e.Actor, Action: e.Action, Kind: api.AuditKind(e.Kind),
 				Object: e.Object, Teams: e.Teams, Before: objectOrNull(e.Before), After: objectOrNull(e.After),
@@ -56,6 +60,15 @@ func (c *Cases) ListAudit(ctx context.Context, who auth.Principal, p Page, team 
 		},
 	}.page(p)
 	return list, err
+}
+
+// ifSeen hides a version of an exception from before or after it touched the caller's teams.
+func (s scope) ifSeen(version json.RawMessage) json.RawMessage {
+	var e records.Exception
+	if json.Unmarshal(version, &e) == nil && s.sees(&e) {
+		return version
+	}
+	return nil
 }
 
 func objectOrNull(raw json.RawMessage) nullable.Nullable[map[string]any] {

@@ -129,3 +129,11 @@ func (ch *change) checkEnds(e *records.Exception) error {
 	}
 	return nil
 }
+
+func showSource(s records.Source) api.Source {
+	return api.Source{Kind: api.SourceKind(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, Cidr: s.CIDR}
+}
+
+func showTarget(t records.Target) api.Target {
+	return api.Target{Team: t.Team, Namespace: t.Namespace, Service: t.Service}
+}

@@ -92,12 +92,8 @@ func (s scope) resolve(e *records.Exception) render.Resolution {
 func (s scope) showException(e *records.Exception) api.Exception {
 	r := s.resolve(e)
 	shown := api.Exception{
-		ID: e.ID,
-		Source: api.Source{
-			Kind: api.SourceKind(e.Source.Kind), Team: e.Source.Team, Namespace: e.Source.Namespace, Service: e.Source.Service, Cidr: e.Source.CIDR,
-		},
-		Target: api.Target{Team: e.Target.Team, Namespace: e.Target.Namespace, Service: e.Target.Service},
-		Ports:  showPorts(e.Ports), Reason: e.Reason, ExpiresAt: timeOrNull(e.ExpiresAt),
+		ID: e.ID, Source: showSource(e.Source), Target: showTarget(e.Target),
+		Ports: showPorts(e.Ports), Reason: e.Reason, ExpiresAt: timeOrNull(e.ExpiresAt),
 		Status: api.ExceptionStatus(r.Status), StatusReason: r.Reason,
 		CreatedBy: e.CreatedBy, RequestedBy: e.RequestedBy, DecidedBy: e.DecidedBy, DecisionNote: e.DecisionNote,
 		Revision: e.Revision, CreatedAt: e.CreatedAt, UpdatedAt: e.UpdatedAt, Warnings: s.Warnings(e),

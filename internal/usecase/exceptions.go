@@ -82,6 +82,13 @@ func (c *Cases) UpdateException(ctx context.Context, who auth.Principal, o Optio
 // moveEnds applies a new source or target, and has the ports checked against a new target.
 func (ch *change) moveEnds(e *records.Exception, in *api.ExceptionPatch) (err error) {
 	source, target := e.Source, e.Target
+	// A client may send back the ends as it read them.
+	if in.Source == showSource(source) {
+		in.Source = api.Source{}
+	}
+	if in.Target == showTarget(target) {
+		in.Target = api.Target{}
+	}
 	if in.Source != (api.Source{}) || in.Target != (api.Target{}) {
 		if err := ch.needAdmin("change an exception's source or target: request a new one instead"); err != nil {
 			return err

@@ -28,8 +28,11 @@ func (c *Cases) GetMatrix(ctx context.Context, who auth.Principal, focus string)
 	var exceptions []*records.Exception
 	teams := sets.New[string]()
 	for e := range s.Records.Exceptions("") {
-		if s.sees(e) && s.passes(ExceptionFilter{Team: focus}, e) {
-			exceptions = append(exceptions, e)
+		if !s.sees(e) {
+			continue
+		}
+		// Those between two neighbours, or from outside into one, are counted too.
+		if exceptions = append(exceptions, e); (focus != "" || !who.Admin) && s.passes(ExceptionFilter{Team: focus}, e) {
 			teams.Insert(e.Target.Team, s.sourceTeam(e.Source))
 		}
 	}

@@ -42,7 +42,7 @@ func (ch *change) moveNamespaces(old *records.Team, move namespaceMove) (*record
 			ch.namespaces.Insert(n.Name)
 		}
 		if ch.Forgotten(n.Name) {
-			ch.draft.Vacate(old.Name, n.Name)
+			ch.draft.Vacate(n.Name)
 			team = team.Without(n.Name)
 		}
 	}
@@ -136,7 +136,7 @@ func (ch *change) join(team *records.Team, name string, adopt bool) (records.Ori
 	case p.Terminating(), p.Retired != nil && p.Retired.Disposition == records.Delete:
 		return "", problem.In(problem.Conflict, field, "namespace %s is being deleted: try again when it is gone", name)
 	case !adopt && p.Team == nil:
-		return "", problem.In(problem.Conflict, field, `namespace %s already exists: set "adopt": true to take it over, after a dry run to see what access it loses`, name)
+		return "", problem.In(problem.Conflict, field, `namespace %s already exists: take it over with "adopt": true, or choose another name`, name)
 	case !p.Managed() && p.Live.Labels[render.TeamLabel] != "":
 		ch.warn("namespace %s is labelled as team %s's: if another Bulkhead install manages it, the two will undo each other's writes", name, p.Live.Labels[render.TeamLabel])
 	}
@@ -169,8 +169,9 @@ func (ch *change) leave(old, team *records.Team, name string, disposition record
 		ch.warn("namespace %s stays in the team, since one of its patterns matches it", name)
 		return team.With(records.Namespace{Name: name, Origin: records.Matched, UID: string(p.Live.UID)})
 	}
-	ch.draft.Vacate(old.Name, name)
+	ch.draft.Vacate(name)
 	if p.Live != nil {
+		ch.warnUnlisted(name, disposition)
 		ch.draft.Put(&records.Retired{
 			Name: name, UID: string(p.Live.UID), FormerTeam: old.Name, Origin: p.Origin,
 			Isolation: old.Isolation, NodePorts: old.NodePorts, Disposition: disposition,
@@ -179,16 +180,17 @@ func (ch *change) leave(old, team *records.Team, name string, disposition record
 	return team.Without(name)
 }
 
-// pin lists a matched namespace in its team, so that other records can refer to it
-// and are forgotten with it.
+// pin is Pin, with the namespace read live first.
 func (ch *change) pin(name string) {
-	p := ch.Place(name)
-	if p.Team == nil || p.Origin != records.Matched {
-		return
+	if ch.Place(name).Origin == records.Matched {
+		ch.namespaces.Insert(name)
+		ch.Pin(ch.draft, name)
 	}
-	ch.namespaces.Insert(name)
-	if ch.Forgotten(name) {
-		ch.draft.Vacate(p.Team.Name, name)
+}
+
+// warnUnlisted is for a release, which an explicit platform list does not follow by itself.
+func (ch *change) warnUnlisted(name string, disposition records.Disposition) {
+	if list := ch.Records.Settings().PlatformNamespaces; disposition == records.Release && list != nil && !slices.Contains(list, name) {
+		ch.warn("namespace %s is no longer isolated, and teams admit it only once it is in platform_namespaces", name)
 	}
-	ch.draft.Put(p.Team.With(records.Namespace{Name: name, Origin: records.Matched, UID: string(p.Live.UID)}))
 }

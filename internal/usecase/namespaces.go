@@ -55,6 +55,7 @@ func (c *Cases) UpdateNamespace(ctx context.Context, who auth.Principal, o Optio
 		}
 		p.Retired = new(*p.Retired)
 		p.Retired.Disposition = disposition
+		ch.warnUnlisted(name, disposition)
 		ch.put(p.Retired)
 		shown = ch.showNamespace(p)
 		return nil

@@ -37,9 +37,9 @@ func (s scope) plan(before render.View, namespaces []string, changes []records.C
 				})
 			}
 		}
-		if p := s.Place(name); p.Team != nil && before.Trusted(before.Place(name)) && !s.Trusted(p) {
-			plan.LostAccess = append(plan.LostAccess, s.lostAccess(p))
-		}
+	}
+	if s.who.Admin {
+		plan.LostAccess = s.lostAccess(before)
 	}
 	for _, c := range changes {
 		if c.Key.Kind == records.KindException && c.After == nil {
@@ -50,13 +50,22 @@ func (s scope) plan(before render.View, namespaces []string, changes []records.C
 	return plan
 }
 
-func (s scope) lostAccess(p render.Placement) api.LostAccess {
-	lost := api.LostAccess{Namespace: p.Name, Teams: []string{}}
+// lostAccess finds the namespaces that stop being platform, by adoption or by a new platform list.
+func (s scope) lostAccess(before render.View) []api.LostAccess {
+	var isolated []string
 	for team := range s.Records.Teams("") {
-		if team.Name != p.Team.Name && s.Isolated(render.Placement{Team: team}) {
-			if lost.TotalTeams++; lost.TotalTeams <= maxLostTeams {
-				lost.Teams = append(lost.Teams, team.Name)
-			}
+		if s.Isolated(render.Placement{Team: team}) {
+			isolated = append(isolated, team.Name)
+		}
+	}
+	lost := []api.LostAccess{}
+	for _, live := range s.Facts.Namespaces.In("") {
+		if len(lost) == maxPlanChanges || !before.Trusted(before.Place(live.Name)) {
+			continue
+		}
+		if p := s.Place(live.Name); !s.Trusted(p) {
+			teams := slices.DeleteFunc(slices.Clone(isolated), func(name string) bool { return p.Team != nil && name == p.Team.Name })
+			lost = append(lost, api.LostAccess{Namespace: p.Name, Teams: orEmpty(teams[:min(len(teams), maxLostTeams)]), TotalTeams: len(teams)})
 		}
 	}
 	return lost

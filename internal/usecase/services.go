@@ -144,33 +144,6 @@ func (c *Cases) UpdateService(ctx context.Context, who auth.Principal, o Options
 	return serviceResult(out, path.Team, ref, err)
 }
 
-func (ch *change) state(team *records.Team, ref serviceRef, in api.ServicePatch) error {
-	old, err := ch.register(team, ref)
-	if err != nil {
-		return err
-	}
-	record := new(*old)
-	if in.Selector.IsSpecified() {
-		if record.Selector, err = records.ParseSelector("selector", valueOf(in.Selector)); err != nil {
-			return err
-		}
-	}
-	if in.Ports.IsSpecified() {
-		var ports []records.ServicePort
-		for _, p := range valueOf(in.Ports) {
-			ports = append(ports, records.ServicePort{Port: records.Port{Port: p.Port, Protocol: p.Protocol}, TargetPort: p.TargetPort})
-		}
-		if record.Ports, err = records.ParseServicePorts("ports", ports); err != nil {
-			return err
-		}
-	}
-	ch.put(record)
-	if why := ch.Service(ref.namespace, ref.name).Problem; why != "" {
-		ch.warn("%s, so this service selects no pods until that changes or the record states a selector", why)
-	}
-	return nil
-}
-
 // DeleteService removes a service's record, and with it its exceptions.
 func (c *Cases) DeleteService(ctx context.Context, who auth.Principal, o Options, path ServicePath) (Result[api.Outcome], error) {
 	return deleted(c.write(ctx, who, o, func(ch *change) error {
@@ -220,7 +193,7 @@ func (s scope) showService(team *records.Team, ref serviceRef) api.Service {
 	if live := service.Live; live != nil {
 		if shown.Type = string(live.Type); live.Exposed() {
 			shown.Exposure = api.ServiceExposureClosed
-			if p := (render.Placement{Team: team}); !s.Isolated(p) || s.NodePortsOpen(p) && len(live.Selector) > 0 {
+			if p := (render.Placement{Team: team}); !s.Isolated(p) || s.NodePortsOpen(p) && len(service.Selector) > 0 {
 				shown.Exposure = api.ServiceExposureOpen
 			}
 		}

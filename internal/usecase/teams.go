@@ -112,8 +112,12 @@ func (c *Cases) CreateTeam(ctx context.Context, who auth.Principal, o Options, i
 		}
 		team.Isolation = records.Isolation(in.Isolation)
 		if team.Isolation == "" {
-			team.Isolation = records.IsolationOn
-			if slices.ContainsFunc(team.Namespaces, func(n records.Namespace) bool { return n.Origin == records.Adopted }) {
+			// Switching on could cut off what runs in an adopted namespace, unless it is isolated already.
+			open := func(name string) bool {
+				p := ch.before.Place(name)
+				return p.Live != nil && (p.Retired == nil || p.Released() || p.Retired.Isolation == records.IsolationOff)
+			}
+			if team.Isolation = records.IsolationOn; in.Adopt && slices.ContainsFunc(ch.Namespaces(team), open) {
 				team.Isolation = records.IsolationOff
 				ch.warn("team %s was made by adoption, so its isolation is off: add its exceptions, then set isolation to on", team.Name)
 			}

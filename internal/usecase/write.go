@@ -36,6 +36,7 @@ type Result[T any] struct {
 type change struct {
 	scope
 	draft   *records.Draft
+	before  render.View
 	ifMatch string
 	// subject is the record that the request is about, changed or not.
 	subject  records.Record
@@ -65,7 +66,10 @@ func (c *Cases) write(ctx context.Context, who auth.Principal, o Options, edit f
 	for {
 		var ch *change
 		update, err := c.Store.Write(ctx, who.Actor(), o.DryRun, func(d *records.Draft) error {
-			ch = &change{scope: c.scope(d.Snapshot, who), draft: d, ifMatch: o.IfMatch, namespaces: sets.New[string](), services: sets.New[string]()}
+			ch = &change{
+				scope: c.scope(d.Snapshot, who), draft: d, before: c.Manager.View(d.Base()), ifMatch: o.IfMatch,
+				namespaces: sets.New[string](), services: sets.New[string](),
+			}
 			err := edit(ch)
 			ch.namespaces, ch.services = ch.namespaces.Difference(freshNamespaces), ch.services.Difference(freshServices)
 			if err == nil && ch.known {
@@ -128,10 +132,9 @@ func (c *Cases) finish(ctx context.Context, ch *change, o Options, update store.
 			return outcome{}, err
 		}
 	}
-	before := c.Manager.View(update.Before)
-	concerned := render.Concerned(before, out.View, update.Changes)
+	concerned := render.Concerned(ch.before, out.View, update.Changes)
 	if o.DryRun {
-		out.DryRun = out.plan(before, sets.List(concerned), update.Changes)
+		out.DryRun = out.plan(ch.before, sets.List(concerned), update.Changes)
 		return out, nil
 	}
 	if len(update.Changes) == 0 {

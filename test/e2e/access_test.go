@@ -170,6 +170,10 @@ func TestMembersSeeOnlyTheirOwnTeamsAndOthersNames(t *testing.T) {
 	require.Len(t, harness.As[api.NameList](editor.Get("/directory/teams")).Items, 3)
 	require.Equal(t, []api.Name{{Name: "ledger", Namespace: b.N("$pay")}}, harness.As[api.NameList](editor.Get("/directory/teams/$pay/services")).Items)
 	editor.Get("/audit?team=$pay").Refused(403)
+	b.Patch("/network/exceptions/"+own.ID, `{"source": {"kind": "team", "team": "$third"}}`).Want(200)
+	require.NotContains(t, editor.Get("/audit").Want(200).Body, b.N("$third"), "what it became is no longer theirs")
+	fromNamespace := except(b, `"source": {"kind": "namespace", "namespace": "$shop"}, `+toLedger)
+	require.Contains(t, editor.Get("/audit").Body, fromNamespace.ID)
 
 	b.Delete("/teams/$third").Want(204)
 	b.Post("/teams", `{"name": "$third", "namespaces": []}`).Want(201)

@@ -133,48 +133,6 @@ func TestAVanishedServiceMakesItsExceptionsDormantUntilItIsBack(t *testing.T) {
 	require.Equal(t, api.ExceptionStatusActive, exception(b, e.ID).Status)
 }
 
-func TestServicesThatSelectNoPodsAreRefusedUnlessTheRecordStatesASelector(t *testing.T) {
-	b := scene(t)
-	b.CreateService("$pay", "alias", func(s *corev1.ServiceSpec) { s.Type, s.ExternalName = corev1.ServiceTypeExternalName, "db.example.com" })
-	b.CreateService("$pay", "bare", func(s *corev1.ServiceSpec) { s.Selector = nil }, harness.Port(80, 8080))
-	b.CreateService("$pay", "headless", func(s *corev1.ServiceSpec) { s.ClusterIP = "None" }, harness.Port(5432, 5432))
-	into := func(service string) string {
-		return `"source": {"kind": "team", "team": "$shop"}, "target": {"team": "$pay", "service": "` + service + `"}`
-	}
-	b.Post("/network/exceptions", "{"+into("alias")+"}").Refused(422, "target.service", "ExternalName")
-	b.Post("/network/exceptions", "{"+into("bare")+"}").Refused(422, "target.service", "no selector")
-	b.Post("/network/exceptions", `{"source": {"kind": "service", "team": "$pay", "service": "bare"}, "target": {"team": "$shop", "service": "checkout"}}`).
-		Refused(422, "source.service", "no selector")
-	require.Equal(t, "0", b.Query("SELECT count(*) FROM services"), "a refused exception registers nothing")
-
-	except(b, into("headless"))
-	b.Patch("/teams/$pay/services/bare", `{"selector": {"app": "legacy"}}`).Want(200)
-	except(b, into("bare"))
-	b.Post("/teams/$pay/services", `{"name": "worker", "selector": {"app": "worker"}}`).Want(201)
-	b.Post("/network/exceptions", "{"+into("worker")+"}").Refused(422, "declares no ports")
-	b.Patch("/teams/$pay/services/worker", `{"ports": [{"port": 80, "protocol": "udp", "target_port": 8125}]}`).Want(200)
-	except(b, into("worker"))
-	expect(b, "allow $shop/a $pay/headless 5432", "allow $shop/a $pay/legacy 8080", "deny $shop/a $pay/ledger 8080",
-		"allow $shop/a $pay/worker 8125/UDP", "deny $shop/a $pay/worker 80/UDP")
-}
-
-func TestLiveServicesAreListedAndAmbiguousNamesNeedANamespace(t *testing.T) {
-	b := scene(t)
-	b.Patch("/teams/$pay", `{"namespaces": ["$pay", "$pay-test"]}`).Want(200)
-	b.CreateService("$pay-test", "ledger", nil, harness.Port(80, 80))
-	harness.Eventually(t, "both are listed", func() bool { return len(harness.As[api.ServiceList](b.Get("/teams/$pay/services")).Items) == 2 })
-
-	b.Get("/teams/$pay/services/ledger").Refused(422, "namespace", "$pay, $pay-test")
-	b.Post("/network/exceptions", "{"+checkoutToLedger+"}").Refused(422, "target.namespace")
-	b.Post("/teams/$pay/services", `{"name": "job", "selector": {"app": "job"}}`).Refused(422, "namespace")
-	b.Get("/teams/$pay/services/checkout?namespace=$shop").Refused(404, "no namespace")
-	require.False(t, harness.As[api.Service](b.Get("/teams/$pay/services/ledger?namespace=$pay-test").Want(200)).Registered)
-
-	except(b, `"source": {"kind": "any"}, "target": {"team": "$pay", "service": "ledger", "namespace": "$pay-test"}`)
-	require.True(t, harness.As[api.Service](b.Get("/teams/$pay/services/ledger?namespace=$pay-test")).Registered)
-	expect(b, "allow $shop/a $pay-test/ledger 80", "deny $shop/a $pay/ledger 80", "deny $shop/a $pay/ledger 9080")
-}
-
 func TestAnExceptionEndsWhenItExpires(t *testing.T) {
 	b := scene(t)
 	e := except(b, checkoutToLedger+`, "expires_at": "2999-01-01T00:00:00+02:00"`)

@@ -121,6 +121,7 @@ func TestBadInputNamesTheFieldAndTheCauseAndChangesNothing(t *testing.T) {
 		{exceptions, from(`"kind": "cidr", "cidr": "10.0.0.5/24"`), 422, "source.cidr", "10.0.0.0/24"},
 		{exceptions, `{"source": {"kind": "any"}, "target": {"team": "$pay"}}`, 422, "ports", "explicit pod ports"},
 		{exceptions, `{"source": {"kind": "any"}, "target": {"team": "$pay", "service": ""}, "ports": [{"port": 80}]}`, 422, "target.service", "length"},
+		{exceptions, `{"source": {"kind": "any"}, "target": {"team": "$pay", "service": null}, "ports": [{"port": 80}]}`, 422, "target.service", "null"},
 		{exceptions, `{"source": {"kind": "any"}, "target": {"team": "$pay", "namespace": "$pay"}, "ports": [{"port": 80}]}`, 422, "target.namespace", "whole team"},
 		{exceptions, `{` + checkoutToLedger + `, "ports": [{"port": 80, "protocol": "tcp"}, {"port": 9090}]}`, 409, "", "already has"},
 	} {

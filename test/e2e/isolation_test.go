@@ -37,6 +37,9 @@ func TestOwnTeamAndPlatformAreAdmittedAndOtherTeamsAreNot(t *testing.T) {
 func TestAnExplicitPlatformListAdmitsOnlyItsNamespaces(t *testing.T) {
 	b := scene(t)
 	b.CreateNamespace("$stray", nil)
+	lost := b.Patch("/network/settings?dry_run=true", `{"platform_namespaces": ["$ingress"]}`).Want(200).Body
+	require.Contains(t, lost, b.N(`{"namespace":"$stray","teams":["$pay","$shop","$third"]`))
+	require.NotContains(t, lost, b.N(`{"namespace":"$ingress","teams"`))
 	b.Patch("/network/settings", `{"platform_namespaces": ["$ingress"]}`).Want(200)
 	expect(b, "allow $ingress/a $shop/b 80", "deny $stray/a $shop/b 80", "deny kube-system/a $shop/b 80")
 	b.Patch("/network/settings", `{"platform_namespaces": ["$pay"]}`).Refused(409, "platform_namespaces[0]", "team $pay")
@@ -45,6 +48,7 @@ func TestAnExplicitPlatformListAdmitsOnlyItsNamespaces(t *testing.T) {
 	expect(b, "deny $ingress/a $shop/b 80", "deny $stray/a $shop/b 80", "allow $shop/a $shop/b 80")
 	require.JSONEq(t, "[]", b.Query("SELECT to_json(platform_namespaces) FROM network_settings"), "an empty list is not null")
 
+	require.Contains(t, b.Delete("/teams/$ingress?namespaces=release&dry_run=true").Want(200).Body, "only once it is in platform_namespaces")
 	b.Patch("/network/settings", `{"platform_namespaces": null}`).Want(200)
 	expect(b, "allow $stray/a $shop/b 80", "deny $ingress/a $shop/b 80")
 }

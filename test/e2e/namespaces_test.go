@@ -142,6 +142,26 @@ func TestANamespaceThatWasNotIsolatedStaysSoWhenItLeaves(t *testing.T) {
 	expect(b, "deny $ingress/a $shop/b 80")
 }
 
+func TestATeamStartsOffOnlyIfItAdoptsWhatWasNotIsolated(t *testing.T) {
+	b := scene(t)
+	b.Delete("/teams/$pay").Want(204)
+	b.Post("/teams", `{"name": "$pay", "adopt": true}`).Want(201)
+	expect(b, "deny $shop/a $pay/b 80")
+
+	b.Post("/teams", `{"name": "$old", "adopt": true, "namespaces": [], "namespace_patterns": ["$ingr*"]}`).Want(201)
+	expect(b, "allow $shop/a $ingress/b 80", "deny $ingress/a $shop/b 80")
+}
+
+func TestAMatchedNamespaceThatWasNamedInAdvanceIsForgottenToo(t *testing.T) {
+	b := scene(t)
+	b.Patch("/teams/$shop", `{"namespace_patterns": ["$shop-pr-*"]}`).Want(200)
+	except(b, `"source": {"kind": "namespace", "namespace": "$shop-pr-9"}, `+toLedger)
+	b.CreateNamespace("$shop-pr-9", nil)
+	harness.Eventually(t, "it is recorded", func() bool { return b.Query("SELECT count(*) FROM team_namespaces WHERE origin = 'matched'") == "1" })
+	b.DeleteNamespace("$shop-pr-9")
+	harness.Eventually(t, "the exception is gone", func() bool { return len(exceptions(b.Client, "")) == 0 })
+}
+
 func noWrites(r *http.Request) bool {
 	return r.Method != http.MethodGet && !strings.Contains(r.URL.Path, "/leases")
 }

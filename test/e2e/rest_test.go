@@ -133,7 +133,9 @@ func TestExceptionsAreFilteredAndCounted(t *testing.T) {
 		{SourceKind: "namespace", TargetTeam: b.N("$pay"), Inactive: 1},
 		{SourceTeam: b.N("$shop"), TargetTeam: b.N("$pay"), Active: 2},
 	}, harness.As[api.Matrix](b.Get("/network/matrix").Want(200)).Cells)
-	require.Equal(t, 2, harness.As[api.Matrix](b.Get("/network/matrix?team=$shop")).TotalTeams)
+	focused := harness.As[api.Matrix](b.Get("/network/matrix?team=$shop"))
+	require.Equal(t, 2, focused.TotalTeams)
+	require.Len(t, focused.Cells, 2, "a neighbour's other ways in are counted too")
 }
 
 func TestEveryChangeIsAuditedInItsOwnTransaction(t *testing.T) {

@@ -178,10 +178,13 @@ func TestSingleSignOnGivesRolesByGroup(t *testing.T) {
 	require.Equal(t, []api.Membership{{Team: s.N("$shop"), Role: api.RoleEditor}}, me.Teams)
 	own := s.WithToken(harness.As[api.Token](browser.Post("/tokens", `{"name": "laptop"}`).Want(201)).Secret)
 	own.Get("/namespaces").Want(200)
+	s.Exec(s.DatabaseURL, "UPDATE users SET signed_in_at = now() - interval '31 days'")
+	own.Get("/teams/$shop").Refused(403)
 
 	location, _ = s.signIn(person("lead@example.com", "shop"), "//elsewhere.example.com", nil)
 	require.Equal(t, "/", location)
 	own.Get("/namespaces").Refused(403)
+	own.Get("/teams/$shop").Want(200)
 	browser.Post("/tokens", `{"name": "theirs", "owner": "other@example.com"}`).Refused(403)
 
 	for want, c := range map[string]struct {

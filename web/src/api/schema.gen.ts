@@ -126,7 +126,7 @@ export interface paths {
         head?: never;
         /**
          * Change a service
-         * @description For the team's editors and admins.
+         * @description For the team's editors or, once approved exceptions use the service, its admins.
          */
         patch: operations["updateService"];
         trace?: never;
@@ -636,7 +636,7 @@ export interface components {
             namespaces?: string[];
             /** @description Namespaces that match, such as `shop-pr-*`, join the team on sight. */
             namespace_patterns?: string[];
-            /** @description Take over listed namespaces that exist. A team made that way starts `off` unless `isolation` is given. */
+            /** @description Take over listed namespaces that exist. If they were not isolated, the team starts `off` unless `isolation` is given. */
             adopt?: boolean;
             isolation?: components["schemas"]["Isolation"];
             node_ports?: components["schemas"]["TeamNodePorts"];

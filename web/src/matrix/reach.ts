@@ -50,7 +50,7 @@ function stateOf(from: Origin, to: Schema<'MatrixTeam'>, counts: Counts, toAnyon
 }
 
 /** Turns the server's sparse counts into rows, and an answer for every pair. */
-export function readMatrix({ teams, cells }: Schema<'Matrix'>, focus?: string) {
+export function readMatrix({ teams, cells }: Schema<'Matrix'>) {
   const key = (team: string | undefined, kind: string | undefined, target: string) =>
     `${team ?? `(${kind})`} ${target}`;
   const byPair = new Map(cells.map((cell) => [key(cell.source_team, cell.source_kind, cell.target_team), cell]));
@@ -62,9 +62,7 @@ export function readMatrix({ teams, cells }: Schema<'Matrix'>, focus?: string) {
   ];
   function reach(from: Origin, to: Schema<'MatrixTeam'>): Reach {
     const counts = byPair.get(key(from.team, from.kind, to.name)) ?? none;
-    const found = stateOf(from, to, counts, byPair.get(key(undefined, 'any', to.name)) ?? none);
-    // With a focus, the server leaves out its neighbours' other exceptions, so their absence proves nothing.
-    const state = found === 'blocked' && focus && to.name !== focus ? 'unknown' : found;
+    const state = stateOf(from, to, counts, byPair.get(key(undefined, 'any', to.name)) ?? none);
     const behind = (['active', 'requested', 'inactive'] as const)
       .filter((status) => counts[status] > 0)
       .map((status) => count(counts[status], `${status} exception`));

@@ -1,0 +1,141 @@
+package records
+
+import "iter"
+
+// Install returns the install's identity.
+func (s *Snapshot) Install() *Install { return get[*Install](s, KindInstall, "") }
+
+// Settings returns the cluster-wide settings.
+func (s *Snapshot) Settings() *Settings { return get[*Settings](s, KindSettings, "") }
+
+// Team returns the team of that name, or nil.
+func (s *Snapshot) Team(name string) *Team { return get[*Team](s, KindTeam, name) }
+
+// Teams yields the teams whose name sorts after the given one.
+func (s *Snapshot) Teams(after string) iter.Seq[*Team] {
+	return scan[*Team](s.table(KindTeam), "", after)
+}
+
+// Owner returns the team that names the namespace or has a pattern for it, or nil.
+func (s *Snapshot) Owner(namespace string) *Team {
+	for t := range linked[*Team](s, link{byNamespace, namespace}, "") {
+		return t
+	}
+	for i := 0; i <= len(namespace); i++ {
+		for t := range scan[*Team](&s.index[byPattern], namespace[:i]+"*", "") {
+			if t.Matches(namespace) {
+				return t
+			}
+		}
+	}
+	return nil
+}
+
+// PinnedUID returns the UID of the matched namespace that records refer to by this name, or "".
+func (s *Snapshot) PinnedUID(namespace string) string {
+	for t := range linked[*Team](s, link{byPinned, namespace}, "") {
+		n, _ := t.Namespace(namespace)
+		return n.UID
+	}
+	return ""
+}
+
+// Retired returns the record of a retired namespace, or nil.
+func (s *Snapshot) Retired(name string) *Retired { return get[*Retired](s, KindRetired, name) }
+
+// AllRetired yields the retired namespaces.
+func (s *Snapshot) AllRetired() iter.Seq[*Retired] {
+	return scan[*Retired](s.table(KindRetired), "", "")
+}
+
+// Released yields the namespaces that are on their way to the platform.
+func (s *Snapshot) Released() iter.Seq[*Retired] {
+	return linked[*Retired](s, link{index: byRelease}, "")
+}
+
+// Service returns the record of a service, or nil.
+func (s *Snapshot) Service(namespace, name string) *Service {
+	return get[*Service](s, KindService, namespace+"/"+name)
+}
+
+// ServicesOf yields a team's service records.
+func (s *Snapshot) ServicesOf(team string) iter.Seq[*Service] {
+	return linked[*Service](s, link{byTeamOfService, team}, "")
+}
+
+// Member returns the member with that id, or nil.
+func (s *Snapshot) Member(id string) *Member { return get[*Member](s, KindMember, id) }
+
+// MembersOf yields a team's members whose id sorts after the given one, oldest first.
+func (s *Snapshot) MembersOf(team, after string) iter.Seq[*Member] {
+	return linked[*Member](s, link{byTeamOfMember, team}, after)
+}
+
+// Memberships yields a user's or group's entry in each of its teams.
+func (s *Snapshot) Memberships(kind MemberKind, name string) iter.Seq[*Member] {
+	return linked[*Member](s, subjectLink(kind, name), "")
+}
+
+// Exception returns the exception with that id, or nil.
+func (s *Snapshot) Exception(id string) *Exception { return get[*Exception](s, KindException, id) }
+
+// Exceptions yields the exceptions whose id sorts after the given one, oldest first.
+func (s *Snapshot) Exceptions(after string) iter.Seq[*Exception] {
+	return scan[*Exception](s.table(KindException), "", after)
+}
+
+// Touching is Exceptions for those that name the team at either end.
+func (s *Snapshot) Touching(team, after string) iter.Seq[*Exception] {
+	return linked[*Exception](s, link{byEitherTeam, team}, after)
+}
+
+// Into yields the exceptions with exactly this target.
+func (s *Snapshot) Into(t Target) iter.Seq[*Exception] {
+	return linked[*Exception](s, targetLink(t), "")
+}
+
+// IntoServicesIn yields the exceptions whose target is a service in the namespace.
+func (s *Snapshot) IntoServicesIn(namespace string) iter.Seq[*Exception] {
+	return scan[*Exception](&s.index[byTargetService], namespace+"/", "")
+}
+
+// FromTeam yields the exceptions whose source is the whole team.
+func (s *Snapshot) FromTeam(team string) iter.Seq[*Exception] {
+	return linked[*Exception](s, link{bySourceTeam, team}, "")
+}
+
+// FromNamespace yields the exceptions whose source is the namespace or a service in it.
+func (s *Snapshot) FromNamespace(namespace string) iter.Seq[*Exception] {
+	return scan[*Exception](&s.index[bySourceNamespace], namespace+"/", "")
+}
+
+// FromService yields the exceptions whose source is the service.
+func (s *Snapshot) FromService(namespace, name string) iter.Seq[*Exception] {
+	return linked[*Exception](s, link{bySourceNamespace, namespace + "/" + name}, "")
+}
+
+// FromNodes yields the exceptions whose source is the nodes.
+func (s *Snapshot) FromNodes() iter.Seq[*Exception] {
+	return linked[*Exception](s, link{index: bySourceNodes}, "")
+}
+
+// TeamsOf returns the teams that a record touches. The record may be nil.
+func (s *Snapshot) TeamsOf(r Record) []string {
+	switch r := r.(type) {
+	case *Team:
+		return []string{r.Name}
+	case *Service:
+		return []string{r.Team}
+	case *Member:
+		return []string{r.Team}
+	case *Exception:
+		if r.Source.Team != "" {
+			return []string{r.Target.Team, r.Source.Team}
+		}
+		if owner := s.Owner(r.Source.Namespace); owner != nil && r.Source.Kind == FromNamespace {
+			return []string{r.Target.Team, owner.Name}
+		}
+		return []string{r.Target.Team}
+	}
+	return nil
+}
