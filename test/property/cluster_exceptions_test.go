@@ -166,7 +166,7 @@ func (tr *trial) stateService() bool {
 		body["name"], body["namespace"] = name.name, name.namespace
 		tr.send("POST", "/teams/"+tr.teamOf(name.namespace)+"/services", body).Want(201)
 	}
-	tr.records[name] = stated
+	tr.state(name, stated)
 	return true
 }
 

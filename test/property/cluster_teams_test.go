@@ -48,11 +48,12 @@ func (tr *trial) createTeam() bool {
 		return false
 	}
 	tr.teams[name] = &team{isolation: "on", nodePorts: "inherit"}
+	wasOpen := tr.namespaces[namespace] && (tr.retired[namespace] == nil || tr.retired[namespace].isolation == "off")
 	tr.join(name, namespace)
 	body := tr.lists(name)
 	if body["name"] = name; pick(tr, []bool{true, true, false}) {
 		body["isolation"] = "on"
-	} else if !tr.created[namespace] {
+	} else if wasOpen {
 		tr.teams[name].isolation = "off"
 	}
 	tr.send("POST", "/teams", body).Want(201)

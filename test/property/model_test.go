@@ -73,7 +73,8 @@ func (m *model) allows(from, to end, port string) bool {
 	}
 	if switches.nodePorts == "open" || switches.nodePorts == "inherit" && m.nodePortsOpen {
 		for name, s := range m.services {
-			if name.namespace == to.namespace && s.exposed && s.app == to.app && slices.Contains(slices.Collect(maps.Values(s.ports)), port) {
+			app := cmp.Or(s.app, m.records[name].app)
+			if name.namespace == to.namespace && s.exposed && app == to.app && slices.Contains(slices.Collect(maps.Values(s.ports)), port) {
 				return true
 			}
 		}
@@ -140,12 +141,23 @@ func (m *model) resolve(name serviceName) service {
 		s.ports = map[string]string{}
 	}
 	for dialled, podPort := range stated.ports {
-		if stated.app == "" {
-			podPort = cmp.Or(podPort, live.ports[dialled])
+		if podPort = cmp.Or(podPort, live.ports[dialled]); podPort != "" {
+			s.ports[dialled] = podPort
 		}
-		s.ports[dialled] = cmp.Or(podPort, dialled)
 	}
 	return s
+}
+
+// state stores a record. A port without a pod port goes on following the Kubernetes
+// Service only if the selector does, and the Service has that port or is yet to come.
+func (m *model) state(name serviceName, stated service) {
+	live, exists := m.services[name]
+	for dialled, podPort := range stated.ports {
+		if follows := stated.app == "" && (!exists || live.ports[dialled] != ""); !follows {
+			stated.ports[dialled] = cmp.Or(podPort, live.ports[dialled], dialled)
+		}
+	}
+	m.records[name] = stated
 }
 
 // join puts a namespace on a team's list. One that is not there is created.
