@@ -36,6 +36,9 @@ func (s *pacedScene) noGap(before, after []claim, change func()) {
 	for answer, count := range found.byWrites {
 		s.Errorf("%d x %s", count, answer)
 	}
+	if found.breaches > 0 {
+		s.Errorf("%d connections were let in. Bulkhead has to avoid that even while the enforcer reprograms", found.breaches)
+	}
 	for answer, count := range found.byEnforcer {
 		s.byEnforcer += count
 		s.Logf("while kube-router was between two states, %d x %s", count, answer)

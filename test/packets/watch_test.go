@@ -38,6 +38,8 @@ type wrongAnswer struct {
 	error
 	node           *lab.Node
 	sent, answered time.Time
+	// admitted is true for a breach, and false for a refusal.
+	admitted bool
 }
 
 // findings counts each distinct wrong answer, by whose doing it was.
@@ -45,6 +47,8 @@ type findings struct {
 	probes int
 	// byEnforcer fell into an enforcer.Tear on the target's node, and byWrites did not.
 	byWrites, byEnforcer map[string]int
+	// breaches counts the wrong answers of either kind that let a connection in.
+	breaches int
 }
 
 func (s *scene) watch(claims ...claim) *watch {
@@ -68,7 +72,7 @@ func (w *watch) run(ctx context.Context, claims []claim) error {
 				w.probes++
 				sent := time.Now()
 				if err := c.probe(protocol); errors.Is(err, errWrong) {
-					w.wrong = append(w.wrong, wrongAnswer{fmt.Errorf("%w%s", err, w.lastWrite.Load()), c.to.Spec.Node, sent, time.Now()})
+					w.wrong = append(w.wrong, wrongAnswer{fmt.Errorf("%w%s", err, w.lastWrite.Load()), c.to.Spec.Node, sent, time.Now(), !c.allowed})
 				} else if err != nil {
 					return err
 				}
@@ -128,6 +132,9 @@ func (w *watch) finish() findings {
 	}
 	found := findings{probes: w.probes, byWrites: map[string]int{}, byEnforcer: map[string]int{}}
 	for _, wrong := range w.wrong {
+		if wrong.admitted {
+			found.breaches++
+		}
 		if slices.ContainsFunc(tears[wrong.node], func(t enforcer.Tear) bool { return t.Overlaps(wrong.sent, wrong.answered) }) {
 			found.byEnforcer[wrong.Error()]++
 		} else {
