@@ -33,6 +33,7 @@ type Cluster struct {
 	client kubernetes.Interface
 	// leases has a rate limiter of its own, so that a rollout cannot starve the election.
 	leases kubernetes.Interface
+	events chan event
 
 	namespaces *feed[corev1.Namespace, corev1.Namespace]
 	services   *feed[corev1.Service, facts.Service]
@@ -78,7 +79,7 @@ func New(config *rest.Config, o Options) (*Cluster, error) {
 
 	f, core := &facts.Facts{}, client.CoreV1().RESTClient()
 	c := &Cluster{
-		Facts: f, Home: o.Home, client: client, leases: leases,
+		Facts: f, Home: o.Home, client: client, leases: leases, events: make(chan event, eventBacklog),
 		namespaces: newFeed(core, "namespaces", &f.Namespaces, facts.TrimNamespace),
 		services:   newFeed(core, "services", &f.Services, facts.TrimService),
 		slices:     newFeed(client.DiscoveryV1().RESTClient(), "endpointslices", &f.Slices, facts.TrimSlice),

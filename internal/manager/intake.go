@@ -137,7 +137,7 @@ func (m *Manager) enqueueConcerned(before, after *records.Snapshot, keys []recor
 	if before.Lineage != after.Lineage {
 		since = 1
 	} else if before.Head == after.Head {
-		since = noRevision
+		return // Only a sweep reloads without a change, and it looks at everything next.
 	}
 	if reloaded {
 		m.enqueue(m.View(after).Everything(), since)

@@ -51,7 +51,7 @@ type Manager struct {
 	sweeps   sweeps
 	gates    gates
 	untidy   untidy
-	events   cluster.Events
+	stalled  stalled
 	metrics  metrics
 
 	// tasks owns every goroutine but the workers and the election.
@@ -71,7 +71,7 @@ func New(config Config) *Manager {
 	m := &Manager{Config: config, queue: newQueue(), progress: newProgress()}
 	m.intake.wake, m.sweeps.wake, m.sweeps.done, m.untidy.wake = newSignal(), newSignal(), newSignal(), newSignal()
 	m.election.lease, m.election.wanted = config.Cluster.Lease(config.Identity, renewDeadline), newSignal()
-	m.gates.open = map[string]map[string]bool{}
+	m.gates.open, m.stalled.names = map[string]map[string]bool{}, map[string]bool{}
 	m.connected.Store(true)
 	m.metrics = newMetrics(m)
 	return m
@@ -86,7 +86,7 @@ func (m *Manager) View(snapshot *records.Snapshot) render.View {
 // they are in, and only after that gives up the Lease.
 func (m *Manager) Run(ctx context.Context) {
 	defer m.tasks.Wait()
-	m.events = m.Cluster.Events(ctx)
+	m.tasks.Go(func() { m.Cluster.SendEvents(ctx) })
 	m.tasks.Go(func() { m.Store.Follow(ctx, m.onPulse) })
 	m.tasks.Go(func() { m.Cluster.Watch(ctx) })
 	if !m.awaitFacts(ctx) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestRepairsGoBeforeARolloutAndNothingRunsTwice(t *testing.T) {
@@ -49,4 +51,24 @@ func TestAChangeIsAppliedOnlyByAnAttemptThatBeganAfterIt(t *testing.T) {
 	if s := p.summary(); !applied("a", 3) || applied("bad", 3) || s.applied != 1 || s.behind != 1 || len(s.errors) != 1 {
 		t.Errorf("one bad namespace should hold back the total and no other namespace: %+v", s)
 	}
+}
+
+func TestNamespacesThatHangCannotTakeEveryWorker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := stalled{names: map[string]bool{}}
+		for name, took := range map[string]time.Duration{"hangs": slowFailure, "hangs too": slowFailure, "denied": 0} {
+			leave, _ := s.enter(name, 1)
+			time.Sleep(took)
+			leave(true)
+		}
+		leave, first := s.enter("hangs", 1)
+		_, second := s.enter("hangs too", 1)
+		_, quick := s.enter("denied", 1)
+		leave(false)
+		_, later := s.enter("hangs too", 1)
+		_, mended := s.enter("hangs", 1)
+		if !first || second || !quick || !later || !mended {
+			t.Error(first, second, quick, later, mended)
+		}
+	})
 }

@@ -27,7 +27,15 @@ func (m *Manager) work(ctx context.Context) {
 		if closed || ctx.Err() != nil {
 			return
 		}
+		// Namespaces whose writes hang get half the workers at most.
+		leave, admitted := m.stalled.enter(name, max(1, m.Workers/2))
+		if !admitted {
+			m.queue.AddAfter(name, time.Second)
+			m.queue.Done(name)
+			continue
+		}
 		o := m.reconcile(ctx, name)
+		leave(o.err != nil)
 		if o.err == nil {
 			m.queue.Forget(name)
 		} else {
@@ -164,6 +172,6 @@ func (r run) write(step render.Step) (render.Object, error) {
 	if subject == nil {
 		subject = step.Before
 	}
-	r.events.Warn(subject, "Repaired", fmt.Sprintf("Bulkhead undid a manual change (%s %s). Make changes through Bulkhead.", step.Action(), render.ID(subject)))
+	r.Cluster.Warn(subject, "Repaired", fmt.Sprintf("Bulkhead undid a manual change (%s %s). Make changes through Bulkhead.", step.Action(), render.ID(subject)))
 	return stored, nil
 }

@@ -13,6 +13,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -61,6 +62,10 @@ type Config struct {
 
 // Run migrates the database, then serves and manages until ctx ends.
 func Run(ctx context.Context, config Config) error {
+	if os.Getenv("GOGC") == "" {
+		// The heap is mostly long-lived, and the process mostly idle: memory is the dearer of the two.
+		debug.SetGCPercent(50)
+	}
 	log := config.Log
 	kube, err := cluster.New(config.Kubernetes, cluster.Options{Home: config.Namespace, QPS: config.QPS, RBAC: config.RBAC != nil})
 	if err != nil {

@@ -61,8 +61,10 @@ func measure(s *scene, row func(...any)) {
 	versus("the same during a rollout, p99", own, floor, "bare write")
 	own, floor = s.newExceptions()
 	versus("new exception, p50", own, floor, "bare write")
-	path, worst := s.slowestList()
-	row("slowest list page, p99", short(worst), path, "")
+	paths, p99 := s.lists()
+	for _, path := range paths[:5] {
+		row("slow list page, p99", short(p99[path]), path, "")
+	}
 	versus("idle sweep", s.sweep(), pollerIdle, "poller")
 	row("resident, now and at most", s.memory(), "", "")
 	lists, writes := s.idleRequests()

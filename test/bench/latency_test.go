@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -147,9 +149,9 @@ func (s *scene) newExceptions() (bulkhead, bare time.Duration) {
 	return percentile(owns, 50), percentile(bares, 50)
 }
 
-// slowestList includes searches and filters that match nothing, and so read everything.
-func (s *scene) slowestList() (path string, p99 time.Duration) {
-	team := s.team(s.teams / 2)
+// lists includes searches and filters that match nothing, and so read everything.
+func (s *scene) lists() (slowestFirst []string, p99 map[string]time.Duration) {
+	team, p99 := s.team(s.teams/2), map[string]time.Duration{}
 	for _, p := range []string{
 		"/teams", "/teams?q=nothing", "/directory/teams?q=nothing", "/namespaces", "/namespaces?state=retired", "/namespaces?q=nothing",
 		"/teams/" + team + "/services", "/teams/" + team + "/members", "/teams/" + team + "/policies", "/directory/teams/" + team + "/services",
@@ -160,12 +162,9 @@ func (s *scene) slowestList() (path string, p99 time.Duration) {
 		for i := range times {
 			times[i] = s.call(http.MethodGet, p, "")
 		}
-		s.T.Logf("%s: %s", p, short(percentile(times, 99)))
-		if percentile(times, 99) > p99 {
-			path, p99 = p, percentile(times, 99)
-		}
+		p99[p] = percentile(times, 99)
 	}
-	return path, p99
+	return slices.SortedFunc(maps.Keys(p99), func(a, b string) int { return cmp.Compare(p99[b], p99[a]) }), p99
 }
 
 func (s *scene) sweep() time.Duration {
