@@ -31,7 +31,7 @@ function Cell({ from, to, reach }: { from: Origin; to: string; reach: Reach }) {
 }
 
 // Up to ten thousand cells must not be drawn again each time that a dialog opens.
-export const Grid = memo(function Grid({ matrix, focus }: { matrix: Schema<'Matrix'>; focus?: string }) {
+export const Grid = memo(function Grid({ matrix }: { matrix: Schema<'Matrix'> }) {
   const me = useMe();
   const { origins, reach } = readMatrix(matrix);
   const size = matrix.teams.length <= 8 ? 'roomy' : 'dense';

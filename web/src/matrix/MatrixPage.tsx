@@ -42,7 +42,7 @@ const useMatrix = (team?: string) =>
 function Picture({ matrix, focus }: { matrix: Schema<'Matrix'>; focus?: string }) {
   return (
     <>
-      <Grid matrix={matrix} focus={focus} />
+      <Grid matrix={matrix} />
       <Legend partial={focus !== undefined || matrix.teams.some(({ isolation }) => isolation === 'unknown')} />
       <p className="hint">
         This is what Bulkhead’s policies say, not measured traffic. Platform namespaces reach every team, and everyone
