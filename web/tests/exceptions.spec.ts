@@ -135,7 +135,7 @@ test('an edit never overwrites a change that was made after it was opened', asyn
   await tab.field('Ports').fill('2000');
   await tab.inspect('exception-edit');
   await tab.review();
-  await expect(tab.dialog.locator('ins').first()).toContainText('203.0.113.0/24');
+  await expect(tab.dialog.locator('ins').filter({ hasText: '203.0.113.0/24' })).toBeVisible();
   const params = { path: { id }, query: { wait: true } };
   await records.api.PATCH('/network/exceptions/{id}', { params, body: { ports: [{ port: 3000 }] } });
 

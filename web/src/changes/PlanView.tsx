@@ -25,6 +25,8 @@ function ChangeView({ change, startOpen }: { change: Schema<'Change'>; startOpen
 function Changes({ plan: { changes, total_changes }, unchanged }: { plan: Schema<'Plan'>; unchanged: string }) {
   if (total_changes === 0) return <Notice tone="neutral">{unchanged}</Notice>;
   const unlisted = total_changes - changes.length;
+  // A new source replaces an exception's policy, and the new one is what the reader came for.
+  const replaces = changes.map(({ action }) => action).join() === 'create,delete';
   return (
     <>
       <h3>{count(total_changes, 'change')} in the cluster</h3>
@@ -34,7 +36,7 @@ function Changes({ plan: { changes, total_changes }, unchanged }: { plan: Schema
             <ChangeView
               key={`${change.action} ${change.kind} ${change.namespace} ${change.name}`}
               change={change}
-              startOpen={changes.length === 1}
+              startOpen={changes.length === 1 || (replaces && change.action === 'create')}
             />
           ))}
         </div>

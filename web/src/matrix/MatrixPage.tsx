@@ -39,11 +39,11 @@ function CellDialog() {
 const useMatrix = (team?: string) =>
   useRecord(['matrix', team], () => api.GET('/network/matrix', { params: { query: { team } } }));
 
-function Picture({ matrix, focus }: { matrix: Schema<'Matrix'>; focus?: string }) {
+function Picture({ matrix }: { matrix: Schema<'Matrix'> }) {
   return (
     <>
       <Grid matrix={matrix} />
-      <Legend partial={focus !== undefined || matrix.teams.some(({ isolation }) => isolation === 'unknown')} />
+      <Legend partial={matrix.teams.some(({ isolation }) => isolation === 'unknown')} />
       <p className="hint">
         This is what Bulkhead’s policies say, not measured traffic. Platform namespaces reach every team, and everyone
         reaches open node ports; neither is drawn.
@@ -63,7 +63,7 @@ function Neighbours({ team }: { team: string }) {
               ` (${matrix.teams.length} of ${count(matrix.total_teams, 'team')})`}
             .
           </p>
-          <Picture matrix={matrix} focus={team} />
+          <Picture matrix={matrix} />
         </>
       )}
     </Loaded>
