@@ -12,13 +12,17 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/oapi-codegen/nullable"
 	"github.com/oapi-codegen/runtime"
+	openapi_types "github.com/oapi-codegen/runtime/types"
 )
 
 // Defines values for AuditKind.
 const (
 	AuditKindException        AuditKind = "exception"
+	AuditKindFlows            AuditKind = "flows"
 	AuditKindInstall          AuditKind = "install"
 	AuditKindMember           AuditKind = "member"
 	AuditKindRetiredNamespace AuditKind = "retired_namespace"
@@ -32,6 +36,8 @@ const (
 func (e AuditKind) Valid() bool {
 	switch e {
 	case AuditKindException:
+		return true
+	case AuditKindFlows:
 		return true
 	case AuditKindInstall:
 		return true
@@ -73,6 +79,24 @@ func (e ChangeAction) Valid() bool {
 	}
 }
 
+// Defines values for DecidingPolicyDirection.
+const (
+	DecidingPolicyDirectionEgress  DecidingPolicyDirection = "egress"
+	DecidingPolicyDirectionIngress DecidingPolicyDirection = "ingress"
+)
+
+// Valid indicates whether the value is a known member of the DecidingPolicyDirection enum.
+func (e DecidingPolicyDirection) Valid() bool {
+	switch e {
+	case DecidingPolicyDirectionEgress:
+		return true
+	case DecidingPolicyDirectionIngress:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Disposition.
 const (
 	DispositionDelete  Disposition = "delete"
@@ -88,6 +112,33 @@ func (e Disposition) Valid() bool {
 	case DispositionKeep:
 		return true
 	case DispositionRelease:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for EndKind.
+const (
+	EndKindAddress  EndKind = "address"
+	EndKindNode     EndKind = "node"
+	EndKindPod      EndKind = "pod"
+	EndKindService  EndKind = "service"
+	EndKindWorkload EndKind = "workload"
+)
+
+// Valid indicates whether the value is a known member of the EndKind enum.
+func (e EndKind) Valid() bool {
+	switch e {
+	case EndKindAddress:
+		return true
+	case EndKindNode:
+		return true
+	case EndKindPod:
+		return true
+	case EndKindService:
+		return true
+	case EndKindWorkload:
 		return true
 	default:
 		return false
@@ -115,6 +166,27 @@ func (e ExceptionStatus) Valid() bool {
 	case ExceptionStatusExpired:
 		return true
 	case ExceptionStatusRequested:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for FlowImportFormat.
+const (
+	FlowImportFormatCsv     FlowImportFormat = "csv"
+	FlowImportFormatHubble  FlowImportFormat = "hubble"
+	FlowImportFormatWhisker FlowImportFormat = "whisker"
+)
+
+// Valid indicates whether the value is a known member of the FlowImportFormat enum.
+func (e FlowImportFormat) Valid() bool {
+	switch e {
+	case FlowImportFormatCsv:
+		return true
+	case FlowImportFormatHubble:
+		return true
+	case FlowImportFormatWhisker:
 		return true
 	default:
 		return false
@@ -262,6 +334,27 @@ func (e Phase) Valid() bool {
 	}
 }
 
+// Defines values for RecordChangeAction.
+const (
+	RecordChangeActionCreate RecordChangeAction = "create"
+	RecordChangeActionDelete RecordChangeAction = "delete"
+	RecordChangeActionUpdate RecordChangeAction = "update"
+)
+
+// Valid indicates whether the value is a known member of the RecordChangeAction enum.
+func (e RecordChangeAction) Valid() bool {
+	switch e {
+	case RecordChangeActionCreate:
+		return true
+	case RecordChangeActionDelete:
+		return true
+	case RecordChangeActionUpdate:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Role.
 const (
 	RoleAdmin  Role = "admin"
@@ -298,6 +391,27 @@ func (e ServiceExposure) Valid() bool {
 	case ServiceExposureNone:
 		return true
 	case ServiceExposureOpen:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for Severity.
+const (
+	SeverityCritical Severity = "critical"
+	SeverityInfo     Severity = "info"
+	SeverityWarning  Severity = "warning"
+)
+
+// Valid indicates whether the value is a known member of the Severity enum.
+func (e Severity) Valid() bool {
+	switch e {
+	case SeverityCritical:
+		return true
+	case SeverityInfo:
+		return true
+	case SeverityWarning:
 		return true
 	default:
 		return false
@@ -355,9 +469,94 @@ func (e TeamNodePorts) Valid() bool {
 	}
 }
 
+// Defines values for VerificationState.
+const (
+	VerificationStateFailed       VerificationState = "failed"
+	VerificationStateInconclusive VerificationState = "inconclusive"
+	VerificationStateNever        VerificationState = "never"
+	VerificationStatePassed       VerificationState = "passed"
+)
+
+// Valid indicates whether the value is a known member of the VerificationState enum.
+func (e VerificationState) Valid() bool {
+	switch e {
+	case VerificationStateFailed:
+		return true
+	case VerificationStateInconclusive:
+		return true
+	case VerificationStateNever:
+		return true
+	case VerificationStatePassed:
+		return true
+	default:
+		return false
+	}
+}
+
+// Accepted defines model for Accepted.
+type Accepted struct {
+	// DryRun What a dry run would change.
+	DryRun *Plan `json:"dry_run,omitempty"`
+
+	// Exceptions Those that were created.
+	Exceptions []Exception `json:"exceptions"`
+
+	// Existing How many were there already.
+	Existing int `json:"existing"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
+// Answer defines model for Answer.
+type Answer struct {
+	// Allowed Every pod of the source reaches every pod of the target.
+	Allowed bool `json:"allowed"`
+
+	// Caveats Where the real answer may differ, as with another network plugin.
+	Caveats []string `json:"caveats"`
+
+	// Policies The policies that decide it, as far as the caller may see them.
+	Policies []DecidingPolicy `json:"policies"`
+
+	// Reasons Why, in sentences.
+	Reasons []string `json:"reasons"`
+
+	// Source One end of a connection.
+	Source     End           `json:"source"`
+	Suggestion *NewException `json:"suggestion,omitempty"`
+
+	// Target One end of a connection.
+	Target End `json:"target"`
+}
+
+// Applied defines model for Applied.
+type Applied struct {
+	Changes []RecordChange `json:"changes"`
+
+	// DryRun What a dry run would change.
+	DryRun *Plan `json:"dry_run,omitempty"`
+
+	// Prunable Without `prune`, the records that it would delete, by kind and name.
+	Prunable []string `json:"prunable"`
+
+	// Source Empty if neither the file nor the request names one.
+	Source string       `json:"source"`
+	Tests  []TestResult `json:"tests"`
+
+	// Unchanged Records in the file that were as it says.
+	Unchanged int `json:"unchanged"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
+// AppliedBy The named source whose file holds the record. Applying that file undoes changes made elsewhere.
+type AppliedBy = string
+
 // AuditEntry defines model for AuditEntry.
 type AuditEntry struct {
-	// Action create, update, delete, request, approve, decline or resume.
+	// Action create, update, delete, request, approve, decline, resume, import or scan.
 	Action string                            `json:"action"`
 	Actor  string                            `json:"actor"`
 	After  nullable.Nullable[map[string]any] `json:"after"`
@@ -404,6 +603,24 @@ type Change struct {
 // ChangeAction defines model for Change.Action.
 type ChangeAction string
 
+// DecidingPolicy defines model for DecidingPolicy.
+type DecidingPolicy struct {
+	// Allows False if it selects the pod and none of the policies that do so lets the connection pass.
+	Allows    bool                    `json:"allows"`
+	Direction DecidingPolicyDirection `json:"direction"`
+
+	// Exception The id of its exception.
+	Exception string `json:"exception,omitempty,omitzero"`
+
+	// Kind `isolation`, `exception` or `node-port` if the policy is Bulkhead's.
+	Kind      string `json:"kind,omitempty,omitzero"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+}
+
+// DecidingPolicyDirection defines model for DecidingPolicy.Direction.
+type DecidingPolicyDirection string
+
 // Decision defines model for Decision.
 type Decision struct {
 	Note string `json:"note,omitempty,omitzero"`
@@ -412,8 +629,25 @@ type Decision struct {
 // Disposition `keep` retires a namespace: it stays isolated and is not trusted. `release` hands it to the platform. `delete` deletes it if Bulkhead created it, and otherwise retires it.
 type Disposition string
 
+// End One end of a connection.
+type End struct {
+	Address string `json:"address,omitempty,omitzero"`
+
+	// Kind A `workload` is the pods of one Deployment, Job or the like.
+	Kind      EndKind `json:"kind"`
+	Name      string  `json:"name,omitempty,omitzero"`
+	Namespace string  `json:"namespace,omitempty,omitzero"`
+	Team      string  `json:"team,omitempty,omitzero"`
+}
+
+// EndKind A `workload` is the pods of one Deployment, Job or the like.
+type EndKind string
+
 // Exception defines model for Exception.
 type Exception struct {
+	// AppliedBy The named source whose file holds the record. Applying that file undoes changes made elsewhere.
+	AppliedBy AppliedBy `json:"applied_by,omitempty,omitzero"`
+
 	// Can What the caller may do with it.
 	Can struct {
 		Approve bool `json:"approve"`
@@ -487,6 +721,78 @@ type ExceptionPatch struct {
 
 // ExceptionStatus Only an active exception opens anything.
 type ExceptionStatus string
+
+// Finding defines model for Finding.
+type Finding struct {
+	// Code Example: open-policy
+	Code string `json:"code"`
+
+	// Message What is wrong, and what to do.
+	Message string `json:"message"`
+
+	// Namespace Empty where it concerns no single namespace.
+	Namespace string `json:"namespace"`
+
+	// Object Kind and name.
+	//
+	// Example: NetworkPolicy/allow-all
+	Object string `json:"object"`
+
+	// Severity `critical` defeats isolation or breaks under it, `warning` may do so, and `info` is worth knowing.
+	Severity   Severity      `json:"severity"`
+	Suggestion *NewException `json:"suggestion,omitempty"`
+	Team       string        `json:"team,omitempty,omitzero"`
+}
+
+// FindingList defines model for FindingList.
+type FindingList struct {
+	Items []Finding `json:"items"`
+
+	// NextCursor Pass it as `cursor` for the next page. Null on the last.
+	NextCursor nullable.Nullable[NextCursor] `json:"next_cursor"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
+// FlowImport defines model for FlowImport.
+type FlowImport struct {
+	// Connections Distinct connections in the file.
+	Connections int              `json:"connections"`
+	Format      FlowImportFormat `json:"format"`
+	ImportedAt  time.Time        `json:"imported_at"`
+	ImportedBy  string           `json:"imported_by"`
+
+	// Lines Lines, rows or items that were read, skipped ones included.
+	Lines int64  `json:"lines"`
+	Name  string `json:"name"`
+
+	// NewConnections Those that were not known before.
+	NewConnections int `json:"new_connections"`
+
+	// Repeated The same traffic was imported before, so nothing changed.
+	Repeated       bool           `json:"repeated"`
+	Skipped        int64          `json:"skipped"`
+	SkippedByCause []SkippedLines `json:"skipped_by_cause"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
+// FlowImportFormat defines model for FlowImport.Format.
+type FlowImportFormat string
+
+// FlowSummary defines model for FlowSummary.
+type FlowSummary struct {
+	// Imports The last 100, newest first.
+	Imports []FlowImport `json:"imports"`
+
+	// Inferred Distinct connections from the last scan.
+	Inferred int `json:"inferred"`
+
+	// Observed Distinct connections from imports.
+	Observed int `json:"observed"`
+}
 
 // Isolation A team is isolated when this and the global switch are both on.
 type Isolation string
@@ -565,6 +871,8 @@ type Me struct {
 
 // Member defines model for Member.
 type Member struct {
+	// AppliedBy The named source whose file holds the record. Applying that file undoes changes made elsewhere.
+	AppliedBy AppliedBy `json:"applied_by,omitempty,omitzero"`
 	CreatedAt time.Time `json:"created_at"`
 
 	// DryRun What a dry run would change.
@@ -791,6 +1099,66 @@ type Port struct {
 	Protocol string `json:"protocol,omitempty,omitzero"`
 }
 
+// Preview defines model for Preview.
+type Preview struct {
+	// Blocked The first 5,000 connections that would be refused, unresolvable ones first.
+	Blocked []PreviewFlow `json:"blocked"`
+
+	// Connections Stored connections into the team, or into any team.
+	Connections int `json:"connections"`
+
+	// NewlyAllowed The first 5,000 connections that a team's own policies refuse now, and that would pass.
+	NewlyAllowed []PreviewFlow `json:"newly_allowed"`
+
+	// Suggestions Exceptions that let all but the unresolvable connections pass.
+	Suggestions       []NewException `json:"suggestions"`
+	TotalBlocked      int            `json:"total_blocked"`
+	TotalUnresolvable int            `json:"total_unresolvable"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+
+	// WidenedPolicies Teams' own policies that would admit more than they do now, since policies only add up.
+	WidenedPolicies []WidenedPolicy `json:"widened_policies"`
+}
+
+// PreviewFlow defines model for PreviewFlow.
+type PreviewFlow struct {
+	Count int64 `json:"count"`
+
+	// Evidence Where it was found.
+	Evidence string `json:"evidence,omitempty,omitzero"`
+
+	// Inferred It was never observed, only found in a workload's configuration.
+	Inferred bool                         `json:"inferred"`
+	LastSeen nullable.Nullable[time.Time] `json:"last_seen,omitempty,omitzero"`
+
+	// Port As it was seen or written: for Hubble and Whisker, the pod's port.
+	Port     int32  `json:"port"`
+	Protocol string `json:"protocol"`
+
+	// Source One end of a connection.
+	Source End `json:"source"`
+
+	// Suggestion The position in `suggestions` of the exception that lets it pass.
+	Suggestion *int `json:"suggestion,omitempty"`
+
+	// Target One end of a connection.
+	Target End `json:"target"`
+
+	// Unresolvable Why no exception is suggested, and what to do.
+	Unresolvable string `json:"unresolvable,omitempty,omitzero"`
+}
+
+// Probe defines model for Probe.
+type Probe struct {
+	Allowed bool `json:"allowed"`
+
+	// Name Example: other team
+	Name        string `json:"name"`
+	WantAllowed bool   `json:"want_allowed"`
+}
+
 // Problem defines model for Problem.
 type Problem struct {
 	// Detail The cause and the way out.
@@ -803,14 +1171,68 @@ type Problem struct {
 	Type   string `json:"type"`
 }
 
+// Question Each end is `team/service`, `namespace/pod`, a Service's DNS name or an address, tried in that order. `namespace/service` works too.
+type Question struct {
+	// Port The port that the source dials.
+	Port int32 `json:"port"`
+
+	// Protocol TCP (the default), UDP or SCTP, in any letter case.
+	Protocol string `json:"protocol,omitempty,omitzero"`
+
+	// Source Example: shop/checkout
+	Source string `json:"source"`
+
+	// Target Example: payments/ledger
+	Target string `json:"target"`
+}
+
+// RecordChange defines model for RecordChange.
+type RecordChange struct {
+	Action RecordChangeAction `json:"action"`
+
+	// After The record as an export has it.
+	After string `json:"after,omitempty,omitzero"`
+
+	// Before The record as an export has it.
+	Before string    `json:"before,omitempty,omitzero"`
+	Kind   AuditKind `json:"kind"`
+	Name   string    `json:"name"`
+}
+
+// RecordChangeAction defines model for RecordChange.Action.
+type RecordChangeAction string
+
+// Rendered defines model for Rendered.
+type Rendered struct {
+	Items []Manifest `json:"items"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
 // Revision The revision that last changed the object. It is also the ETag.
 type Revision = int64
 
 // Role defines model for Role.
 type Role string
 
+// Scan defines model for Scan.
+type Scan struct {
+	// Connections How many were inferred.
+	Connections int `json:"connections"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+
+	// Workloads How many were read.
+	Workloads int `json:"workloads"`
+}
+
 // Service defines model for Service.
 type Service struct {
+	// AppliedBy The named source whose file holds the record. Applying that file undoes changes made elsewhere.
+	AppliedBy AppliedBy `json:"applied_by,omitempty,omitzero"`
+
 	// DryRun What a dry run would change.
 	DryRun *Plan `json:"dry_run,omitempty"`
 
@@ -910,12 +1332,22 @@ type SettingsPatch struct {
 	TeamAdminsApprove  *bool                       `json:"team_admins_approve,omitempty"`
 }
 
+// Severity `critical` defeats isolation or breaks under it, `warning` may do so, and `info` is worth knowing.
+type Severity string
+
 // SignIn defines model for SignIn.
 type SignIn struct {
 	Me *Me `json:"me,omitempty"`
 
 	// Oidc `/auth/login?return_to=PATH` starts single sign-on.
 	Oidc bool `json:"oidc"`
+}
+
+// SkippedLines defines model for SkippedLines.
+type SkippedLines struct {
+	Cause     string `json:"cause"`
+	Count     int64  `json:"count"`
+	FirstLine int64  `json:"first_line"`
 }
 
 // Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`; `cidr` needs `cidr`. Other fields are refused.
@@ -940,6 +1372,11 @@ type StatedPort struct {
 
 	// TargetPort The pod's port, where it differs.
 	TargetPort int32 `json:"target_port,omitempty,omitzero"`
+}
+
+// Suggestions defines model for Suggestions.
+type Suggestions struct {
+	Suggestions []NewException `json:"suggestions"`
 }
 
 // SyncError defines model for SyncError.
@@ -989,6 +1426,8 @@ type Target struct {
 
 // Team defines model for Team.
 type Team struct {
+	// AppliedBy The named source whose file holds the record. Applying that file undoes changes made elsewhere.
+	AppliedBy   AppliedBy `json:"applied_by,omitempty,omitzero"`
 	CreatedAt   time.Time `json:"created_at"`
 	DisplayName string    `json:"display_name"`
 
@@ -1057,6 +1496,12 @@ type TeamPatch struct {
 	NodePorts TeamNodePorts `json:"node_ports,omitempty,omitzero"`
 }
 
+// TestResult A test that passed.
+type TestResult struct {
+	Name    string   `json:"name"`
+	Reasons []string `json:"reasons"`
+}
+
 // Token defines model for Token.
 type Token struct {
 	CreatedAt time.Time `json:"created_at"`
@@ -1082,8 +1527,35 @@ type TokenList struct {
 	NextCursor nullable.Nullable[NextCursor] `json:"next_cursor"`
 }
 
+// Verification defines model for Verification.
+type Verification struct {
+	At      nullable.Nullable[time.Time] `json:"at"`
+	Message string                       `json:"message,omitempty,omitzero"`
+
+	// Nodes How many nodes the probes ran on.
+	Nodes  int     `json:"nodes,omitempty,omitzero"`
+	Probes []Probe `json:"probes"`
+
+	// State `inconclusive` means that a connection which nothing should block failed, so the rest proves nothing.
+	State VerificationState `json:"state"`
+}
+
+// VerificationState `inconclusive` means that a connection which nothing should block failed, so the rest proves nothing.
+type VerificationState string
+
 // Warnings What may not be as the caller expects.
 type Warnings = []string
+
+// WidenedPolicy defines model for WidenedPolicy.
+type WidenedPolicy struct {
+	Message   string `json:"message"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Team      string `json:"team"`
+}
+
+// ConfigSource defines model for ConfigSource.
+type ConfigSource = string
 
 // Cursor defines model for Cursor.
 type Cursor = string
@@ -1105,6 +1577,9 @@ type Limit = int
 
 // NamespaceName defines model for NamespaceName.
 type NamespaceName = string
+
+// Prune defines model for Prune.
+type Prune = bool
 
 // Search defines model for Search.
 type Search = string
@@ -1158,6 +1633,21 @@ type ListAuditParams struct {
 
 	// Kind Only changes to this kind of record.
 	Kind *AuditKind `form:"kind,omitempty" json:"kind,omitempty"`
+}
+
+// ApplyConfigParams defines parameters for ApplyConfig.
+type ApplyConfigParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// Source Names the file's origin, such as a repository. It overrides the `source` in the file.
+	Source *ConfigSource `form:"source,omitempty" json:"source,omitempty"`
+
+	// Prune Also delete the records that this source applied before and the file no longer holds.
+	Prune *Prune `form:"prune,omitempty" json:"prune,omitempty"`
 }
 
 // ListTeamNamesParams defines parameters for ListTeamNames.
@@ -1298,10 +1788,73 @@ type DeclineExceptionParams struct {
 	IfMatch *IfMatch `json:"If-Match,omitempty"`
 }
 
+// ListFindingsParams defines parameters for ListFindings.
+type ListFindingsParams struct {
+	// Limit The most items on a page. The default is 100.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Q Only items that contain this text, in any letter case.
+	Q *Search `form:"q,omitempty" json:"q,omitempty"`
+
+	// Team Only those about this team.
+	Team *string `form:"team,omitempty" json:"team,omitempty"`
+
+	// Severity Only those of this severity.
+	Severity *Severity `form:"severity,omitempty" json:"severity,omitempty"`
+}
+
+// DeleteFlowsParams defines parameters for DeleteFlows.
+type DeleteFlowsParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+}
+
+// ImportFlowsParams defines parameters for ImportFlows.
+type ImportFlowsParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// Name The file's name, for the list of imports.
+	Name *string `form:"name,omitempty" json:"name,omitempty"`
+}
+
+// ScanWorkloadsParams defines parameters for ScanWorkloads.
+type ScanWorkloadsParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+}
+
 // GetMatrixParams defines parameters for GetMatrix.
 type GetMatrixParams struct {
 	// Team Only this team and its neighbours.
 	Team *string `form:"team,omitempty" json:"team,omitempty"`
+}
+
+// GetPreviewParams defines parameters for GetPreview.
+type GetPreviewParams struct {
+	// Team Isolate this team, and show only what goes into it. The default is every team.
+	Team *string `form:"team,omitempty" json:"team,omitempty"`
+}
+
+// AcceptSuggestionsParams defines parameters for AcceptSuggestions.
+type AcceptSuggestionsParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
 }
 
 // ResumeParams defines parameters for Resume.
@@ -1523,6 +2076,9 @@ type DeleteTokenParams struct {
 // UpdateNamespaceJSONRequestBody defines body for UpdateNamespace for application/json ContentType.
 type UpdateNamespaceJSONRequestBody = NamespacePatch
 
+// CheckJSONRequestBody defines body for Check for application/json ContentType.
+type CheckJSONRequestBody = Question
+
 // CreateExceptionJSONRequestBody defines body for CreateException for application/json ContentType.
 type CreateExceptionJSONRequestBody = NewException
 
@@ -1534,6 +2090,9 @@ type ApproveExceptionJSONRequestBody = Decision
 
 // DeclineExceptionJSONRequestBody defines body for DeclineException for application/json ContentType.
 type DeclineExceptionJSONRequestBody = Decision
+
+// AcceptSuggestionsJSONRequestBody defines body for AcceptSuggestions for application/json ContentType.
+type AcceptSuggestionsJSONRequestBody = Suggestions
 
 // UpdateSettingsJSONRequestBody defines body for UpdateSettings for application/json ContentType.
 type UpdateSettingsJSONRequestBody = SettingsPatch
@@ -1643,6 +2202,31 @@ type ClientInterface interface {
 	// Corresponds with GET /audit (the `ListAudit` operationId).
 	ListAudit(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ExportConfig Export the records as a file
+	//
+	// The same records give the same bytes. System admins only.
+	//
+	// Corresponds with GET /config (the `ExportConfig` operationId).
+	ExportConfig(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ApplyConfigWithBody Apply a file in one transaction
+	//
+	// The body is a YAML or JSON file of at most 32 MiB, of any content type. If one of its `tests` would fail, it is refused. System admins only, who may dry-run it with a read-only token.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /config/apply (the `ApplyConfig` operationId).
+	ApplyConfigWithBody(ctx context.Context, params *ApplyConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RenderConfigWithBody Render a file's NetworkPolicies
+	//
+	// Takes the file as the only records, and Services and namespaces from the cluster. It changes nothing. System admins only.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /config/render (the `RenderConfig` operationId).
+	RenderConfigWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListTeamNames List the names of all teams
 	//
 	// For members of any team.
@@ -1686,6 +2270,24 @@ type ClientInterface interface {
 	//
 	// Corresponds with PATCH /namespaces/{namespace} (the `UpdateNamespace` operationId).
 	UpdateNamespace(ctx context.Context, namespace NamespaceName, params *UpdateNamespaceParams, body UpdateNamespaceJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CheckWithBody Ask whether one end can reach another
+	//
+	// Evaluates every NetworkPolicy in the cluster, whoever wrote it, and changes nothing. For members of either end, who are not told of the other team's other objects.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /network/check (the `Check` operationId).
+	CheckWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Check Ask whether one end can reach another
+	//
+	// Evaluates every NetworkPolicy in the cluster, whoever wrote it, and changes nothing. For members of either end, who are not told of the other team's other objects.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /network/check (the `Check` operationId).
+	Check(ctx context.Context, body CheckJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListExceptions List exceptions
 	//
@@ -1778,12 +2380,74 @@ type ClientInterface interface {
 	// Corresponds with POST /network/exceptions/{id}/decline (the `DeclineException` operationId).
 	DeclineException(ctx context.Context, id ID, params *DeclineExceptionParams, body DeclineExceptionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListFindings List what weakens isolation, or will break under it
+	//
+	// Members see those in their own namespaces.
+	//
+	// Corresponds with GET /network/findings (the `ListFindings` operationId).
+	ListFindings(ctx context.Context, params *ListFindingsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteFlows Forget all stored traffic
+	//
+	// System admins only.
+	//
+	// Corresponds with DELETE /network/flows (the `DeleteFlows` operationId).
+	DeleteFlows(ctx context.Context, params *DeleteFlowsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetFlows Summarise the stored traffic
+	//
+	// System admins only.
+	//
+	// Corresponds with GET /network/flows (the `GetFlows` operationId).
+	GetFlows(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ImportFlowsWithBody Import observed traffic
+	//
+	// The body is a file of at most 8 GiB, of any content type: Hubble's JSON Lines, Calico Whisker's JSON or CSV, gzipped or not. A refused file stores nothing, and one that was imported before changes nothing. System admins only.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /network/flows (the `ImportFlows` operationId).
+	ImportFlowsWithBody(ctx context.Context, params *ImportFlowsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ScanWorkloads Infer traffic from workloads' configuration
+	//
+	// Looks for the names of other namespaces' Services in environment variables, arguments and ConfigMaps, never in Secrets. The result replaces that of the scan before. System admins only.
+	//
+	// Corresponds with POST /network/flows/scan (the `ScanWorkloads` operationId).
+	ScanWorkloads(ctx context.Context, params *ScanWorkloadsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetMatrix Count the exceptions between teams
 	//
 	// Members see their own teams and those that they have exceptions with.
 	//
 	// Corresponds with GET /network/matrix (the `GetMatrix` operationId).
 	GetMatrix(ctx context.Context, params *GetMatrixParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetPreview Show what isolation would do to the stored traffic
+	//
+	// System admins only.
+	//
+	// Corresponds with GET /network/preview (the `GetPreview` operationId).
+	GetPreview(ctx context.Context, params *GetPreviewParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AcceptSuggestionsWithBody Create suggested exceptions, all or none
+	//
+	// Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that exists already is left as it is. System admins only.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
+	AcceptSuggestionsWithBody(ctx context.Context, params *AcceptSuggestionsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AcceptSuggestions Create suggested exceptions, all or none
+	//
+	// Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that exists already is left as it is. System admins only.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
+	AcceptSuggestions(ctx context.Context, params *AcceptSuggestionsParams, body AcceptSuggestionsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Resume End a hold
 	//
@@ -1828,6 +2492,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /network/sync (the `RunSync` operationId).
 	RunSync(ctx context.Context, params *RunSyncParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetVerification Read the last result of `bulkhead verify`
+	//
+	// For members of any team.
+	//
+	// Corresponds with GET /network/verification (the `GetVerification` operationId).
+	GetVerification(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DeleteSession End the browser session
 	//
@@ -2068,6 +2739,61 @@ func (c *Client) ListAudit(ctx context.Context, params *ListAuditParams, reqEdit
 	return c.Client.Do(req)
 }
 
+// ExportConfig Export the records as a file
+//
+// The same records give the same bytes. System admins only.
+//
+// Corresponds with GET /config (the `ExportConfig` operationId).
+func (c *Client) ExportConfig(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExportConfigRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ApplyConfigWithBody Apply a file in one transaction
+//
+// The body is a YAML or JSON file of at most 32 MiB, of any content type. If one of its `tests` would fail, it is refused. System admins only, who may dry-run it with a read-only token.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /config/apply (the `ApplyConfig` operationId).
+func (c *Client) ApplyConfigWithBody(ctx context.Context, params *ApplyConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewApplyConfigRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RenderConfigWithBody Render a file's NetworkPolicies
+//
+// Takes the file as the only records, and Services and namespaces from the cluster. It changes nothing. System admins only.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /config/render (the `RenderConfig` operationId).
+func (c *Client) RenderConfigWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRenderConfigRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListTeamNames List the names of all teams
 //
 // For members of any team.
@@ -2162,6 +2888,44 @@ func (c *Client) UpdateNamespaceWithBody(ctx context.Context, namespace Namespac
 // Corresponds with PATCH /namespaces/{namespace} (the `UpdateNamespace` operationId).
 func (c *Client) UpdateNamespace(ctx context.Context, namespace NamespaceName, params *UpdateNamespaceParams, body UpdateNamespaceJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewUpdateNamespaceRequest(c.Server, namespace, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CheckWithBody Ask whether one end can reach another
+//
+// Evaluates every NetworkPolicy in the cluster, whoever wrote it, and changes nothing. For members of either end, who are not told of the other team's other objects.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /network/check (the `Check` operationId).
+func (c *Client) CheckWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCheckRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Check Ask whether one end can reach another
+//
+// Evaluates every NetworkPolicy in the cluster, whoever wrote it, and changes nothing. For members of either end, who are not told of the other team's other objects.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /network/check (the `Check` operationId).
+func (c *Client) Check(ctx context.Context, body CheckJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCheckRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2373,6 +3137,93 @@ func (c *Client) DeclineException(ctx context.Context, id ID, params *DeclineExc
 	return c.Client.Do(req)
 }
 
+// ListFindings List what weakens isolation, or will break under it
+//
+// Members see those in their own namespaces.
+//
+// Corresponds with GET /network/findings (the `ListFindings` operationId).
+func (c *Client) ListFindings(ctx context.Context, params *ListFindingsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListFindingsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteFlows Forget all stored traffic
+//
+// System admins only.
+//
+// Corresponds with DELETE /network/flows (the `DeleteFlows` operationId).
+func (c *Client) DeleteFlows(ctx context.Context, params *DeleteFlowsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteFlowsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetFlows Summarise the stored traffic
+//
+// System admins only.
+//
+// Corresponds with GET /network/flows (the `GetFlows` operationId).
+func (c *Client) GetFlows(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetFlowsRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ImportFlowsWithBody Import observed traffic
+//
+// The body is a file of at most 8 GiB, of any content type: Hubble's JSON Lines, Calico Whisker's JSON or CSV, gzipped or not. A refused file stores nothing, and one that was imported before changes nothing. System admins only.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /network/flows (the `ImportFlows` operationId).
+func (c *Client) ImportFlowsWithBody(ctx context.Context, params *ImportFlowsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewImportFlowsRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ScanWorkloads Infer traffic from workloads' configuration
+//
+// Looks for the names of other namespaces' Services in environment variables, arguments and ConfigMaps, never in Secrets. The result replaces that of the scan before. System admins only.
+//
+// Corresponds with POST /network/flows/scan (the `ScanWorkloads` operationId).
+func (c *Client) ScanWorkloads(ctx context.Context, params *ScanWorkloadsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewScanWorkloadsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetMatrix Count the exceptions between teams
 //
 // Members see their own teams and those that they have exceptions with.
@@ -2380,6 +3231,61 @@ func (c *Client) DeclineException(ctx context.Context, id ID, params *DeclineExc
 // Corresponds with GET /network/matrix (the `GetMatrix` operationId).
 func (c *Client) GetMatrix(ctx context.Context, params *GetMatrixParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetMatrixRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetPreview Show what isolation would do to the stored traffic
+//
+// System admins only.
+//
+// Corresponds with GET /network/preview (the `GetPreview` operationId).
+func (c *Client) GetPreview(ctx context.Context, params *GetPreviewParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetPreviewRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AcceptSuggestionsWithBody Create suggested exceptions, all or none
+//
+// Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that exists already is left as it is. System admins only.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
+func (c *Client) AcceptSuggestionsWithBody(ctx context.Context, params *AcceptSuggestionsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAcceptSuggestionsRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AcceptSuggestions Create suggested exceptions, all or none
+//
+// Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that exists already is left as it is. System admins only.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
+func (c *Client) AcceptSuggestions(ctx context.Context, params *AcceptSuggestionsParams, body AcceptSuggestionsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAcceptSuggestionsRequest(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2484,6 +3390,23 @@ func (c *Client) GetSync(ctx context.Context, reqEditors ...RequestEditorFn) (*h
 // Corresponds with POST /network/sync (the `RunSync` operationId).
 func (c *Client) RunSync(ctx context.Context, params *RunSyncParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewRunSyncRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetVerification Read the last result of `bulkhead verify`
+//
+// For members of any team.
+//
+// Corresponds with GET /network/verification (the `GetVerification` operationId).
+func (c *Client) GetVerification(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetVerificationRequest(c.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -3095,6 +4018,154 @@ func NewListAuditRequest(server string, params *ListAuditParams) (*http.Request,
 	return req, nil
 }
 
+// NewExportConfigRequest constructs an http.Request for the ExportConfig method
+func NewExportConfigRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/config"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewApplyConfigRequestWithBody constructs an http.Request for the ApplyConfig method, with any body, and a specified content type
+func NewApplyConfigRequestWithBody(server string, params *ApplyConfigParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/config/apply"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Source != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "source", *params.Source, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Prune != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prune", *params.Prune, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewRenderConfigRequestWithBody constructs an http.Request for the RenderConfig method, with any body, and a specified content type
+func NewRenderConfigRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/config/render"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewListTeamNamesRequest constructs an http.Request for the ListTeamNames method
 func NewListTeamNamesRequest(server string, params *ListTeamNamesParams) (*http.Request, error) {
 	var err error
@@ -3472,6 +4543,46 @@ func NewUpdateNamespaceRequestWithBody(server string, namespace NamespaceName, p
 		}
 
 	}
+
+	return req, nil
+}
+
+// NewCheckRequest calls the generic Check builder with application/json body
+func NewCheckRequest(server string, body CheckJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCheckRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewCheckRequestWithBody constructs an http.Request for the Check method, with any body, and a specified content type
+func NewCheckRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/check"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -4130,6 +5241,347 @@ func NewDeclineExceptionRequestWithBody(server string, id ID, params *DeclineExc
 	return req, nil
 }
 
+// NewListFindingsRequest constructs an http.Request for the ListFindings method
+func NewListFindingsRequest(server string, params *ListFindingsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/findings"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Team != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "team", *params.Team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Severity != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "severity", *params.Severity, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDeleteFlowsRequest constructs an http.Request for the DeleteFlows method
+func NewDeleteFlowsRequest(server string, params *DeleteFlowsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/flows"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetFlowsRequest constructs an http.Request for the GetFlows method
+func NewGetFlowsRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/flows"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewImportFlowsRequestWithBody constructs an http.Request for the ImportFlows method, with any body, and a specified content type
+func NewImportFlowsRequestWithBody(server string, params *ImportFlowsParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/flows"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Name != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "name", *params.Name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewScanWorkloadsRequest constructs an http.Request for the ScanWorkloads method
+func NewScanWorkloadsRequest(server string, params *ScanWorkloadsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/flows/scan"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetMatrixRequest constructs an http.Request for the GetMatrix method
 func NewGetMatrixRequest(server string, params *GetMatrixParams) (*http.Request, error) {
 	var err error
@@ -4180,6 +5632,139 @@ func NewGetMatrixRequest(server string, params *GetMatrixParams) (*http.Request,
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewGetPreviewRequest constructs an http.Request for the GetPreview method
+func NewGetPreviewRequest(server string, params *GetPreviewParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/preview"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Team != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "team", *params.Team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewAcceptSuggestionsRequest calls the generic AcceptSuggestions builder with application/json body
+func NewAcceptSuggestionsRequest(server string, params *AcceptSuggestionsParams, body AcceptSuggestionsJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewAcceptSuggestionsRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewAcceptSuggestionsRequestWithBody constructs an http.Request for the AcceptSuggestions method, with any body, and a specified content type
+func NewAcceptSuggestionsRequestWithBody(server string, params *AcceptSuggestionsParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/preview/accept"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -4457,6 +6042,33 @@ func NewRunSyncRequest(server string, params *RunSyncParams) (*http.Request, err
 	}
 
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetVerificationRequest constructs an http.Request for the GetVerification method
+func NewGetVerificationRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/verification"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -6134,6 +7746,33 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /audit (the `ListAudit` operationId).
 	ListAuditWithResponse(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*ListAuditResponse, error)
 
+	// ExportConfigWithResponse Export the records as a file
+	//
+	// The same records give the same bytes. System admins only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /config (the `ExportConfig` operationId).
+	ExportConfigWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ExportConfigResponse, error)
+
+	// ApplyConfigWithBodyWithResponse Apply a file in one transaction
+	//
+	// The body is a YAML or JSON file of at most 32 MiB, of any content type. If one of its `tests` would fail, it is refused. System admins only, who may dry-run it with a read-only token.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /config/apply (the `ApplyConfig` operationId).
+	ApplyConfigWithBodyWithResponse(ctx context.Context, params *ApplyConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ApplyConfigResponse, error)
+
+	// RenderConfigWithBodyWithResponse Render a file's NetworkPolicies
+	//
+	// Takes the file as the only records, and Services and namespaces from the cluster. It changes nothing. System admins only.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /config/render (the `RenderConfig` operationId).
+	RenderConfigWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RenderConfigResponse, error)
+
 	// ListTeamNamesWithResponse List the names of all teams
 	//
 	// For members of any team.
@@ -6185,6 +7824,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with PATCH /namespaces/{namespace} (the `UpdateNamespace` operationId).
 	UpdateNamespaceWithResponse(ctx context.Context, namespace NamespaceName, params *UpdateNamespaceParams, body UpdateNamespaceJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateNamespaceResponse, error)
+
+	// CheckWithBodyWithResponse Ask whether one end can reach another
+	//
+	// Evaluates every NetworkPolicy in the cluster, whoever wrote it, and changes nothing. For members of either end, who are not told of the other team's other objects.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/check (the `Check` operationId).
+	CheckWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CheckResponse, error)
+
+	// CheckWithResponse Ask whether one end can reach another
+	//
+	// Evaluates every NetworkPolicy in the cluster, whoever wrote it, and changes nothing. For members of either end, who are not told of the other team's other objects.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/check (the `Check` operationId).
+	CheckWithResponse(ctx context.Context, body CheckJSONRequestBody, reqEditors ...RequestEditorFn) (*CheckResponse, error)
 
 	// ListExceptionsWithResponse List exceptions
 	//
@@ -6283,6 +7940,51 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /network/exceptions/{id}/decline (the `DeclineException` operationId).
 	DeclineExceptionWithResponse(ctx context.Context, id ID, params *DeclineExceptionParams, body DeclineExceptionJSONRequestBody, reqEditors ...RequestEditorFn) (*DeclineExceptionResponse, error)
 
+	// ListFindingsWithResponse List what weakens isolation, or will break under it
+	//
+	// Members see those in their own namespaces.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /network/findings (the `ListFindings` operationId).
+	ListFindingsWithResponse(ctx context.Context, params *ListFindingsParams, reqEditors ...RequestEditorFn) (*ListFindingsResponse, error)
+
+	// DeleteFlowsWithResponse Forget all stored traffic
+	//
+	// System admins only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /network/flows (the `DeleteFlows` operationId).
+	DeleteFlowsWithResponse(ctx context.Context, params *DeleteFlowsParams, reqEditors ...RequestEditorFn) (*DeleteFlowsResponse, error)
+
+	// GetFlowsWithResponse Summarise the stored traffic
+	//
+	// System admins only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /network/flows (the `GetFlows` operationId).
+	GetFlowsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetFlowsResponse, error)
+
+	// ImportFlowsWithBodyWithResponse Import observed traffic
+	//
+	// The body is a file of at most 8 GiB, of any content type: Hubble's JSON Lines, Calico Whisker's JSON or CSV, gzipped or not. A refused file stores nothing, and one that was imported before changes nothing. System admins only.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/flows (the `ImportFlows` operationId).
+	ImportFlowsWithBodyWithResponse(ctx context.Context, params *ImportFlowsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ImportFlowsResponse, error)
+
+	// ScanWorkloadsWithResponse Infer traffic from workloads' configuration
+	//
+	// Looks for the names of other namespaces' Services in environment variables, arguments and ConfigMaps, never in Secrets. The result replaces that of the scan before. System admins only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/flows/scan (the `ScanWorkloads` operationId).
+	ScanWorkloadsWithResponse(ctx context.Context, params *ScanWorkloadsParams, reqEditors ...RequestEditorFn) (*ScanWorkloadsResponse, error)
+
 	// GetMatrixWithResponse Count the exceptions between teams
 	//
 	// Members see their own teams and those that they have exceptions with.
@@ -6291,6 +7993,33 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /network/matrix (the `GetMatrix` operationId).
 	GetMatrixWithResponse(ctx context.Context, params *GetMatrixParams, reqEditors ...RequestEditorFn) (*GetMatrixResponse, error)
+
+	// GetPreviewWithResponse Show what isolation would do to the stored traffic
+	//
+	// System admins only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /network/preview (the `GetPreview` operationId).
+	GetPreviewWithResponse(ctx context.Context, params *GetPreviewParams, reqEditors ...RequestEditorFn) (*GetPreviewResponse, error)
+
+	// AcceptSuggestionsWithBodyWithResponse Create suggested exceptions, all or none
+	//
+	// Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that exists already is left as it is. System admins only.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
+	AcceptSuggestionsWithBodyWithResponse(ctx context.Context, params *AcceptSuggestionsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AcceptSuggestionsResponse, error)
+
+	// AcceptSuggestionsWithResponse Create suggested exceptions, all or none
+	//
+	// Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that exists already is left as it is. System admins only.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
+	AcceptSuggestionsWithResponse(ctx context.Context, params *AcceptSuggestionsParams, body AcceptSuggestionsJSONRequestBody, reqEditors ...RequestEditorFn) (*AcceptSuggestionsResponse, error)
 
 	// ResumeWithResponse End a hold
 	//
@@ -6343,6 +8072,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /network/sync (the `RunSync` operationId).
 	RunSyncWithResponse(ctx context.Context, params *RunSyncParams, reqEditors ...RequestEditorFn) (*RunSyncResponse, error)
+
+	// GetVerificationWithResponse Read the last result of `bulkhead verify`
+	//
+	// For members of any team.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /network/verification (the `GetVerification` operationId).
+	GetVerificationWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetVerificationResponse, error)
 
 	// DeleteSessionWithResponse End the browser session
 	//
@@ -6640,6 +8378,157 @@ func (r ListAuditResponse) ContentType() string {
 	return ""
 }
 
+type ExportConfigResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// YAML200 the response for an HTTP 200 `application/yaml` response
+	YAML200 *openapi_types.File
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetYAML200 returns the response for an HTTP 200 `application/yaml` response
+func (r ExportConfigResponse) GetYAML200() *openapi_types.File {
+	return r.YAML200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ExportConfigResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ExportConfigResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ExportConfigResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ExportConfigResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ExportConfigResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ApplyConfigResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Applied
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Applied
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ApplyConfigResponse) GetJSON200() *Applied {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r ApplyConfigResponse) GetJSON202() *Applied {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ApplyConfigResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ApplyConfigResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ApplyConfigResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ApplyConfigResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ApplyConfigResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RenderConfigResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Rendered
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RenderConfigResponse) GetJSON200() *Rendered {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RenderConfigResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RenderConfigResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RenderConfigResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RenderConfigResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RenderConfigResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListTeamNamesResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -6895,6 +8784,54 @@ func (r UpdateNamespaceResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r UpdateNamespaceResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CheckResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Answer
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CheckResponse) GetJSON200() *Answer {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CheckResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CheckResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CheckResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CheckResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CheckResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -7349,6 +9286,246 @@ func (r DeclineExceptionResponse) ContentType() string {
 	return ""
 }
 
+type ListFindingsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FindingList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListFindingsResponse) GetJSON200() *FindingList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListFindingsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListFindingsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListFindingsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListFindingsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListFindingsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteFlowsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OutcomeReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DeleteFlowsResponse) GetJSON200() *OutcomeReply {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteFlowsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteFlowsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteFlowsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteFlowsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteFlowsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetFlowsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FlowSummary
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetFlowsResponse) GetJSON200() *FlowSummary {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetFlowsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetFlowsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetFlowsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetFlowsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetFlowsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ImportFlowsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FlowImport
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ImportFlowsResponse) GetJSON200() *FlowImport {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ImportFlowsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ImportFlowsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ImportFlowsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ImportFlowsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ImportFlowsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ScanWorkloadsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Scan
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ScanWorkloadsResponse) GetJSON200() *Scan {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ScanWorkloadsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ScanWorkloadsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ScanWorkloadsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ScanWorkloadsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ScanWorkloadsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetMatrixResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -7391,6 +9568,109 @@ func (r GetMatrixResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetMatrixResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetPreviewResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Preview
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetPreviewResponse) GetJSON200() *Preview {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetPreviewResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetPreviewResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetPreviewResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetPreviewResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetPreviewResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type AcceptSuggestionsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Accepted
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Accepted
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r AcceptSuggestionsResponse) GetJSON200() *Accepted {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r AcceptSuggestionsResponse) GetJSON202() *Accepted {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r AcceptSuggestionsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r AcceptSuggestionsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r AcceptSuggestionsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AcceptSuggestionsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AcceptSuggestionsResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -7673,6 +9953,54 @@ func (r RunSyncResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r RunSyncResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetVerificationResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Verification
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetVerificationResponse) GetJSON200() *Verification {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetVerificationResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetVerificationResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetVerificationResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetVerificationResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetVerificationResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -8919,6 +11247,51 @@ func (c *ClientWithResponses) ListAuditWithResponse(ctx context.Context, params 
 	return ParseListAuditResponse(rsp)
 }
 
+// ExportConfigWithResponse Export the records as a file
+//
+// The same records give the same bytes. System admins only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /config (the `ExportConfig` operationId).
+func (c *ClientWithResponses) ExportConfigWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ExportConfigResponse, error) {
+	rsp, err := c.ExportConfig(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseExportConfigResponse(rsp)
+}
+
+// ApplyConfigWithBodyWithResponse Apply a file in one transaction
+//
+// The body is a YAML or JSON file of at most 32 MiB, of any content type. If one of its `tests` would fail, it is refused. System admins only, who may dry-run it with a read-only token.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /config/apply (the `ApplyConfig` operationId).
+func (c *ClientWithResponses) ApplyConfigWithBodyWithResponse(ctx context.Context, params *ApplyConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ApplyConfigResponse, error) {
+	rsp, err := c.ApplyConfigWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseApplyConfigResponse(rsp)
+}
+
+// RenderConfigWithBodyWithResponse Render a file's NetworkPolicies
+//
+// Takes the file as the only records, and Services and namespaces from the cluster. It changes nothing. System admins only.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /config/render (the `RenderConfig` operationId).
+func (c *ClientWithResponses) RenderConfigWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RenderConfigResponse, error) {
+	rsp, err := c.RenderConfigWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRenderConfigResponse(rsp)
+}
+
 // ListTeamNamesWithResponse List the names of all teams
 //
 // For members of any team.
@@ -9005,6 +11378,36 @@ func (c *ClientWithResponses) UpdateNamespaceWithResponse(ctx context.Context, n
 		return nil, err
 	}
 	return ParseUpdateNamespaceResponse(rsp)
+}
+
+// CheckWithBodyWithResponse Ask whether one end can reach another
+//
+// Evaluates every NetworkPolicy in the cluster, whoever wrote it, and changes nothing. For members of either end, who are not told of the other team's other objects.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/check (the `Check` operationId).
+func (c *ClientWithResponses) CheckWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CheckResponse, error) {
+	rsp, err := c.CheckWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCheckResponse(rsp)
+}
+
+// CheckWithResponse Ask whether one end can reach another
+//
+// Evaluates every NetworkPolicy in the cluster, whoever wrote it, and changes nothing. For members of either end, who are not told of the other team's other objects.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/check (the `Check` operationId).
+func (c *ClientWithResponses) CheckWithResponse(ctx context.Context, body CheckJSONRequestBody, reqEditors ...RequestEditorFn) (*CheckResponse, error) {
+	rsp, err := c.Check(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCheckResponse(rsp)
 }
 
 // ListExceptionsWithResponse List exceptions
@@ -9170,6 +11573,81 @@ func (c *ClientWithResponses) DeclineExceptionWithResponse(ctx context.Context, 
 	return ParseDeclineExceptionResponse(rsp)
 }
 
+// ListFindingsWithResponse List what weakens isolation, or will break under it
+//
+// Members see those in their own namespaces.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /network/findings (the `ListFindings` operationId).
+func (c *ClientWithResponses) ListFindingsWithResponse(ctx context.Context, params *ListFindingsParams, reqEditors ...RequestEditorFn) (*ListFindingsResponse, error) {
+	rsp, err := c.ListFindings(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListFindingsResponse(rsp)
+}
+
+// DeleteFlowsWithResponse Forget all stored traffic
+//
+// System admins only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /network/flows (the `DeleteFlows` operationId).
+func (c *ClientWithResponses) DeleteFlowsWithResponse(ctx context.Context, params *DeleteFlowsParams, reqEditors ...RequestEditorFn) (*DeleteFlowsResponse, error) {
+	rsp, err := c.DeleteFlows(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteFlowsResponse(rsp)
+}
+
+// GetFlowsWithResponse Summarise the stored traffic
+//
+// System admins only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /network/flows (the `GetFlows` operationId).
+func (c *ClientWithResponses) GetFlowsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetFlowsResponse, error) {
+	rsp, err := c.GetFlows(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetFlowsResponse(rsp)
+}
+
+// ImportFlowsWithBodyWithResponse Import observed traffic
+//
+// The body is a file of at most 8 GiB, of any content type: Hubble's JSON Lines, Calico Whisker's JSON or CSV, gzipped or not. A refused file stores nothing, and one that was imported before changes nothing. System admins only.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/flows (the `ImportFlows` operationId).
+func (c *ClientWithResponses) ImportFlowsWithBodyWithResponse(ctx context.Context, params *ImportFlowsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ImportFlowsResponse, error) {
+	rsp, err := c.ImportFlowsWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseImportFlowsResponse(rsp)
+}
+
+// ScanWorkloadsWithResponse Infer traffic from workloads' configuration
+//
+// Looks for the names of other namespaces' Services in environment variables, arguments and ConfigMaps, never in Secrets. The result replaces that of the scan before. System admins only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/flows/scan (the `ScanWorkloads` operationId).
+func (c *ClientWithResponses) ScanWorkloadsWithResponse(ctx context.Context, params *ScanWorkloadsParams, reqEditors ...RequestEditorFn) (*ScanWorkloadsResponse, error) {
+	rsp, err := c.ScanWorkloads(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseScanWorkloadsResponse(rsp)
+}
+
 // GetMatrixWithResponse Count the exceptions between teams
 //
 // Members see their own teams and those that they have exceptions with.
@@ -9183,6 +11661,51 @@ func (c *ClientWithResponses) GetMatrixWithResponse(ctx context.Context, params 
 		return nil, err
 	}
 	return ParseGetMatrixResponse(rsp)
+}
+
+// GetPreviewWithResponse Show what isolation would do to the stored traffic
+//
+// System admins only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /network/preview (the `GetPreview` operationId).
+func (c *ClientWithResponses) GetPreviewWithResponse(ctx context.Context, params *GetPreviewParams, reqEditors ...RequestEditorFn) (*GetPreviewResponse, error) {
+	rsp, err := c.GetPreview(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetPreviewResponse(rsp)
+}
+
+// AcceptSuggestionsWithBodyWithResponse Create suggested exceptions, all or none
+//
+// Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that exists already is left as it is. System admins only.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
+func (c *ClientWithResponses) AcceptSuggestionsWithBodyWithResponse(ctx context.Context, params *AcceptSuggestionsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AcceptSuggestionsResponse, error) {
+	rsp, err := c.AcceptSuggestionsWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAcceptSuggestionsResponse(rsp)
+}
+
+// AcceptSuggestionsWithResponse Create suggested exceptions, all or none
+//
+// Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that exists already is left as it is. System admins only.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
+func (c *ClientWithResponses) AcceptSuggestionsWithResponse(ctx context.Context, params *AcceptSuggestionsParams, body AcceptSuggestionsJSONRequestBody, reqEditors ...RequestEditorFn) (*AcceptSuggestionsResponse, error) {
+	rsp, err := c.AcceptSuggestions(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAcceptSuggestionsResponse(rsp)
 }
 
 // ResumeWithResponse End a hold
@@ -9271,6 +11794,21 @@ func (c *ClientWithResponses) RunSyncWithResponse(ctx context.Context, params *R
 		return nil, err
 	}
 	return ParseRunSyncResponse(rsp)
+}
+
+// GetVerificationWithResponse Read the last result of `bulkhead verify`
+//
+// For members of any team.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /network/verification (the `GetVerification` operationId).
+func (c *ClientWithResponses) GetVerificationWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetVerificationResponse, error) {
+	rsp, err := c.GetVerification(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetVerificationResponse(rsp)
 }
 
 // DeleteSessionWithResponse End the browser session
@@ -9727,6 +12265,112 @@ func ParseListAuditResponse(rsp *http.Response) (*ListAuditResponse, error) {
 	return response, nil
 }
 
+// ParseExportConfigResponse parses an HTTP response from a ExportConfigWithResponse call
+func ParseExportConfigResponse(rsp *http.Response) (*ExportConfigResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ExportConfigResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "yaml") && rsp.StatusCode == 200:
+		var dest openapi_types.File
+		if err := yaml.Unmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.YAML200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseApplyConfigResponse parses an HTTP response from a ApplyConfigWithResponse call
+func ParseApplyConfigResponse(rsp *http.Response) (*ApplyConfigResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ApplyConfigResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Applied
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Applied
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRenderConfigResponse parses an HTTP response from a RenderConfigWithResponse call
+func ParseRenderConfigResponse(rsp *http.Response) (*RenderConfigResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RenderConfigResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Rendered
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListTeamNamesResponse parses an HTTP response from a ListTeamNamesWithResponse call
 func ParseListTeamNamesResponse(rsp *http.Response) (*ListTeamNamesResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -9917,6 +12561,39 @@ func ParseUpdateNamespaceResponse(rsp *http.Response) (*UpdateNamespaceResponse,
 			headers.ETag = value
 		}
 		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseCheckResponse parses an HTTP response from a CheckWithResponse call
+func ParseCheckResponse(rsp *http.Response) (*CheckResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CheckResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Answer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil
@@ -10313,6 +12990,174 @@ func ParseDeclineExceptionResponse(rsp *http.Response) (*DeclineExceptionRespons
 	return response, nil
 }
 
+// ParseListFindingsResponse parses an HTTP response from a ListFindingsWithResponse call
+func ParseListFindingsResponse(rsp *http.Response) (*ListFindingsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListFindingsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FindingList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDeleteFlowsResponse parses an HTTP response from a DeleteFlowsWithResponse call
+func ParseDeleteFlowsResponse(rsp *http.Response) (*DeleteFlowsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteFlowsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetFlowsResponse parses an HTTP response from a GetFlowsWithResponse call
+func ParseGetFlowsResponse(rsp *http.Response) (*GetFlowsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetFlowsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FlowSummary
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseImportFlowsResponse parses an HTTP response from a ImportFlowsWithResponse call
+func ParseImportFlowsResponse(rsp *http.Response) (*ImportFlowsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ImportFlowsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FlowImport
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseScanWorkloadsResponse parses an HTTP response from a ScanWorkloadsWithResponse call
+func ParseScanWorkloadsResponse(rsp *http.Response) (*ScanWorkloadsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ScanWorkloadsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Scan
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetMatrixResponse parses an HTTP response from a GetMatrixWithResponse call
 func ParseGetMatrixResponse(rsp *http.Response) (*GetMatrixResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -10333,6 +13178,79 @@ func ParseGetMatrixResponse(rsp *http.Response) (*GetMatrixResponse, error) {
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetPreviewResponse parses an HTTP response from a GetPreviewWithResponse call
+func ParseGetPreviewResponse(rsp *http.Response) (*GetPreviewResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetPreviewResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Preview
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseAcceptSuggestionsResponse parses an HTTP response from a AcceptSuggestionsWithResponse call
+func ParseAcceptSuggestionsResponse(rsp *http.Response) (*AcceptSuggestionsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AcceptSuggestionsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Accepted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Accepted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
@@ -10555,6 +13473,39 @@ func ParseRunSyncResponse(rsp *http.Response) (*RunSyncResponse, error) {
 			return nil, err
 		}
 		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetVerificationResponse parses an HTTP response from a GetVerificationWithResponse call
+func ParseGetVerificationResponse(rsp *http.Response) (*GetVerificationResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetVerificationResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Verification
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem

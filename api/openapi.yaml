@@ -6,8 +6,8 @@ info:
   description: |
     Bulkhead keeps teams apart on a shared Kubernetes cluster.
 
-    Send `Authorization: Bearer TOKEN`. Bodies are JSON of at most 1 MiB. Unknown fields and
-    query parameters are refused, since a mistyped one could widen access. PATCH changes only
+    Send `Authorization: Bearer TOKEN`. Bodies are JSON of at most 1 MiB, unless a route says otherwise.
+    Unknown fields and query parameters are refused, since a mistyped one could widen access. PATCH changes only
     the fields given. Errors are RFC 9457 problems.
 
     A write answers once the change is stored. With `wait=true` it answers once the cluster
@@ -27,6 +27,9 @@ tags:
   - {name: Settings, description: What holds for the whole cluster.}
   - {name: Exceptions, description: The connections that may cross between teams.}
   - {name: Sync, description: Whether the cluster equals the records.}
+  - {name: Diagnosis, description: 'Why a connection fails, and what needs attention.'}
+  - {name: Preview, description: What isolation would do to real traffic.}
+  - {name: Config, description: The records as a file.}
   - {name: Audit, description: Who changed what.}
   - {name: Tokens, description: Credentials for programs.}
   - {name: Sign-in, description: Browser sessions.}
@@ -639,6 +642,267 @@ paths:
         '202': {$ref: '#/components/responses/SyncReply'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /network/check:
+    post:
+      operationId: check
+      tags: [Diagnosis]
+      summary: Ask whether one end can reach another
+      description: >-
+        Evaluates every NetworkPolicy in the cluster, whoever wrote it, and changes nothing.
+        For members of either end, who are not told of the other team's other objects.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Question'}
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Answer'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/findings:
+    get:
+      operationId: listFindings
+      tags: [Diagnosis]
+      summary: List what weakens isolation, or will break under it
+      description: >-
+        Members see those in their own namespaces.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+        - name: team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those about this team.
+          schema: {type: string}
+        - name: severity
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those of this severity.
+          schema: {$ref: '#/components/schemas/Severity'}
+      responses:
+        '200':
+          description: A page of findings, the most severe first.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/FindingList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/verification:
+    get:
+      operationId: getVerification
+      tags: [Diagnosis]
+      summary: Read the last result of `bulkhead verify`
+      description: >-
+        For members of any team.
+      responses:
+        '200':
+          description: Whether the network plugin was seen to enforce policies.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Verification'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/flows:
+    get:
+      operationId: getFlows
+      tags: [Preview]
+      summary: Summarise the stored traffic
+      description: >-
+        System admins only.
+      responses:
+        '200':
+          description: What the preview is made from.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/FlowSummary'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: importFlows
+      tags: [Preview]
+      summary: Import observed traffic
+      description: >-
+        The body is a file of at most 8 GiB, of any content type: Hubble's JSON Lines, Calico Whisker's
+        JSON or CSV, gzipped or not. A refused file stores nothing, and one that was imported
+        before changes nothing. System admins only.
+      x-max-body-mib: 8192
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - name: name
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: The file's name, for the list of imports.
+          schema: {type: string, maxLength: 200}
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        '200':
+          description: What was read.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/FlowImport'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteFlows
+      tags: [Preview]
+      summary: Forget all stored traffic
+      description: >-
+        System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/flows/scan:
+    post:
+      operationId: scanWorkloads
+      tags: [Preview]
+      summary: Infer traffic from workloads' configuration
+      description: >-
+        Looks for the names of other namespaces' Services in environment variables, arguments and
+        ConfigMaps, never in Secrets. The result replaces that of the scan before. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      responses:
+        '200':
+          description: What was found.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Scan'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/preview:
+    get:
+      operationId: getPreview
+      tags: [Preview]
+      summary: Show what isolation would do to the stored traffic
+      description: >-
+        System admins only.
+      parameters:
+        - name: team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Isolate this team, and show only what goes into it. The default is every team.
+          schema: {type: string}
+      responses:
+        '200':
+          description: The preview.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Preview'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/preview/accept:
+    post:
+      operationId: acceptSuggestions
+      tags: [Preview]
+      summary: Create suggested exceptions, all or none
+      description: >-
+        Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that
+        exists already is left as it is. System admins only.
+      x-max-body-mib: 16
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Suggestions'}
+      responses:
+        '200':
+          description: The exceptions.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Accepted'}
+        '202':
+          description: They are stored and not yet applied.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Accepted'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /config:
+    get:
+      operationId: exportConfig
+      tags: [Config]
+      summary: Export the records as a file
+      description: >-
+        The same records give the same bytes. System admins only.
+      responses:
+        '200':
+          description: The file.
+          content:
+            application/yaml:
+              schema: {type: string, format: binary}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /config/apply:
+    post:
+      operationId: applyConfig
+      tags: [Config]
+      summary: Apply a file in one transaction
+      description: >-
+        The body is a YAML or JSON file of at most 32 MiB, of any content type. If one of its `tests`
+        would fail, it is refused. System admins only, who may dry-run it with a read-only token.
+      x-max-body-mib: 32
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/ConfigSource'
+        - $ref: '#/components/parameters/Prune'
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        '200':
+          description: What changed.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Applied'}
+        '202':
+          description: It is stored and not yet applied.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Applied'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /config/render:
+    post:
+      operationId: renderConfig
+      tags: [Config]
+      summary: Render a file's NetworkPolicies
+      description: >-
+        Takes the file as the only records, and Services and namespaces from the cluster. It changes
+        nothing. System admins only.
+      x-max-body-mib: 32
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        '200':
+          description: The policies.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Rendered'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /audit:
     get:
       operationId: listAudit
@@ -831,6 +1095,18 @@ components:
       x-go-type-skip-optional-pointer: false
       description: What becomes of the namespaces that leave the team. The default is `keep`.
       schema: {$ref: '#/components/schemas/Disposition'}
+    ConfigSource:
+      name: source
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: Names the file's origin, such as a repository. It overrides the `source` in the file.
+      schema: {type: string, maxLength: 200}
+    Prune:
+      name: prune
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: Also delete the records that this source applied before and the file no longer holds.
+      schema: {type: boolean}
     Limit:
       name: limit
       in: query
@@ -930,6 +1206,9 @@ components:
       type: integer
       format: int64
       description: The revision that last changed the object. It is also the ETag.
+    AppliedBy:
+      type: string
+      description: The named source whose file holds the record. Applying that file undoes changes made elsewhere.
     Warnings:
       type: array
       description: What may not be as the caller expects.
@@ -1065,6 +1344,7 @@ components:
           items: {$ref: '#/components/schemas/TeamNamespace'}
         isolation: {$ref: '#/components/schemas/Isolation'}
         isolated: {type: boolean, description: Both the team's switch and the global one are on.}
+        applied_by: {$ref: '#/components/schemas/AppliedBy'}
         node_ports: {$ref: '#/components/schemas/TeamNodePorts'}
         revision: {$ref: '#/components/schemas/Revision'}
         created_at: {type: string, format: date-time}
@@ -1159,6 +1439,7 @@ components:
         namespace: {type: string}
         name: {type: string}
         registered: {type: boolean, description: It has a record.}
+        applied_by: {$ref: '#/components/schemas/AppliedBy'}
         type: {type: string, description: 'The type of the Kubernetes Service, if there is one.', example: ClusterIP}
         follows:
           type: object
@@ -1225,6 +1506,7 @@ components:
         kind: {$ref: '#/components/schemas/MemberKind'}
         name: {type: string}
         role: {$ref: '#/components/schemas/Role'}
+        applied_by: {$ref: '#/components/schemas/AppliedBy'}
         revision: {$ref: '#/components/schemas/Revision'}
         created_at: {type: string, format: date-time}
         warnings: {$ref: '#/components/schemas/Warnings'}
@@ -1294,6 +1576,7 @@ components:
         namespace: {type: string, description: Needed where the service's name is ambiguous in its team.}
     NewException:
       type: object
+      x-go-type-skip-optional-pointer: false
       additionalProperties: false
       required: [source, target]
       properties:
@@ -1341,6 +1624,7 @@ components:
           items: {$ref: '#/components/schemas/Port'}
         pending: {$ref: '#/components/schemas/PendingEdit'}
         created_by: {type: string}
+        applied_by: {$ref: '#/components/schemas/AppliedBy'}
         requested_by:
           type: array
           description: Everyone who wrote part of the latest request.
@@ -1435,9 +1719,253 @@ components:
         namespace: {type: string, description: Empty where the error concerns no single namespace.}
         message: {type: string}
 
+    Question:
+      type: object
+      additionalProperties: false
+      description: >-
+        Each end is `team/service`, `namespace/pod`, a Service's DNS name or an address, tried in that
+        order. `namespace/service` works too.
+      required: [source, target, port]
+      properties:
+        source: {type: string, maxLength: 400, example: shop/checkout}
+        target: {type: string, maxLength: 400, example: payments/ledger}
+        port: {type: integer, format: int32, minimum: 1, maximum: 65535, description: The port that the source dials.}
+        protocol: {type: string, description: 'TCP (the default), UDP or SCTP, in any letter case.'}
+    Answer:
+      type: object
+      required: [allowed, reasons, caveats, source, target, policies]
+      properties:
+        allowed: {type: boolean, description: Every pod of the source reaches every pod of the target.}
+        reasons:
+          type: array
+          description: Why, in sentences.
+          items: {type: string}
+        caveats:
+          type: array
+          description: Where the real answer may differ, as with another network plugin.
+          items: {type: string}
+        source: {$ref: '#/components/schemas/End'}
+        target: {$ref: '#/components/schemas/End'}
+        policies:
+          type: array
+          description: The policies that decide it, as far as the caller may see them.
+          items: {$ref: '#/components/schemas/DecidingPolicy'}
+        suggestion: {$ref: '#/components/schemas/NewException'}
+    End:
+      type: object
+      description: One end of a connection.
+      required: [kind]
+      properties:
+        kind:
+          type: string
+          description: A `workload` is the pods of one Deployment, Job or the like.
+          enum: [service, pod, workload, node, address]
+        team: {type: string}
+        namespace: {type: string}
+        name: {type: string}
+        address: {type: string}
+    DecidingPolicy:
+      type: object
+      required: [direction, allows, namespace, name]
+      properties:
+        direction: {type: string, enum: [egress, ingress]}
+        allows: {type: boolean, description: False if it selects the pod and none of the policies that do so lets the connection pass.}
+        namespace: {type: string}
+        name: {type: string}
+        kind: {type: string, description: '`isolation`, `exception` or `node-port` if the policy is Bulkhead''s.'}
+        exception: {type: string, description: The id of its exception.}
+    Severity:
+      type: string
+      description: '`critical` defeats isolation or breaks under it, `warning` may do so, and `info` is worth knowing.'
+      enum: [critical, warning, info]
+    Finding:
+      type: object
+      required: [code, severity, namespace, object, message]
+      properties:
+        code: {type: string, example: open-policy}
+        severity: {$ref: '#/components/schemas/Severity'}
+        team: {type: string}
+        namespace: {type: string, description: Empty where it concerns no single namespace.}
+        object: {type: string, description: Kind and name., example: NetworkPolicy/allow-all}
+        message: {type: string, description: 'What is wrong, and what to do.'}
+        suggestion: {$ref: '#/components/schemas/NewException'}
+    Verification:
+      type: object
+      required: [state, at, probes]
+      properties:
+        state:
+          type: string
+          description: '`inconclusive` means that a connection which nothing should block failed, so the rest proves nothing.'
+          enum: [never, passed, failed, inconclusive]
+        at: {type: string, format: date-time, nullable: true}
+        message: {type: string}
+        nodes: {type: integer, description: How many nodes the probes ran on.}
+        probes:
+          type: array
+          items: {$ref: '#/components/schemas/Probe'}
+    Probe:
+      type: object
+      required: [name, want_allowed, allowed]
+      properties:
+        name: {type: string, example: other team}
+        want_allowed: {type: boolean}
+        allowed: {type: boolean}
+
+    FlowImport:
+      type: object
+      required: [name, format, lines, skipped, skipped_by_cause, connections, new_connections, repeated, imported_at, imported_by]
+      properties:
+        name: {type: string}
+        format: {type: string, enum: [hubble, whisker, csv]}
+        lines: {type: integer, format: int64, description: 'Lines, rows or items that were read, skipped ones included.'}
+        skipped: {type: integer, format: int64}
+        skipped_by_cause:
+          type: array
+          items: {$ref: '#/components/schemas/SkippedLines'}
+        connections: {type: integer, description: Distinct connections in the file.}
+        new_connections: {type: integer, description: Those that were not known before.}
+        repeated: {type: boolean, description: 'The same traffic was imported before, so nothing changed.'}
+        imported_at: {type: string, format: date-time}
+        imported_by: {type: string}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    SkippedLines:
+      type: object
+      required: [cause, count, first_line]
+      properties:
+        cause: {type: string}
+        count: {type: integer, format: int64}
+        first_line: {type: integer, format: int64}
+    FlowSummary:
+      type: object
+      required: [observed, inferred, imports]
+      properties:
+        observed: {type: integer, description: Distinct connections from imports.}
+        inferred: {type: integer, description: Distinct connections from the last scan.}
+        imports:
+          type: array
+          description: The last 100, newest first.
+          items: {$ref: '#/components/schemas/FlowImport'}
+    Scan:
+      type: object
+      required: [workloads, connections]
+      properties:
+        workloads: {type: integer, description: How many were read.}
+        connections: {type: integer, description: How many were inferred.}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Preview:
+      type: object
+      required: [connections, blocked, total_blocked, total_unresolvable, newly_allowed, widened_policies, suggestions]
+      properties:
+        connections: {type: integer, description: 'Stored connections into the team, or into any team.'}
+        blocked:
+          type: array
+          description: The first 5,000 connections that would be refused, unresolvable ones first.
+          items: {$ref: '#/components/schemas/PreviewFlow'}
+        total_blocked: {type: integer}
+        total_unresolvable: {type: integer}
+        newly_allowed:
+          type: array
+          description: The first 5,000 connections that a team's own policies refuse now, and that would pass.
+          items: {$ref: '#/components/schemas/PreviewFlow'}
+        widened_policies:
+          type: array
+          description: Teams' own policies that would admit more than they do now, since policies only add up.
+          items: {$ref: '#/components/schemas/WidenedPolicy'}
+        suggestions:
+          type: array
+          description: Exceptions that let all but the unresolvable connections pass.
+          items: {$ref: '#/components/schemas/NewException'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    PreviewFlow:
+      type: object
+      required: [source, target, port, protocol, count, inferred]
+      properties:
+        source: {$ref: '#/components/schemas/End'}
+        target: {$ref: '#/components/schemas/End'}
+        port: {type: integer, format: int32, description: 'As it was seen or written: for Hubble and Whisker, the pod''s port.'}
+        protocol: {type: string}
+        count: {type: integer, format: int64}
+        last_seen: {type: string, format: date-time, nullable: true}
+        inferred: {type: boolean, description: 'It was never observed, only found in a workload''s configuration.'}
+        evidence: {type: string, description: Where it was found.}
+        suggestion: {type: integer, x-go-type-skip-optional-pointer: false, description: The position in `suggestions` of the exception that lets it pass.}
+        unresolvable: {type: string, description: 'Why no exception is suggested, and what to do.'}
+    WidenedPolicy:
+      type: object
+      required: [team, namespace, name, message]
+      properties:
+        team: {type: string}
+        namespace: {type: string}
+        name: {type: string}
+        message: {type: string}
+    Suggestions:
+      type: object
+      additionalProperties: false
+      required: [suggestions]
+      properties:
+        suggestions:
+          type: array
+          items: {$ref: '#/components/schemas/NewException'}
+    Accepted:
+      type: object
+      required: [exceptions, existing]
+      properties:
+        exceptions:
+          type: array
+          description: Those that were created.
+          items: {$ref: '#/components/schemas/Exception'}
+        existing: {type: integer, description: How many were there already.}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+
+    Applied:
+      type: object
+      required: [source, changes, unchanged, prunable, tests]
+      properties:
+        source: {type: string, description: Empty if neither the file nor the request names one.}
+        changes:
+          type: array
+          items: {$ref: '#/components/schemas/RecordChange'}
+        unchanged: {type: integer, description: Records in the file that were as it says.}
+        prunable:
+          type: array
+          description: Without `prune`, the records that it would delete, by kind and name.
+          items: {type: string}
+        tests:
+          type: array
+          items: {$ref: '#/components/schemas/TestResult'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    RecordChange:
+      type: object
+      required: [action, kind, name]
+      properties:
+        action: {type: string, enum: [create, update, delete]}
+        kind: {$ref: '#/components/schemas/AuditKind'}
+        name: {type: string}
+        before: {type: string, description: The record as an export has it.}
+        after: {type: string, description: The record as an export has it.}
+    TestResult:
+      type: object
+      required: [name, reasons]
+      description: A test that passed.
+      properties:
+        name: {type: string}
+        reasons:
+          type: array
+          items: {type: string}
+    Rendered:
+      type: object
+      required: [items]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Manifest'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+
     AuditKind:
       type: string
-      enum: [team, retired_namespace, service, member, exception, settings, install, token]
+      enum: [team, retired_namespace, service, member, exception, settings, install, token, flows]
     AuditEntry:
       type: object
       required: [id, revision, at, actor, action, kind, object, teams, before, after]
@@ -1446,7 +1974,7 @@ components:
         revision: {type: integer, format: int64, description: Entries of one request share it.}
         at: {type: string, format: date-time}
         actor: {type: string}
-        action: {type: string, description: 'create, update, delete, request, approve, decline or resume.'}
+        action: {type: string, description: 'create, update, delete, request, approve, decline, resume, import or scan.'}
         kind: {$ref: '#/components/schemas/AuditKind'}
         object: {type: string, description: The record's name or id.}
         teams:
@@ -1572,6 +2100,15 @@ components:
           type: array
           items: {$ref: '#/components/schemas/Exception'}
         next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    FindingList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Finding'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
     AuditList:
       type: object
       required: [items, next_cursor]

@@ -29,6 +29,7 @@ func New() *cobra.Command {
 	root.PersistentFlags().String("log-level", "info", "debug, info, warn or error")
 	root.PersistentFlags().String("log-format", "auto", "text, json, or auto for text on a terminal")
 	root.AddCommand(serveCommand(), devCommand(), migrateCommand(), adminTokenCommand())
+	root.AddCommand(verifyCommand(), doctorCommand(), uninstallCommand(), versionCommand())
 	return root
 }
 

@@ -40,6 +40,7 @@ type Config struct {
 // server implements StrictServerInterface.
 type server struct {
 	Config
+	unserved
 	spec      *openapi3.T
 	crossSite *http.CrossOriginProtection
 }

@@ -22,8 +22,6 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 )
 
-const maxBody = 1 << 20
-
 func storable(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 // validateURL refuses unknown query parameters: a mistyped dry_run would be a real write.
@@ -73,15 +71,12 @@ func parameterFault(schema *openapi3.Schema, text string) string {
 // validateBody takes any content type: curl -d sends a wrong one unless told, and
 // forms from other sites are refused before this.
 func validateBody(w http.ResponseWriter, r *http.Request, operation *openapi3.Operation) error {
-	tooLarge := problem.New(problem.TooLarge, "the body is over the limit of 1 MiB")
-	if r.ContentLength > maxBody {
-		return tooLarge
+	if err := limitBody(w, r, operation); err != nil || takesFile(operation) {
+		return err
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooLarge
-	} else if err != nil {
-		return problem.New(problem.Malformed, "the body was cut short: send it again")
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return err
 	}
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	r.Body = io.NopCloser(bytes.NewReader(body))

@@ -29,6 +29,10 @@ var rowsOf = map[int]string{
 	3: `INSERT INTO team_members (id, team, kind, name, role) VALUES ('m', '$shop', 'group', 'shop', 'editor');
 		INSERT INTO network_exceptions (id, source_kind, target_team, ports, state)
 		VALUES ('asked', 'any', '$pay', '[{"port": 1, "protocol": "TCP"}]', 'requested')`,
+	4: `UPDATE teams SET applied_by = 'git' WHERE name = '$pay'`,
+	5: `INSERT INTO flows (id, inferred, count, connection) VALUES ('\x01', false, 3,
+		'{"source": {"kind": "pods", "namespace": "$pay", "name": "ledger", "labels": {"app": "ledger"}},
+		"target": {"kind": "pods", "namespace": "$shop", "name": "web", "labels": {"app": "web"}}, "port": 80, "protocol": "TCP"}')`,
 }
 
 func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
@@ -50,7 +54,9 @@ func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
 	expect(b, "allow $shop/a $pay/ledger 9080", "deny $pay/a $shop/b 80", "deny $shop/a $pay/b 1")
 	b.Stop()
 
-	migrate(in, "down")
+	for range store.LatestSchema() - 2 {
+		migrate(in, "down")
+	}
 	require.Equal(t, "old", in.Query("SELECT string_agg(id, ',') FROM network_exceptions"), "a request does not become approved")
 	migrate(in, "down")
 	requireHeld(in.Serve(), "does not know")

@@ -1,0 +1,3 @@
+DROP TABLE flows, flow_imports;
+
+UPDATE install SET schema_version = 4;
