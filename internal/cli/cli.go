@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 	"k8s.io/klog/v2"
+
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
 )
 
 // New returns the root command.
@@ -38,7 +40,7 @@ func fromEnvironment(flags *pflag.FlagSet) error {
 	var errs []error
 	flags.VisitAll(func(f *pflag.Flag) {
 		name := "BULKHEAD_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
-		if value := strings.TrimSpace(os.Getenv(name)); value != "" && !f.Changed {
+		if value := strings.TrimSpace(os.Getenv(name)); value != "" && !f.Changed && !terminal.IsExplicit(f) {
 			if err := f.Value.Set(value); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", name, err))
 			}
