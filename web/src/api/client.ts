@@ -9,7 +9,7 @@ export const api = createClient<paths>({ baseUrl: apiRoot });
 export interface Reply<T> {
   data?: T;
   error?: unknown;
-  response: Response;
+  response: Pick<Response, 'ok' | 'status'>;
 }
 
 /** A refused request. Status 0 means that no answer came. */

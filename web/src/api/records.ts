@@ -10,25 +10,26 @@ export function useRecord<T>(key: unknown[], request: () => Promise<Reply<T>>, e
 interface Page<T> {
   items: T[];
   next_cursor: string | null;
+  warnings?: string[];
 }
 
-const pageSize = 50;
+export const pageSize = 50;
+
+type PageRequest<P> = (page: { limit: number; cursor?: string }) => Promise<Reply<P>>;
+
+export const pageQuery = <P>(key: unknown[], request: PageRequest<P>, cursor?: string) => ({
+  queryKey: recordKey(...key, 'page', cursor),
+  queryFn: () => read(request({ limit: pageSize, cursor })),
+});
 
 /** One page of a list at a time. Cursors only lead forward, so the way back is remembered here. */
-export function usePages<T>(
-  key: unknown[],
-  request: (page: { limit: number; cursor?: string }) => Promise<Reply<Page<T>>>,
-) {
+export function usePages<T>(key: unknown[], request: PageRequest<Page<T>>) {
   const list = JSON.stringify(key);
   const [trail, setTrail] = useState({ list, cursors: [] as string[] });
   if (trail.list !== list) setTrail({ list, cursors: [] });
   const cursors = trail.list === list ? trail.cursors : [];
   const cursor = cursors.at(-1);
-  const query = useQuery({
-    queryKey: recordKey(...key, 'page', cursor),
-    queryFn: () => read(request({ limit: pageSize, cursor })),
-    placeholderData: keepPreviousData,
-  });
+  const query = useQuery({ ...pageQuery(key, request, cursor), placeholderData: keepPreviousData });
   const next = query.data?.next_cursor;
   return {
     query,

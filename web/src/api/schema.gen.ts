@@ -445,6 +445,214 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/network/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Ask whether one end can reach another
+         * @description Evaluates every NetworkPolicy in the cluster, whoever wrote it, and changes nothing. For members of either end, who are not told of the other team's other objects.
+         */
+        post: operations["check"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/network/findings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List what weakens isolation, or will break under it
+         * @description Members see those in their own namespaces.
+         */
+        get: operations["listFindings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/network/verification": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read the last result of `bulkhead verify`
+         * @description For members of any team.
+         */
+        get: operations["getVerification"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/network/flows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Summarise the stored traffic
+         * @description System admins only.
+         */
+        get: operations["getFlows"];
+        put?: never;
+        /**
+         * Import observed traffic
+         * @description The body is a file of at most 8 GiB, of any content type: Hubble's JSON Lines, Calico Whisker's JSON or CSV, gzipped or not. A refused file stores nothing, and one that was imported before changes nothing. System admins only.
+         */
+        post: operations["importFlows"];
+        /**
+         * Forget all stored traffic
+         * @description System admins only.
+         */
+        delete: operations["deleteFlows"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/network/flows/scan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Infer traffic from workloads' configuration
+         * @description Looks for the names of other namespaces' Services in environment variables, arguments and ConfigMaps, never in Secrets. The result replaces that of the scan before. System admins only.
+         */
+        post: operations["scanWorkloads"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/network/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show what isolation would do to the stored traffic
+         * @description System admins only.
+         */
+        get: operations["getPreview"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/network/preview/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Create suggested exceptions, all or none
+         * @description Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that exists already is left as it is. System admins only.
+         */
+        post: operations["acceptSuggestions"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/config": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export the records as a file
+         * @description The same records give the same bytes. System admins only.
+         */
+        get: operations["exportConfig"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/config/apply": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Apply a file in one transaction
+         * @description The body is a YAML or JSON file of at most 32 MiB, of any content type. If one of its `tests` would fail, it is refused. System admins only, who may dry-run it with a read-only token.
+         */
+        post: operations["applyConfig"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/config/render": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Render a file's NetworkPolicies
+         * @description Takes the file as the only records, and Services and namespaces from the cluster. It changes nothing. System admins only.
+         */
+        post: operations["renderConfig"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/audit": {
         parameters: {
             query?: never;
@@ -568,6 +776,8 @@ export interface components {
          * @description The revision that last changed the object. It is also the ETag.
          */
         Revision: number;
+        /** @description The named source whose file holds the record. Applying that file undoes changes made elsewhere. */
+        AppliedBy: string;
         /** @description What may not be as the caller expects. */
         Warnings: string[];
         Outcome: {
@@ -662,6 +872,7 @@ export interface components {
             isolation: components["schemas"]["Isolation"];
             /** @description Both the team's switch and the global one are on. */
             isolated: boolean;
+            applied_by?: components["schemas"]["AppliedBy"];
             node_ports: components["schemas"]["TeamNodePorts"];
             revision: components["schemas"]["Revision"];
             /** Format: date-time */
@@ -741,6 +952,7 @@ export interface components {
             name: string;
             /** @description It has a record. */
             registered: boolean;
+            applied_by?: components["schemas"]["AppliedBy"];
             /**
              * @description The type of the Kubernetes Service, if there is one.
              * @example ClusterIP
@@ -798,6 +1010,7 @@ export interface components {
             kind: components["schemas"]["MemberKind"];
             name: string;
             role: components["schemas"]["Role"];
+            applied_by?: components["schemas"]["AppliedBy"];
             revision: components["schemas"]["Revision"];
             /** Format: date-time */
             created_at: string;
@@ -886,6 +1099,7 @@ export interface components {
             pod_ports?: components["schemas"]["Port"][];
             pending?: components["schemas"]["PendingEdit"];
             created_by: string;
+            applied_by?: components["schemas"]["AppliedBy"];
             /** @description Everyone who wrote part of the latest request. */
             requested_by?: string[];
             /** @description Who approved or declined the latest request. */
@@ -967,8 +1181,229 @@ export interface components {
             namespace: string;
             message: string;
         };
+        /** @description Each end is `team/service`, `namespace/pod`, a Service's DNS name or an address, tried in that order. `namespace/service` works too. */
+        Question: {
+            /** @example shop/checkout */
+            source: string;
+            /** @example payments/ledger */
+            target: string;
+            /**
+             * Format: int32
+             * @description The port that the source dials.
+             */
+            port: number;
+            /** @description TCP (the default), UDP or SCTP, in any letter case. */
+            protocol?: string;
+        };
+        Answer: {
+            /** @description Every pod of the source reaches every pod of the target. */
+            allowed: boolean;
+            /** @description Why, in sentences. */
+            reasons: string[];
+            /** @description Where the real answer may differ, as with another network plugin. */
+            caveats: string[];
+            source: components["schemas"]["End"];
+            target: components["schemas"]["End"];
+            /** @description The policies that decide it, as far as the caller may see them. */
+            policies: components["schemas"]["DecidingPolicy"][];
+            suggestion?: components["schemas"]["NewException"];
+        };
+        /** @description One end of a connection. */
+        End: {
+            /**
+             * @description A `workload` is the pods of one Deployment, Job or the like.
+             * @enum {string}
+             */
+            kind: "service" | "pod" | "workload" | "node" | "address";
+            team?: string;
+            namespace?: string;
+            name?: string;
+            address?: string;
+        };
+        DecidingPolicy: {
+            /** @enum {string} */
+            direction: "egress" | "ingress";
+            /** @description False if it selects the pod and none of the policies that do so lets the connection pass. */
+            allows: boolean;
+            namespace: string;
+            name: string;
+            /** @description `isolation`, `exception` or `node-port` if the policy is Bulkhead's. */
+            kind?: string;
+            /** @description The id of its exception. */
+            exception?: string;
+        };
+        /**
+         * @description `critical` defeats isolation or breaks under it, `warning` may do so, and `info` is worth knowing.
+         * @enum {string}
+         */
+        Severity: "critical" | "warning" | "info";
+        Finding: {
+            /** @example open-policy */
+            code: string;
+            severity: components["schemas"]["Severity"];
+            team?: string;
+            /** @description Empty where it concerns no single namespace. */
+            namespace: string;
+            /**
+             * @description Kind and name.
+             * @example NetworkPolicy/allow-all
+             */
+            object: string;
+            /** @description What is wrong, and what to do. */
+            message: string;
+            suggestion?: components["schemas"]["NewException"];
+        };
+        Verification: {
+            /**
+             * @description `inconclusive` means that a connection which nothing should block failed, so the rest proves nothing.
+             * @enum {string}
+             */
+            state: "never" | "passed" | "failed" | "inconclusive";
+            /** Format: date-time */
+            at: string | null;
+            message?: string;
+            /** @description How many nodes the probes ran on. */
+            nodes?: number;
+            probes: components["schemas"]["Probe"][];
+        };
+        Probe: {
+            /** @example other team */
+            name: string;
+            want_allowed: boolean;
+            allowed: boolean;
+        };
+        FlowImport: {
+            name: string;
+            /** @enum {string} */
+            format: "hubble" | "whisker" | "csv";
+            /**
+             * Format: int64
+             * @description Lines, rows or items that were read, skipped ones included.
+             */
+            lines: number;
+            /** Format: int64 */
+            skipped: number;
+            skipped_by_cause: components["schemas"]["SkippedLines"][];
+            /** @description Distinct connections in the file. */
+            connections: number;
+            /** @description Those that were not known before. */
+            new_connections: number;
+            /** @description The same traffic was imported before, so nothing changed. */
+            repeated: boolean;
+            /** Format: date-time */
+            imported_at: string;
+            imported_by: string;
+            warnings?: components["schemas"]["Warnings"];
+        };
+        SkippedLines: {
+            cause: string;
+            /** Format: int64 */
+            count: number;
+            /** Format: int64 */
+            first_line: number;
+        };
+        FlowSummary: {
+            /** @description Distinct connections from imports. */
+            observed: number;
+            /** @description Distinct connections from the last scan. */
+            inferred: number;
+            /** @description The last 100, newest first. */
+            imports: components["schemas"]["FlowImport"][];
+        };
+        Scan: {
+            /** @description How many were read. */
+            workloads: number;
+            /** @description How many were inferred. */
+            connections: number;
+            warnings?: components["schemas"]["Warnings"];
+        };
+        Preview: {
+            /** @description Stored connections into the team, or into any team. */
+            connections: number;
+            /** @description The first 5,000 connections that would be refused, unresolvable ones first. */
+            blocked: components["schemas"]["PreviewFlow"][];
+            total_blocked: number;
+            total_unresolvable: number;
+            /** @description The first 5,000 connections that a team's own policies refuse now, and that would pass. */
+            newly_allowed: components["schemas"]["PreviewFlow"][];
+            /** @description Teams' own policies that would admit more than they do now, since policies only add up. */
+            widened_policies: components["schemas"]["WidenedPolicy"][];
+            /** @description Exceptions that let all but the unresolvable connections pass. */
+            suggestions: components["schemas"]["NewException"][];
+            warnings?: components["schemas"]["Warnings"];
+        };
+        PreviewFlow: {
+            source: components["schemas"]["End"];
+            target: components["schemas"]["End"];
+            /**
+             * Format: int32
+             * @description As it was seen or written: for Hubble and Whisker, the pod's port.
+             */
+            port: number;
+            protocol: string;
+            /** Format: int64 */
+            count: number;
+            /** Format: date-time */
+            last_seen?: string | null;
+            /** @description It was never observed, only found in a workload's configuration. */
+            inferred: boolean;
+            /** @description Where it was found. */
+            evidence?: string;
+            /** @description The position in `suggestions` of the exception that lets it pass. */
+            suggestion?: number;
+            /** @description Why no exception is suggested, and what to do. */
+            unresolvable?: string;
+        };
+        WidenedPolicy: {
+            team: string;
+            namespace: string;
+            name: string;
+            message: string;
+        };
+        Suggestions: {
+            suggestions: components["schemas"]["NewException"][];
+        };
+        Accepted: {
+            /** @description Those that were created. */
+            exceptions: components["schemas"]["Exception"][];
+            /** @description How many were there already. */
+            existing: number;
+            warnings?: components["schemas"]["Warnings"];
+            dry_run?: components["schemas"]["Plan"];
+        };
+        Applied: {
+            /** @description Empty if neither the file nor the request names one. */
+            source: string;
+            changes: components["schemas"]["RecordChange"][];
+            /** @description Records in the file that were as it says. */
+            unchanged: number;
+            /** @description Without `prune`, the records that it would delete, by kind and name. */
+            prunable: string[];
+            tests: components["schemas"]["TestResult"][];
+            warnings?: components["schemas"]["Warnings"];
+            dry_run?: components["schemas"]["Plan"];
+        };
+        RecordChange: {
+            /** @enum {string} */
+            action: "create" | "update" | "delete";
+            kind: components["schemas"]["AuditKind"];
+            name: string;
+            /** @description The record as an export has it. */
+            before?: string;
+            /** @description The record as an export has it. */
+            after?: string;
+        };
+        /** @description A test that passed. */
+        TestResult: {
+            name: string;
+            reasons: string[];
+        };
+        Rendered: {
+            items: components["schemas"]["Manifest"][];
+            warnings?: components["schemas"]["Warnings"];
+        };
         /** @enum {string} */
-        AuditKind: "team" | "retired_namespace" | "service" | "member" | "exception" | "settings" | "install" | "token";
+        AuditKind: "team" | "retired_namespace" | "service" | "member" | "exception" | "settings" | "install" | "token" | "flows";
         AuditEntry: {
             /** Format: int64 */
             id: number;
@@ -980,7 +1415,7 @@ export interface components {
             /** Format: date-time */
             at: string;
             actor: string;
-            /** @description create, update, delete, request, approve, decline or resume. */
+            /** @description create, update, delete, request, approve, decline, resume, import or scan. */
             action: string;
             kind: components["schemas"]["AuditKind"];
             /** @description The record's name or id. */
@@ -1074,6 +1509,11 @@ export interface components {
         ExceptionList: {
             items: components["schemas"]["Exception"][];
             next_cursor: components["schemas"]["NextCursor"];
+        };
+        FindingList: {
+            items: components["schemas"]["Finding"][];
+            next_cursor: components["schemas"]["NextCursor"];
+            warnings?: components["schemas"]["Warnings"];
         };
         AuditList: {
             items: components["schemas"]["AuditEntry"][];
@@ -1188,6 +1628,10 @@ export interface components {
         IfMatch: string;
         /** @description What becomes of the namespaces that leave the team. The default is `keep`. */
         Leaving: components["schemas"]["Disposition"];
+        /** @description Names the file's origin, such as a repository. It overrides the `source` in the file. */
+        ConfigSource: string;
+        /** @description Also delete the records that this source applied before and the file no longer holds. */
+        Prune: boolean;
         /** @description The most items on a page. The default is 100. */
         Limit: number;
         /** @description The `next_cursor` of the page before. */
@@ -2038,6 +2482,340 @@ export interface operations {
         responses: {
             200: components["responses"]["SyncReply"];
             202: components["responses"]["SyncReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    check: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Question"];
+            };
+        };
+        responses: {
+            /** @description The answer. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Answer"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    listFindings: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+                /** @description Only items that contain this text, in any letter case. */
+                q?: components["parameters"]["Search"];
+                /** @description Only those about this team. */
+                team?: string;
+                /** @description Only those of this severity. */
+                severity?: components["schemas"]["Severity"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of findings, the most severe first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FindingList"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getVerification: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Whether the network plugin was seen to enforce policies. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verification"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getFlows: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What the preview is made from. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowSummary"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    importFlows: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description The file's name, for the list of imports. */
+                name?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description What was read. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowImport"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteFlows: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["OutcomeReply"];
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    scanWorkloads: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What was found. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Scan"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getPreview: {
+        parameters: {
+            query?: {
+                /** @description Isolate this team, and show only what goes into it. The default is every team. */
+                team?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The preview. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preview"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    acceptSuggestions: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Suggestions"];
+            };
+        };
+        responses: {
+            /** @description The exceptions. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Accepted"];
+                };
+            };
+            /** @description They are stored and not yet applied. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Accepted"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    exportConfig: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/yaml": string;
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    applyConfig: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description Names the file's origin, such as a repository. It overrides the `source` in the file. */
+                source?: components["parameters"]["ConfigSource"];
+                /** @description Also delete the records that this source applied before and the file no longer holds. */
+                prune?: components["parameters"]["Prune"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description What changed. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description It is stored and not yet applied. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    renderConfig: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description The policies. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rendered"];
+                };
+            };
             default: components["responses"]["Problem"];
         };
     };

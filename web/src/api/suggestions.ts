@@ -3,6 +3,10 @@ import { api, read, type Schema } from './client';
 export interface Suggestion {
   value: string;
   note?: string;
+  /** What is typed to find it, if not the value. */
+  foundAs?: string;
+  /** It is only the start of a value, so choosing it leads on to the rest. */
+  partial?: boolean;
 }
 
 /** Where a picker finds its options. The server does the searching, so the size of a list does not matter. */

@@ -1,8 +1,23 @@
-import { BookOpen, Boxes, Grid3x3, Inbox, KeyRound, Network, ScrollText, Users, type LucideIcon } from 'lucide-react';
+import {
+  BookOpen,
+  Boxes,
+  Eye,
+  FileCode,
+  Grid3x3,
+  Inbox,
+  KeyRound,
+  Network,
+  Route,
+  ScrollText,
+  ShieldAlert,
+  Users,
+  type LucideIcon,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useMe } from '../api/session';
 import { RequestCount } from '../exceptions/RequestsPage';
+import { FindingCount } from '../findings/FindingsPage';
 import { SyncWarning } from '../network/SyncPanel';
 
 export function Navigation({ onNavigate }: { onNavigate: () => void }) {
@@ -25,10 +40,15 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
           {link('/requests', Inbox, 'Requests', <RequestCount />)}
           {me.admin && link('/namespaces', Boxes, 'Namespaces')}
           {link('/audit', ScrollText, 'Audit log')}
+          <p>Diagnosis</p>
+          {link('/check', Route, 'Check')}
+          {link('/findings', ShieldAlert, 'Findings', me.admin && <FindingCount />)}
+          {me.admin && link('/preview', Eye, 'Preview')}
         </>
       )}
       <p>Settings</p>
       {me.belongs && link('/settings/network', Network, 'Network', <SyncWarning />)}
+      {me.admin && link('/settings/config', FileCode, 'Config as code')}
       {link('/settings/tokens', KeyRound, 'API tokens')}
       {link('/reference', BookOpen, 'API reference')}
     </nav>

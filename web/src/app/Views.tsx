@@ -3,11 +3,15 @@ import { Redirect, Route, Switch } from 'wouter';
 import { useMe } from '../api/session';
 import { useLiveRecords } from '../api/sync';
 import { AuditPage } from '../audit/AuditPage';
+import { CheckPage } from '../check/CheckPage';
+import { ConfigPage } from '../config/ConfigPage';
 import { OpenedException } from '../exceptions/OpenedException';
 import { RequestsPage } from '../exceptions/RequestsPage';
+import { FindingsPage } from '../findings/FindingsPage';
 import { MatrixPage } from '../matrix/MatrixPage';
 import { NamespacesPage } from '../namespaces/NamespacesPage';
 import { NetworkPage } from '../network/NetworkPage';
+import { PreviewPage } from '../preview/PreviewPage';
 import { ReferencePage } from '../reference/ReferencePage';
 import { TeamPage } from '../teams/TeamPage';
 import { TeamsPage } from '../teams/TeamsPage';
@@ -28,6 +32,10 @@ function ClusterViews() {
         <Route path="/requests" component={RequestsPage} />
         {me.admin && <Route path="/namespaces" component={NamespacesPage} />}
         <Route path="/audit" component={AuditPage} />
+        <Route path="/check" component={CheckPage} />
+        <Route path="/findings" component={FindingsPage} />
+        {me.admin && <Route path="/preview/:tab?">{({ tab }) => <PreviewPage tab={tab} />}</Route>}
+        {me.admin && <Route path="/settings/config" component={ConfigPage} />}
         <Route path={/^\/(settings\/?)?$/}>
           <Redirect to="/settings/network" replace />
         </Route>

@@ -24,9 +24,18 @@ const kinds: Record<Schema<'AuditKind'>, string> = {
   settings: 'Settings',
   token: 'Token',
   install: 'Install',
+  flows: 'Traffic',
 };
 
-const tones: Record<string, Tone> = { create: 'good', approve: 'good', request: 'info', delete: 'bad', decline: 'bad' };
+const tones: Record<string, Tone> = {
+  import: 'info',
+  scan: 'info',
+  create: 'good',
+  approve: 'good',
+  request: 'info',
+  delete: 'bad',
+  decline: 'bad',
+};
 
 /** Exceptions, members and tokens are logged by id, which tells a reader nothing. */
 function subject({ kind, object, before, after }: Entry) {

@@ -1,13 +1,18 @@
 import { useState } from 'react';
 import type { Schema } from '../api/client';
-import { capitalize, count, firstFew, sentence } from '../text/words';
+import { capitalize, count, firstFew } from '../text/words';
 import { Badge } from '../ui/Badge';
 import { Diff } from '../ui/Code';
 import { Notice } from '../ui/Notice';
+import { Warnings } from '../ui/Prose';
+import { Sliced } from '../ui/Table';
 
 const tones = { create: 'good', update: 'info', delete: 'bad' } as const;
 
-function ChangeView({ change, startOpen }: { change: Schema<'Change'>; startOpen: boolean }) {
+/** A change to an object in the cluster, or to a record. */
+type Change = Omit<Schema<'RecordChange'>, 'kind'> & { kind: string; namespace?: string };
+
+function ChangeView({ change, startOpen }: { change: Change; startOpen: boolean }) {
   const [open, setOpen] = useState(startOpen);
   const name = change.namespace && change.kind !== 'Namespace' ? `${change.namespace}/${change.name}` : change.name;
   return (
@@ -22,6 +27,20 @@ function ChangeView({ change, startOpen }: { change: Schema<'Change'>; startOpen
   );
 }
 
+export function ChangeList({ changes, startOpen }: { changes: Change[]; startOpen: (change: Change) => boolean }) {
+  return (
+    <Sliced rows={changes}>
+      {(shown) => (
+        <div className="card folds">
+          {shown.map((change) => (
+            <ChangeView key={changes.indexOf(change)} change={change} startOpen={startOpen(change)} />
+          ))}
+        </div>
+      )}
+    </Sliced>
+  );
+}
+
 function Changes({ plan: { changes, total_changes }, unchanged }: { plan: Schema<'Plan'>; unchanged: string }) {
   if (total_changes === 0) return <Notice tone="neutral">{unchanged}</Notice>;
   const unlisted = total_changes - changes.length;
@@ -31,15 +50,10 @@ function Changes({ plan: { changes, total_changes }, unchanged }: { plan: Schema
     <>
       <h3>{count(total_changes, 'change')} in the cluster</h3>
       {changes.length > 0 && (
-        <div className="card folds">
-          {changes.map((change) => (
-            <ChangeView
-              key={`${change.action} ${change.kind} ${change.namespace} ${change.name}`}
-              change={change}
-              startOpen={changes.length === 1 || (replaces && change.action === 'create')}
-            />
-          ))}
-        </div>
+        <ChangeList
+          changes={changes}
+          startOpen={({ action }) => changes.length === 1 || (replaces && action === 'create')}
+        />
       )}
       {unlisted > 0 && <p className="hint">{count(unlisted, 'more change')} not listed.</p>}
     </>
@@ -59,11 +73,7 @@ export function PlanView({
 }: Props) {
   return (
     <>
-      {warnings?.map((warning) => (
-        <Notice key={warning} tone="warn">
-          {sentence(warning)}
-        </Notice>
-      ))}
+      <Warnings warnings={warnings} />
       {plan?.lost_access.map(({ namespace, teams, total_teams }) => (
         <Notice key={namespace} tone="warn" title={`${namespace} stops being trusted as platform`}>
           {total_teams > 0

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { api, ifMatch } from '../api/client';
+import { api, ifMatch, type Schema } from '../api/client';
 import { useMe } from '../api/session';
 import { FormDialog } from '../changes/dialogs';
 import type { Write } from '../changes/write';
@@ -35,13 +35,16 @@ const wording = {
 interface Props {
   /** The one to edit. Without it the form makes a new one. */
   exception?: Exception;
+  /** What a new one starts from. */
+  suggestion?: Schema<'NewException'>;
   onClose: () => void;
   onSaved?: () => void;
 }
 
-export function ExceptionForm({ exception, ...dialog }: Props) {
+export function ExceptionForm({ exception, suggestion, ...dialog }: Props) {
   const { admin, editedTeams } = useMe();
   const [initial] = useState(() => {
+    if (suggestion) return draftOf(suggestion, suggestion);
     if (!exception) return newDraft(admin ? undefined : editedTeams[0]);
     // An editor goes on from the edit that waits; an admin changes what is in force.
     return draftOf(exception, admin ? exception : (exception.pending ?? exception));

@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import { api } from '../api/client';
 import { usePages } from '../api/records';
 import type { operations } from '../api/schema.gen';
+import { FromFile } from '../config/FromFile';
 import { PagedTable, type Column } from '../ui/Table';
 import { Time } from '../ui/Time';
 import { withParams } from '../ui/url';
@@ -28,7 +29,16 @@ const columns: Column<Exception>[] = [
     title: 'Ports',
     cell: (e) => <span className={e.ports.length > 0 ? '' : 'muted nowrap'}>{portsText(e.ports)}</span>,
   },
-  { title: 'Reason', kind: 'prose', cell: (e) => <span className="muted clamp">{e.reason}</span> },
+  {
+    title: 'Reason',
+    kind: 'prose',
+    cell: (e) => (
+      <>
+        <span className="muted clamp">{e.reason}</span>
+        <FromFile record={e} />
+      </>
+    ),
+  },
   { title: 'Expires', kind: 'tight', cell: (e) => <Time value={e.expires_at} /> },
   { title: 'Status', kind: 'tight', cell: (e) => <Status exception={e} /> },
 ];

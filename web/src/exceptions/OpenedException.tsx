@@ -1,6 +1,7 @@
 import { api } from '../api/client';
 import { useRecord } from '../api/records';
 import { useMe } from '../api/session';
+import { FromFileNotice } from '../config/FromFile';
 import { formatTime } from '../text/time';
 import { sentence } from '../text/words';
 import { DialogButton } from '../ui/DialogButton';
@@ -30,6 +31,7 @@ function Details({ exception }: { exception: Exception }) {
           ID: <code>{exception.id}</code>,
         }}
       />
+      <FromFileNotice record={exception} />
       {status_reason && <Notice tone="warn">{sentence(status_reason)}</Notice>}
       {waits && !can.approve && (
         <Notice>

@@ -1,7 +1,6 @@
 import { badInput, type Schema } from '../api/client';
 import { formatPorts, parsePorts } from '../text/ports';
 import { fromExpiry, toExpiry, type Expiry } from '../ui/ExpiryField';
-import type { Exception } from './labels';
 
 /** One end as it is typed. `service` is a name, or `namespace/name`. */
 export interface EndDraft {
@@ -33,12 +32,12 @@ export const newDraft = (sourceTeam?: string): Draft => ({
   expiry: toExpiry(),
 });
 
-export function draftOf({ source, target }: Exception, terms: Schema<'PendingEdit'>): Draft {
+export function draftOf({ source, target }: Schema<'NewException'>, terms: Partial<Schema<'PendingEdit'>>): Draft {
   return {
     source: endDraft(source),
     target: endDraft({ kind: target.service ? 'service' : 'team', ...target }),
-    ports: formatPorts(terms.ports),
-    reason: terms.reason,
+    ports: formatPorts(terms.ports ?? []),
+    reason: terms.reason ?? '',
     expiry: toExpiry(terms.expires_at),
   };
 }

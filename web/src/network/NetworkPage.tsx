@@ -5,12 +5,14 @@ import { Loaded } from '../ui/Problem';
 import { FirstSteps } from './FirstSteps';
 import { SettingsCard } from './SettingsCard';
 import { SyncPanel, SyncProblems } from './SyncPanel';
+import { Verification } from './Verification';
 
 export function NetworkPage() {
   return (
     <Page title="Network" above="Settings" actions={<SyncPanel />}>
       <SyncProblems />
       <FirstSteps />
+      <Verification />
       <Loaded query={useSettings()}>{(settings) => <SettingsCard settings={settings} />}</Loaded>
       <ExceptionsSection />
     </Page>

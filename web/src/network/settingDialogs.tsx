@@ -2,6 +2,7 @@ import { api, ifMatch, type Schema } from '../api/client';
 import { teamlessNamespaces } from '../api/suggestions';
 import { ConfirmDialog, FormDialog } from '../changes/dialogs';
 import type { Write } from '../changes/write';
+import { WouldBlock } from '../preview/WouldBlock';
 import { Choices } from '../ui/fields';
 import { fromNames, NamesField, toNames } from '../ui/NamesField';
 import { useDraft } from '../ui/useDraft';
@@ -33,6 +34,7 @@ export function IsolationDialog({ settings, onClose }: Props) {
           ? 'Teams whose own switch is on will refuse new connections from other teams, apart from the exceptions. Connections that are already open may survive.'
           : 'Every team will be reachable from the whole cluster. Teams and exceptions are kept, and take effect again when you turn it back on.'}
       </p>
+      {on && <WouldBlock onLeave={onClose} />}
     </ConfirmDialog>
   );
 }

@@ -1,14 +1,14 @@
 import { useState, type ReactNode } from 'react';
 import { apiRoot } from '../api/client';
 import { Badge } from '../ui/Badge';
+import { Marked } from '../ui/Prose';
 import { setParams, useParam } from '../ui/url';
-import { resolve, shapeOf, typeName, type Operation, type Shape, type Spec } from './spec';
+import { fileNote, resolve, shapeOf, typeName, type Operation, type Shape, type Spec } from './spec';
 
-/** Descriptions use no Markdown but `code`. */
 export function Prose({ text }: { text?: string }) {
   return text?.split('\n\n').map((paragraph) => (
     <p key={paragraph} className="muted">
-      {paragraph.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+      <Marked text={paragraph} />
     </p>
   ));
 }
@@ -81,7 +81,13 @@ function Contract({ spec, operation }: { spec: Spec; operation: Operation }) {
       {requestBody && (
         <>
           <h3>Request</h3>
-          <Entry spec={spec} name="body" shape={shapeOf(spec, requestBody)} startOpen />
+          <Entry
+            spec={spec}
+            name="body"
+            shape={shapeOf(spec, requestBody)}
+            note={fileNote(spec, requestBody)}
+            startOpen
+          />
         </>
       )}
       <h3>Responses</h3>
@@ -91,6 +97,7 @@ function Contract({ spec, operation }: { spec: Spec; operation: Operation }) {
           spec={spec}
           name={status === 'default' ? '4xx, 5xx' : status}
           shape={shapeOf(spec, body)}
+          note={fileNote(spec, body)}
           description={resolve(spec, body).description}
         />
       ))}

@@ -66,8 +66,16 @@ export type Operation = ReturnType<typeof operationsOf>[number];
 
 export const shapeOf = (spec: Spec, body: Body) => Object.values(resolve(spec, body).content ?? {})[0]?.schema;
 
+/** Says how a body that is a file, and no JSON object, is sent. */
+export function fileNote(spec: Spec, body: Body) {
+  if (shapeOf(spec, body)?.format !== 'binary') return undefined;
+  const [type] = Object.keys(resolve(spec, body).content ?? {});
+  return type === 'application/octet-stream' ? 'the file itself, as with curl --data-binary @FILE' : type;
+}
+
 export function typeName(spec: Spec, shape: Shape): string {
   const { type = 'object', format, items, nullable, properties, enum: values } = resolve(spec, shape);
+  if (format === 'binary') return 'file';
   const named = properties && shape.$ref?.split('/').at(-1);
   const name = items ? `${typeName(spec, items)}[]` : (values?.join(' | ') ?? named ?? format ?? type);
   return nullable ? `${name} | null` : name;

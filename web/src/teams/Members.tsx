@@ -4,6 +4,7 @@ import { usePages } from '../api/records';
 import { useMe } from '../api/session';
 import { ConfirmDialog, FormDialog } from '../changes/dialogs';
 import type { Write } from '../changes/write';
+import { FromFile, FromFileNotice } from '../config/FromFile';
 import { DialogButton } from '../ui/DialogButton';
 import { Choices, SelectField, TextField } from '../ui/fields';
 import { Empty, Section } from '../ui/Page';
@@ -38,6 +39,7 @@ function MemberForm({ team, member, onClose }: { team: string; member?: Member; 
       write={write}
       onClose={onClose}
     >
+      {member && <FromFileNotice record={member} />}
       <div className="columns">
         <TextField label="Name" name="name" required hint="As your identity provider spells it." {...bind('name')} />
         <SelectField label="Kind" name="kind" options={kinds} {...bind('kind')} />
@@ -60,12 +62,20 @@ function RemoveDialog({ member, onClose }: { member: Member; onClose: () => void
       <p>
         <strong>{member.name}</strong> loses the {member.role} role in {member.team}.
       </p>
+      <FromFileNotice record={member} />
     </ConfirmDialog>
   );
 }
 
 const columns: Column<Member>[] = [
-  { title: 'Name', cell: ({ name }) => <span className="name">{name}</span> },
+  {
+    title: 'Name',
+    cell: (member) => (
+      <>
+        <span className="name">{member.name}</span> <FromFile record={member} />
+      </>
+    ),
+  },
   { title: 'Kind', cell: ({ kind }) => <span className="muted">{kinds[kind]}</span> },
   { title: 'Role', cell: ({ role }) => roles[role].title },
   { title: 'Added', kind: 'tight', cell: ({ created_at }) => <Time value={created_at} /> },

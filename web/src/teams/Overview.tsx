@@ -3,12 +3,11 @@ import type { Schema } from '../api/client';
 import { useMe } from '../api/session';
 import { PhaseBadge } from '../namespaces/labels';
 import { Badge } from '../ui/Badge';
-import { ConfirmedSwitch } from '../ui/ConfirmedSwitch';
 import { DialogButton } from '../ui/DialogButton';
 import { Section, Setting } from '../ui/Page';
 import { Table, type Column } from '../ui/Table';
 import { nodePortModes, type Team } from './labels';
-import { DeleteTeamDialog, DisplayNameDialog, IsolationDialog, NamespacesDialog, NodePortsDialog } from './teamDialogs';
+import { DeleteTeamDialog, DisplayNameDialog, IsolationSwitch, NamespacesDialog, NodePortsDialog } from './teamDialogs';
 
 const origins: Record<Schema<'Origin'>, string> = {
   created: 'Created by Bulkhead',
@@ -41,8 +40,8 @@ function describeIsolation({ name, isolated, isolation }: Team) {
 
 export function Overview({ team }: { team: Team }) {
   const me = useMe();
-  const opens = (Dialog: typeof IsolationDialog) => (close: () => void) => <Dialog team={team} onClose={close} />;
-  const edit = (what: string, Dialog: typeof IsolationDialog, allowed = me.manages) =>
+  const opens = (Dialog: typeof NodePortsDialog) => (close: () => void) => <Dialog team={team} onClose={close} />;
+  const edit = (what: string, Dialog: typeof NodePortsDialog, allowed = me.manages) =>
     allowed && (
       <DialogButton aria-label={`Edit ${what}`} dialog={opens(Dialog)}>
         Edit
@@ -55,14 +54,7 @@ export function Overview({ team }: { team: Team }) {
         <Setting
           title="Isolation"
           description={describeIsolation(team)}
-          actions={
-            <ConfirmedSwitch
-              label="Isolation"
-              checked={team.isolation === 'on'}
-              disabled={!me.manages}
-              dialog={opens(IsolationDialog)}
-            />
-          }
+          actions={<IsolationSwitch team={team} label="Isolation" />}
         />
         <Setting
           title="Node ports"

@@ -2,6 +2,7 @@ import { Pencil, Plus, Server, Trash2 } from 'lucide-react';
 import { api, type Schema } from '../api/client';
 import { usePages } from '../api/records';
 import { useMe } from '../api/session';
+import { FromFile } from '../config/FromFile';
 import { formatPort } from '../text/ports';
 import { Badge } from '../ui/Badge';
 import { DialogButton } from '../ui/DialogButton';
@@ -52,9 +53,9 @@ function Actions({ service, team }: { service: Service; team: Team }) {
 const columns = (team: Team): Column<Service>[] => [
   {
     title: 'Service',
-    cell: ({ name, namespace, type }) => (
+    cell: ({ name, namespace, type, applied_by }) => (
       <>
-        <span className="name">{name}</span>
+        <span className="name">{name}</span> <FromFile record={{ applied_by }} />
         <p className="hint">
           {namespace} · {type ?? 'No Kubernetes Service'}
         </p>

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { api } from '../api/client';
 import { useRecord } from '../api/records';
+import { FromFileNotice } from '../config/FromFile';
 import { ExceptionsSection } from '../exceptions/ExceptionsSection';
 import { capitalize } from '../text/words';
 import { NotFound } from '../ui/NotFound';
@@ -41,6 +42,7 @@ export function TeamPage({ name, tab = '' }: { name: string; tab?: string }) {
         {(loaded) => (
           <>
             <Tabs label="Team" tabs={tabs} />
+            {!tab && <FromFileNotice record={loaded} />}
             {view(loaded)}
           </>
         )}

@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import { api } from '../api/client';
 import { usePages } from '../api/records';
 import { useMe } from '../api/session';
+import { FromFile } from '../config/FromFile';
 import { firstFew } from '../text/words';
 import { Button } from '../ui/Button';
 import { SearchFilter, useSearchText } from '../ui/filters';
@@ -16,12 +17,12 @@ import { NoTeams } from './NoTeams';
 const columns: Column<Team>[] = [
   {
     title: 'Team',
-    cell: ({ name, display_name }) => (
+    cell: ({ name, display_name, applied_by }) => (
       <>
         <Link href={`/teams/${name}`} className="row-link name">
           {name}
         </Link>{' '}
-        {display_name !== name && <span className="muted">{display_name}</span>}
+        {display_name !== name && <span className="muted">{display_name}</span>} <FromFile record={{ applied_by }} />
       </>
     ),
   },

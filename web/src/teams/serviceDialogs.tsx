@@ -1,6 +1,7 @@
 import { api, badInput, ifMatch, type Schema } from '../api/client';
 import { ConfirmDialog, FormDialog } from '../changes/dialogs';
 import type { Write } from '../changes/write';
+import { FromFileNotice } from '../config/FromFile';
 import { formatPorts, parsePorts } from '../text/ports';
 import { splitList } from '../text/words';
 import { SelectField, TextField } from '../ui/fields';
@@ -76,6 +77,7 @@ export function ServiceForm({ team, service, onClose }: { team: Team; service?: 
       write={write}
       onClose={onClose}
     >
+      {service && <FromFileNotice record={service} />}
       {!service && (
         <div className="columns">
           <TextField label="Name" name="name" required {...bind('name')} />

@@ -1,10 +1,14 @@
 import { useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { api, ifMatch, type Schema } from '../api/client';
+import { useMe } from '../api/session';
 import { ConfirmDialog, FormDialog } from '../changes/dialogs';
 import type { Write } from '../changes/write';
 import { requireTyped, TypedConfirmation } from '../changes/TypedConfirmation';
+import { FromFileNotice } from '../config/FromFile';
 import { dispositions } from '../namespaces/labels';
+import { WouldBlock } from '../preview/WouldBlock';
+import { ConfirmedSwitch } from '../ui/ConfirmedSwitch';
 import { Choices, TextField } from '../ui/fields';
 import { Facts } from '../ui/Page';
 import { nodePortModes, type Team } from './labels';
@@ -22,7 +26,7 @@ const patch =
   (mode) =>
     api.PATCH('/teams/{team}', { params: { ...identify(team), query: { ...mode, namespaces } }, body });
 
-export function IsolationDialog({ team, onClose }: Props) {
+function IsolationDialog({ team, onClose }: Props) {
   const isolation = team.isolation === 'on' ? 'off' : 'on';
   return (
     <ConfirmDialog
@@ -38,7 +42,20 @@ export function IsolationDialog({ team, onClose }: Props) {
           ? 'While the global switch is on, other teams will need an exception to open a connection to it.'
           : 'The whole cluster will be able to reach it. Its exceptions are kept.'}
       </p>
+      {isolation === 'on' && <WouldBlock team={team.name} onLeave={onClose} />}
+      <FromFileNotice record={team} />
     </ConfirmDialog>
+  );
+}
+
+export function IsolationSwitch({ team, label }: { team: Team; label: string }) {
+  return (
+    <ConfirmedSwitch
+      label={label}
+      checked={team.isolation === 'on'}
+      disabled={!useMe().manages}
+      dialog={(close) => <IsolationDialog team={team} onClose={close} />}
+    />
   );
 }
 

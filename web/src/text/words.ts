@@ -13,3 +13,9 @@ export const splitList = (text: string) => text.split(/[\s,]+/).filter(Boolean);
 /** The server writes its messages in lower case and without a full stop. One that starts with a path or a quote keeps its case. */
 export const sentence = (text: string) =>
   (/^[a-z]+ /.test(text) ? capitalize(text) : text) + (/[.?!]$/.test(text) ? '' : '.');
+
+export function formatBytes(bytes: number) {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
+  const unit = ['bytes', 'KiB', 'MiB', 'GiB'][power];
+  return `${(bytes / 1024 ** power).toLocaleString('en', { maximumFractionDigits: 1 })} ${unit}`;
+}

@@ -1,6 +1,7 @@
 import type { LucideIcon } from 'lucide-react';
 import { useEffect, useId, type ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
+import { Badge } from './Badge';
 
 interface Props {
   title: string;
@@ -43,12 +44,15 @@ export function Page({ title, above, badge, children, ...rest }: Props & { above
   );
 }
 
-export function Section({ title, children, ...rest }: Props) {
+export function Section({ title, badge, children, ...rest }: Props & { badge?: ReactNode }) {
   const id = useId();
   return (
     <section className="stack" aria-labelledby={id}>
       <Heading {...rest}>
-        <h2 id={id}>{title}</h2>
+        <div className="row">
+          <h2 id={id}>{title}</h2>
+          {badge}
+        </div>
       </Heading>
       {children}
     </section>
@@ -79,13 +83,13 @@ export function Empty({ icon: Icon, title, actions, children }: Omit<Props, 'des
 }
 
 /** Tabs that are links, so that each has a URL. */
-export function Tabs({ label, tabs }: { label: string; tabs: { href: string; title: string }[] }) {
+export function Tabs({ label, tabs }: { label: string; tabs: { href: string; title: string; count?: number }[] }) {
   const [path] = useLocation();
   return (
     <nav className="tabs" aria-label={label}>
-      {tabs.map(({ href, title }) => (
-        <Link key={href} href={href} aria-current={href === path ? 'page' : undefined}>
-          {title}
+      {tabs.map(({ href, title, count }) => (
+        <Link key={href} href={href} aria-current={href.split('?')[0] === path ? 'page' : undefined}>
+          {title} {count ? <Badge>{count.toLocaleString('en')}</Badge> : null}
         </Link>
       ))}
     </nav>

@@ -43,7 +43,7 @@ export function Picker({ from, value, onChange, onPick = onChange, ...input }: P
   }
 
   function pick(name: string) {
-    enter('closed');
+    enter(options.find((option) => option.value === name)?.partial ? 'typing' : 'closed');
     onPick(name);
   }
 

@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight, SearchX } from 'lucide-react';
-import type { ReactNode } from 'react';
-import type { Pages } from '../api/records';
+import { useState, type ReactNode } from 'react';
+import { pageSize, type Pages } from '../api/records';
 import { Button } from './Button';
 import { Empty } from './Page';
 import { Loaded } from './Problem';
@@ -8,8 +8,8 @@ import { Loaded } from './Problem';
 export interface Column<T> {
   title: string;
   cell: (row: T) => ReactNode;
-  /** `actions` hides the title, `tight` never wraps, and `prose` takes the width that is left. */
-  kind?: 'actions' | 'tight' | 'prose';
+  /** `actions` hides the title, `tight` never wraps, `prose` takes the width that is left, and `wide` more. */
+  kind?: 'actions' | 'tight' | 'prose' | 'wide';
 }
 
 interface Props<T> {
@@ -45,6 +45,44 @@ export function Table<T>({ label, columns, rowKey, rows }: Props<T> & { rows: T[
   );
 }
 
+export const NoMatch = () => (
+  <Empty icon={SearchX} title="Nothing matches">
+    Change the search or the filters.
+  </Empty>
+);
+
+function Pager({ number, previous, next }: Omit<Pages<unknown>, 'query'>) {
+  if (!previous && !next) return null;
+  return (
+    <div className="pager">
+      <span className="muted">Page {number}</span>
+      <Button icon={ChevronLeft} aria-label="Previous page" disabled={!previous} onClick={previous} />
+      <Button icon={ChevronRight} aria-label="Next page" disabled={!next} onClick={next} />
+    </div>
+  );
+}
+
+/** Shows a page at a time of a list that came whole, since thousands of rows would stall the browser. */
+export function Sliced<T>({ rows, children }: { rows: T[]; children: (rows: T[]) => ReactNode }) {
+  const [wanted, turnTo] = useState(1);
+  const last = Math.max(1, Math.ceil(rows.length / pageSize));
+  const number = Math.min(wanted, last);
+  return (
+    <>
+      {children(rows.slice((number - 1) * pageSize, number * pageSize))}
+      <Pager
+        number={number}
+        previous={number > 1 ? () => turnTo(number - 1) : undefined}
+        next={number < last ? () => turnTo(number + 1) : undefined}
+      />
+    </>
+  );
+}
+
+export function LongTable<T>({ rows, ...table }: Props<T> & { rows: T[] }) {
+  return <Sliced rows={rows}>{(shown) => <Table rows={shown} {...table} />}</Sliced>;
+}
+
 interface PagedProps<T> {
   pages: Pages<T>;
   empty: ReactNode;
@@ -54,24 +92,11 @@ interface PagedProps<T> {
 
 export function Paged<T>({ pages, empty, filtered, children }: PagedProps<T> & { children: (rows: T[]) => ReactNode }) {
   const { query, number, previous, next } = pages;
-  const nothing =
-    filtered || previous || next ? (
-      <Empty icon={SearchX} title="Nothing matches">
-        Change the search or the filters.
-      </Empty>
-    ) : (
-      empty
-    );
+  const nothing = filtered || previous || next ? <NoMatch /> : empty;
   return (
     <div className="stack paged" aria-busy={query.isPlaceholderData}>
       <Loaded query={query}>{({ items }) => (items.length > 0 ? children(items) : nothing)}</Loaded>
-      {(previous ?? next) && (
-        <div className="pager">
-          <span className="muted">Page {number}</span>
-          <Button icon={ChevronLeft} aria-label="Previous page" disabled={!previous} onClick={previous} />
-          <Button icon={ChevronRight} aria-label="Next page" disabled={!next} onClick={next} />
-        </div>
-      )}
+      <Pager number={number} previous={previous} next={next} />
     </div>
   );
 }

@@ -14,6 +14,7 @@ export function useSuggestions(from: Suggester, typed: string, enabled: boolean)
     enabled,
     placeholderData: (previous, query) => (query?.queryKey.at(-2) === list ? previous : undefined),
   });
-  const options = data?.options.filter((option) => option.value.includes(typed.toLowerCase())) ?? [];
+  const options =
+    data?.options.filter((option) => (option.foundAs ?? option.value).includes(typed.toLowerCase())) ?? [];
   return { options, remark: error ? sentence(error.message) : data?.more ? 'Type to narrow the list.' : undefined };
 }

@@ -1,0 +1,25 @@
+import type { Schema } from '../api/client';
+
+type End = Schema<'End'>;
+
+export function endName({ kind, team, namespace, name, address }: End) {
+  const owner = kind === 'service' ? team || namespace : namespace;
+  return [owner, name].filter(Boolean).join('/') || address || 'Unknown';
+}
+
+function remark({ kind, team, namespace, name, address }: End) {
+  if (kind === 'address') return '';
+  if (kind === 'node') return name && address ? `node ${address}` : 'node';
+  if (kind === 'service') return team && namespace && namespace !== team ? `in ${namespace}` : '';
+  const what = name ? kind : 'any pod';
+  return team && team !== namespace ? `${what} of team ${team}` : what;
+}
+
+/** One end of a connection, as the server understood it. */
+export function Endpoint({ end }: { end: End }) {
+  return (
+    <>
+      <span className="name">{endName(end)}</span> <span className="hint">{remark(end)}</span>
+    </>
+  );
+}

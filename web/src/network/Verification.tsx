@@ -1,0 +1,72 @@
+import { api, type Schema } from '../api/client';
+import { useRecord } from '../api/records';
+import { count } from '../text/words';
+import { Badge } from '../ui/Badge';
+import { CopyButton } from '../ui/Code';
+import { Setting } from '../ui/Page';
+import { Problem } from '../ui/Problem';
+import { Sentence } from '../ui/Prose';
+import { Time } from '../ui/Time';
+
+const command = 'bulkhead verify';
+
+const states = {
+  never: { tone: 'warn', title: 'Never verified', meaning: 'Some clusters store policies and enforce none.' },
+  passed: { tone: 'good', title: 'Verified', meaning: 'Real connections were allowed and blocked as they should be.' },
+  failed: { tone: 'bad', title: 'Failed', meaning: 'The network plugin did not do as the policies say.' },
+  inconclusive: { tone: 'warn', title: 'Inconclusive', meaning: 'A connection that nothing should block failed.' },
+} as const;
+
+function Probes({ probes }: { probes: Schema<'Probe'>[] }) {
+  return (
+    <ul className="probes" aria-label="Probes">
+      {probes.map(({ name, allowed, want_allowed }, index) => (
+        <li key={index}>
+          {name}{' '}
+          <Badge tone={allowed === want_allowed ? 'good' : 'bad'}>
+            {allowed ? 'Connected' : 'Blocked'}
+            {allowed !== want_allowed && (want_allowed ? ', should connect' : ', should be blocked')}
+          </Badge>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** Whether the network plugin was seen to enforce what is applied. */
+export function Verification() {
+  const { data, error } = useRecord(['verification'], () => api.GET('/network/verification'));
+  if (!data) return error && <Problem error={error} />;
+  const { state, at, nodes, message, probes } = data;
+  const { tone, title, meaning } = states[state];
+  return (
+    <section className="card settings" aria-label="Enforcement">
+      <Setting
+        title="Enforcement"
+        value={
+          <>
+            <Badge tone={tone}>{title}</Badge>
+            {at && (
+              <span className="hint">
+                <Time value={at} />
+                {nodes ? `, on ${count(nodes, 'node')}` : ''}
+              </span>
+            )}
+          </>
+        }
+        description={
+          <>
+            <Sentence text={message || meaning} />{' '}
+            {!message?.includes(command) && (
+              <>
+                Run <code>{command}</code> to test it {at ? 'again' : 'with real connections'}.
+              </>
+            )}
+          </>
+        }
+        actions={<CopyButton text={command} what="the command that verifies" />}
+      />
+      {probes.length > 0 && <Probes probes={probes} />}
+    </section>
+  );
+}

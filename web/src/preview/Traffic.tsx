@@ -1,0 +1,106 @@
+import { Trash2 } from 'lucide-react';
+import { api, type Schema } from '../api/client';
+import { useMe } from '../api/session';
+import { ConfirmDialog } from '../changes/dialogs';
+import { count } from '../text/words';
+import { Code } from '../ui/Code';
+import { DialogButton } from '../ui/DialogButton';
+import { Section, Setting } from '../ui/Page';
+import { LongTable, type Column } from '../ui/Table';
+import { Time } from '../ui/Time';
+import { formats, skippedLines } from './intake';
+
+type Summary = Schema<'FlowSummary'>;
+
+const columns: Column<Schema<'FlowImport'>>[] = [
+  {
+    title: 'File',
+    cell: (file) => (
+      <>
+        <span className="name">{file.name || 'No name'}</span> <span className="hint">{formats[file.format]}</span>
+        {skippedLines(file).map((line) => (
+          <p key={line} className="hint">
+            {line}
+          </p>
+        ))}
+      </>
+    ),
+  },
+  { title: 'Lines', kind: 'tight', cell: ({ lines }) => lines.toLocaleString('en') },
+  { title: 'Connections', kind: 'tight', cell: ({ connections }) => connections.toLocaleString('en') },
+  { title: 'By', cell: ({ imported_by }) => imported_by },
+  { title: 'Imported', kind: 'tight', cell: ({ imported_at }) => <Time value={imported_at} /> },
+];
+
+const csv = `source_namespace,source,target_namespace,target,port,protocol
+shop,checkout,payments,ledger,80,TCP
+,192.0.2.10,payments,ledger,443,TCP`;
+
+export function Sources() {
+  return (
+    <Section
+      title="Where traffic comes from"
+      description="Choose a file with “Import a file”, or drop it on this page. It may be gzipped. Cover a whole business cycle: a monthly job shows only in the logs of its day."
+    >
+      <div className="card settings sources">
+        <Setting title="Cilium" description={<code>hubble observe --follow -o jsonpb &gt; flows.jsonl</code>} />
+        <Setting
+          title="Calico"
+          description={
+            <>
+              Save Whisker’s answer to <code>GET /flows</code>.
+            </>
+          }
+        />
+        <Setting
+          title="No flow logs"
+          description="“Scan workloads” finds other teams’ service names in environment variables, arguments and ConfigMaps, and never reads a Secret. Add what it cannot see as CSV:"
+        />
+        <Code label="A CSV file">
+          <span>{csv}</span>
+        </Code>
+      </div>
+    </Section>
+  );
+}
+
+function ClearDialog({ summary, onClose }: { summary: Summary; onClose: () => void }) {
+  return (
+    <ConfirmDialog
+      title="Clear the stored traffic?"
+      action="Clear"
+      done="Traffic cleared"
+      danger
+      write={(query) => api.DELETE('/network/flows', { params: { query } })}
+      onClose={onClose}
+    >
+      <p>
+        Bulkhead forgets every import and the last scan: {count(summary.observed, 'observed connection')} and{' '}
+        {count(summary.inferred, 'inferred one')}. Exceptions that you have accepted stay.
+      </p>
+    </ConfirmDialog>
+  );
+}
+
+export function Traffic({ summary }: { summary: Summary }) {
+  const { observed, inferred, imports } = summary;
+  const clear = useMe().manages && (
+    <DialogButton icon={Trash2} dialog={(close) => <ClearDialog summary={summary} onClose={close} />}>
+      Clear all
+    </DialogButton>
+  );
+  return (
+    <>
+      <Section
+        title="Imports"
+        description={`${count(observed, 'connection')} from files, and ${inferred.toLocaleString('en')} inferred by the last scan.`}
+        actions={clear}
+      >
+        {imports.length > 0 && (
+          <LongTable label="Imports" columns={columns} rows={imports} rowKey={(row) => imports.indexOf(row)} />
+        )}
+      </Section>
+      <Sources />
+    </>
+  );
+}

@@ -1,0 +1,108 @@
+import { useMutation } from '@tanstack/react-query';
+import { ScanSearch, X } from 'lucide-react';
+import { useRef, useState } from 'react';
+import { refreshRecords } from '../api/cache';
+import { api, ApiError, read, type Schema } from '../api/client';
+import { upload } from '../api/upload';
+import { count, formatBytes } from '../text/words';
+import { Button } from '../ui/Button';
+import { Notice } from '../ui/Notice';
+import { Sentence, Sentences } from '../ui/Prose';
+import { toast } from '../ui/toasts';
+
+type Import = Schema<'FlowImport'>;
+
+export const formats: Record<Import['format'], string> = { hubble: 'Hubble', whisker: 'Calico Whisker', csv: 'CSV' };
+
+/** One import at a time, with how far it has come. */
+export function useImport() {
+  const [sent, setSent] = useState(0);
+  const running = useRef<AbortController>(undefined);
+  const mutation = useMutation({
+    mutationFn: (file: File) => {
+      running.current = new AbortController();
+      const query = { name: file.name.slice(0, 200) };
+      return read(upload('/network/flows', file, { query, onProgress: setSent, signal: running.current.signal }));
+    },
+    onSettled: refreshRecords,
+  });
+  return {
+    mutation,
+    sent,
+    start: (file: File) => {
+      if (mutation.isPending) return toast({ tone: 'warn', title: 'Wait until this import has ended' });
+      setSent(0);
+      mutation.mutate(file);
+    },
+    dismiss: () => {
+      mutation.reset();
+      running.current?.abort();
+    },
+  };
+}
+
+export const skippedLines = ({ skipped_by_cause }: Import) =>
+  skipped_by_cause.map(
+    ({ cause, count: n, first_line }) =>
+      `${count(n, 'line')} skipped, ${n > 1 ? 'from' : 'at'} line ${first_line}: ${cause}`,
+  );
+
+function describe(report: Import) {
+  const { format, lines, connections, new_connections, repeated } = report;
+  if (repeated) return 'The same traffic was imported before, so nothing changed.';
+  const found = `${count(connections, 'connection')} in ${count(lines, 'line')} of ${formats[format]}`;
+  return `${found}, ${new_connections.toLocaleString('en')} of them new.`;
+}
+
+export function ImportStatus({ mutation, sent, dismiss }: Omit<ReturnType<typeof useImport>, 'start'>) {
+  const { variables: file, data: report, error } = mutation;
+  if (!file) return null;
+  const close = <Button variant="quiet" icon={X} aria-label="Dismiss" onClick={dismiss} />;
+  if (error) {
+    const refused = error instanceof ApiError && error.status >= 400 && error.status < 500;
+    return (
+      <Notice tone="bad" title={`${file.name} ${refused ? 'was refused' : 'did not get through'}`} action={close}>
+        <Sentence text={error.message} />
+      </Notice>
+    );
+  }
+  if (report) {
+    const remarks = [...skippedLines(report), ...(report.warnings ?? [])];
+    return (
+      <div role="status" aria-label="Import">
+        <Notice
+          tone={report.repeated ? 'neutral' : remarks.length > 0 ? 'warn' : 'good'}
+          title={`Read ${file.name}`}
+          action={close}
+        >
+          {describe(report)}
+          {remarks.length > 0 && <Sentences texts={remarks} />}
+        </Notice>
+      </div>
+    );
+  }
+  const sending = sent < file.size;
+  return (
+    <Notice title={`Importing ${file.name}`} action={sending && <Button onClick={dismiss}>Cancel</Button>}>
+      <progress aria-label="Sent so far" max={file.size} value={sent} />
+      <p className="hint">{sending ? `${formatBytes(sent)} of ${formatBytes(file.size)}` : 'Storing…'}</p>
+    </Notice>
+  );
+}
+
+export function ScanButton() {
+  const scan = useMutation({
+    mutationFn: () => read(api.POST('/network/flows/scan')),
+    onSuccess: ({ workloads, connections, warnings = [] }) => {
+      const title = `Inferred ${count(connections, 'connection')} from ${count(workloads, 'workload')}`;
+      toast({ tone: warnings.length > 0 ? 'warn' : 'good', title, lines: warnings });
+      refreshRecords();
+    },
+    onError: (error) => toast({ tone: 'bad', title: 'The scan failed', lines: [error.message] }),
+  });
+  return (
+    <Button icon={ScanSearch} disabled={scan.isPending} onClick={() => scan.mutate()}>
+      {scan.isPending ? 'Scanning…' : 'Scan workloads'}
+    </Button>
+  );
+}
