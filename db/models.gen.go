@@ -33,6 +33,26 @@ type AuditLog struct {
 	After    []byte
 }
 
+type Flow struct {
+	ID         []byte
+	Connection []byte
+	Inferred   bool
+	Count      int64
+	LastSeen   *time.Time
+}
+
+type FlowImport struct {
+	Digest         []byte
+	Name           string
+	Format         string
+	Lines          int64
+	Skipped        []byte
+	Connections    int32
+	NewConnections int32
+	ImportedAt     time.Time
+	ImportedBy     string
+}
+
 type Head struct {
 	Singleton bool
 	Revision  int64
@@ -73,6 +93,7 @@ type NetworkException struct {
 	RequestedBy     []string
 	DecidedBy       string
 	DecisionNote    string
+	AppliedBy       string
 }
 
 type NetworkSetting struct {
@@ -114,6 +135,7 @@ type Service struct {
 	Revision  int64
 	CreatedAt time.Time
 	UpdatedAt time.Time
+	AppliedBy string
 }
 
 type Session struct {
@@ -144,6 +166,7 @@ type Team struct {
 	UpdatedAt         time.Time
 	Isolation         string
 	NodePorts         string
+	AppliedBy         string
 }
 
 type TeamMember struct {
@@ -155,6 +178,7 @@ type TeamMember struct {
 	Revision  int64
 	CreatedAt time.Time
 	UpdatedAt time.Time
+	AppliedBy string
 }
 
 type TeamNamespace struct {

@@ -11,7 +11,7 @@ import (
 )
 
 const allExceptions = `-- name: AllExceptions :many
-SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note FROM network_exceptions
+SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note, applied_by FROM network_exceptions
 `
 
 func (q *Queries) AllExceptions(ctx context.Context) ([]NetworkException, error) {
@@ -45,6 +45,7 @@ func (q *Queries) AllExceptions(ctx context.Context) ([]NetworkException, error)
 			&i.RequestedBy,
 			&i.DecidedBy,
 			&i.DecisionNote,
+			&i.AppliedBy,
 		); err != nil {
 			return nil, err
 		}
@@ -180,7 +181,7 @@ func (q *Queries) PutSettings(ctx context.Context, arg PutSettingsParams) error 
 }
 
 const someExceptions = `-- name: SomeExceptions :many
-SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note FROM network_exceptions WHERE id = ANY($1::text[])
+SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note, applied_by FROM network_exceptions WHERE id = ANY($1::text[])
 `
 
 func (q *Queries) SomeExceptions(ctx context.Context, ids []string) ([]NetworkException, error) {
@@ -214,6 +215,7 @@ func (q *Queries) SomeExceptions(ctx context.Context, ids []string) ([]NetworkEx
 			&i.RequestedBy,
 			&i.DecidedBy,
 			&i.DecisionNote,
+			&i.AppliedBy,
 		); err != nil {
 			return nil, err
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 const allMembers = `-- name: AllMembers :many
-SELECT id, team, kind, name, role, revision, created_at, updated_at FROM team_members
+SELECT id, team, kind, name, role, revision, created_at, updated_at, applied_by FROM team_members
 `
 
 func (q *Queries) AllMembers(ctx context.Context) ([]TeamMember, error) {
@@ -32,6 +32,7 @@ func (q *Queries) AllMembers(ctx context.Context) ([]TeamMember, error) {
 			&i.Revision,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.AppliedBy,
 		); err != nil {
 			return nil, err
 		}
@@ -79,7 +80,7 @@ func (q *Queries) AllRetired(ctx context.Context) ([]RetiredNamespace, error) {
 }
 
 const allServices = `-- name: AllServices :many
-SELECT namespace, name, team, selector, ports, revision, created_at, updated_at FROM services
+SELECT namespace, name, team, selector, ports, revision, created_at, updated_at, applied_by FROM services
 `
 
 func (q *Queries) AllServices(ctx context.Context) ([]Service, error) {
@@ -100,6 +101,7 @@ func (q *Queries) AllServices(ctx context.Context) ([]Service, error) {
 			&i.Revision,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.AppliedBy,
 		); err != nil {
 			return nil, err
 		}
@@ -141,7 +143,7 @@ func (q *Queries) AllTeamNamespaces(ctx context.Context) ([]TeamNamespace, error
 }
 
 const allTeams = `-- name: AllTeams :many
-SELECT name, display_name, namespace_patterns, revision, created_at, updated_at, isolation, node_ports FROM teams
+SELECT name, display_name, namespace_patterns, revision, created_at, updated_at, isolation, node_ports, applied_by FROM teams
 `
 
 func (q *Queries) AllTeams(ctx context.Context) ([]Team, error) {
@@ -162,6 +164,7 @@ func (q *Queries) AllTeams(ctx context.Context) ([]Team, error) {
 			&i.UpdatedAt,
 			&i.Isolation,
 			&i.NodePorts,
+			&i.AppliedBy,
 		); err != nil {
 			return nil, err
 		}
@@ -383,7 +386,7 @@ func (q *Queries) PutTeam(ctx context.Context, arg PutTeamParams) error {
 }
 
 const someMembers = `-- name: SomeMembers :many
-SELECT id, team, kind, name, role, revision, created_at, updated_at FROM team_members WHERE id = ANY($1::text[])
+SELECT id, team, kind, name, role, revision, created_at, updated_at, applied_by FROM team_members WHERE id = ANY($1::text[])
 `
 
 func (q *Queries) SomeMembers(ctx context.Context, ids []string) ([]TeamMember, error) {
@@ -404,6 +407,7 @@ func (q *Queries) SomeMembers(ctx context.Context, ids []string) ([]TeamMember, 
 			&i.Revision,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.AppliedBy,
 		); err != nil {
 			return nil, err
 		}
@@ -451,7 +455,7 @@ func (q *Queries) SomeRetired(ctx context.Context, ids []string) ([]RetiredNames
 }
 
 const someServices = `-- name: SomeServices :many
-SELECT namespace, name, team, selector, ports, revision, created_at, updated_at FROM services
+SELECT namespace, name, team, selector, ports, revision, created_at, updated_at, applied_by FROM services
 WHERE (namespace, name) IN (SELECT split_part(id, '/', 1), split_part(id, '/', 2) FROM unnest($1::text[]) AS id)
 `
 
@@ -473,6 +477,7 @@ func (q *Queries) SomeServices(ctx context.Context, ids []string) ([]Service, er
 			&i.Revision,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.AppliedBy,
 		); err != nil {
 			return nil, err
 		}
@@ -514,7 +519,7 @@ func (q *Queries) SomeTeamNamespaces(ctx context.Context, teams []string) ([]Tea
 }
 
 const someTeams = `-- name: SomeTeams :many
-SELECT name, display_name, namespace_patterns, revision, created_at, updated_at, isolation, node_ports FROM teams WHERE name = ANY($1::text[])
+SELECT name, display_name, namespace_patterns, revision, created_at, updated_at, isolation, node_ports, applied_by FROM teams WHERE name = ANY($1::text[])
 `
 
 func (q *Queries) SomeTeams(ctx context.Context, ids []string) ([]Team, error) {
@@ -535,6 +540,7 @@ func (q *Queries) SomeTeams(ctx context.Context, ids []string) ([]Team, error) {
 			&i.UpdatedAt,
 			&i.Isolation,
 			&i.NodePorts,
+			&i.AppliedBy,
 		); err != nil {
 			return nil, err
 		}
