@@ -1,7 +1,12 @@
 package flows
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"net/netip"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -18,7 +23,107 @@ type Mention struct {
 	Evidence string
 }
 
-// Mentions returns what the pods of a template may dial.
+// Mentions returns what the pods of a template may dial outside their own namespace, once each
+// and in a fixed order. configMap returns the data of one in that namespace, or nil. Secrets are never read.
 func Mentions(namespace string, template *corev1.PodTemplateSpec, configMap func(name string) map[string]string) []Mention {
-	return nil
+	s := search{namespace: namespace, configMap: configMap, seen: map[Mention]bool{}}
+	for _, container := range slices.Concat(template.Spec.Containers, template.Spec.InitContainers) {
+		s.container(&container)
+	}
+	for _, volume := range template.Spec.Volumes {
+		if source := volume.ConfigMap; source != nil {
+			s.files(source.Name, source.Items)
+		}
+		if volume.Projected != nil {
+			for _, projection := range volume.Projected.Sources {
+				if source := projection.ConfigMap; source != nil {
+					s.files(source.Name, source.Items)
+				}
+			}
+		}
+	}
+	return s.found
+}
+
+type search struct {
+	namespace string
+	configMap func(name string) map[string]string
+	seen      map[Mention]bool
+	found     []Mention
+}
+
+func (s *search) container(c *corev1.Container) {
+	// Kubernetes fills in $(NAME), and charts build URLs that way.
+	values, evidence := map[string]string{}, map[string]string{}
+	for _, from := range c.EnvFrom {
+		if ref := from.ConfigMapRef; ref != nil {
+			for key, value := range s.configMap(ref.Name) {
+				values[from.Prefix+key], evidence[from.Prefix+key] = value, inConfigMap(ref.Name, key)
+			}
+		}
+	}
+	for _, env := range c.Env {
+		values[env.Name], evidence[env.Name] = expand(env.Value, values), "env "+env.Name
+		if from := env.ValueFrom; from != nil && from.ConfigMapKeyRef != nil {
+			ref := from.ConfigMapKeyRef
+			values[env.Name], evidence[env.Name] = s.configMap(ref.Name)[ref.Key], inConfigMap(ref.Name, ref.Key)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		// DB_HOST often has its port in DB_PORT.
+		var port int32
+		if stem, ok := strings.CutSuffix(name, "HOST"); ok {
+			port = portAt(values[stem+"PORT"])
+		}
+		s.text(values[name], evidence[name], port)
+	}
+	for _, word := range c.Command {
+		s.text(expand(word, values), "command of container "+c.Name, 0)
+	}
+	for _, word := range c.Args {
+		s.text(expand(word, values), "args of container "+c.Name, 0)
+	}
+}
+
+func (s *search) files(name string, items []corev1.KeyToPath) {
+	data := s.configMap(name)
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		if len(items) == 0 || slices.ContainsFunc(items, func(item corev1.KeyToPath) bool { return item.Key == key }) {
+			s.text(data[key], inConfigMap(name, key), 0)
+		}
+	}
+}
+
+func inConfigMap(name, key string) string { return fmt.Sprintf("ConfigMap %s, key %s", name, key) }
+
+func (s *search) text(text, evidence string, port int32) {
+	for mention := range hostsIn(text) {
+		mention.Port = cmp.Or(mention.Port, port)
+		if !s.seen[mention] && (mention.Address.IsValid() || mention.Namespace != s.namespace) {
+			s.seen[mention] = true
+			mention.Evidence = evidence
+			s.found = append(s.found, mention)
+		}
+	}
+}
+
+// expand fills in the references to variables that are known.
+func expand(text string, values map[string]string) string {
+	// Variables that repeat each other would double at each step.
+	const longest = 4096
+	var out strings.Builder
+	for out.Len() < longest {
+		before, rest, opened := strings.Cut(text, "$(")
+		name, after, closed := strings.Cut(rest, ")")
+		if !opened || !closed {
+			break
+		}
+		value, known := values[name]
+		if !known || len(value) > longest {
+			value = "$(" + name + ")"
+		}
+		out.WriteString(before + value)
+		text = after
+	}
+	return out.String() + text
 }

@@ -1,0 +1,145 @@
+package flows
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// hubbleEvent is a flow, in its envelope or bare, or an event of another kind.
+type hubbleEvent struct {
+	hubbleFlow
+	Flow       *hubbleFlow `json:"flow"`
+	LostEvents *struct{}   `json:"lost_events"`
+	NodeStatus *struct{}   `json:"node_status"`
+}
+
+type hubbleFlow struct {
+	Time       time.Time `json:"time"`
+	Verdict    string    `json:"verdict"`
+	DropReason int       `json:"drop_reason"`
+	DropText   any       `json:"drop_reason_desc"`
+	IP         struct {
+		Source string `json:"source"`
+	} `json:"IP"`
+	L4 *struct{ TCP, UDP, SCTP *hubblePorts } `json:"l4"`
+	L7 struct {
+		Type string `json:"type"`
+	} `json:"l7"`
+	Source      json.RawMessage `json:"source"`
+	Destination json.RawMessage `json:"destination"`
+	Service     struct {
+		Name      string `json:"name"`
+		Namespace string `json:"namespace"`
+	} `json:"destination_service"`
+	IsReply *bool  `json:"is_reply"`
+	Reply   *bool  `json:"reply"`
+	Point   string `json:"trace_observation_point"`
+}
+
+type hubblePorts struct {
+	Port  int32                   `json:"destination_port"`
+	Flags struct{ SYN, ACK bool } `json:"flags"`
+}
+
+func (t *tally) readHubble(event *hubbleEvent) error {
+	flow := cmp.Or(event.Flow, &event.hubbleFlow)
+	isFlow := event.Flow != nil || flow.Verdict != "" || flow.L4 != nil
+	if isFlow || event.LostEvents != nil || event.NodeStatus != nil {
+		t.file.Format = cmp.Or(t.file.Format, Hubble)
+	}
+	if event.LostEvents != nil {
+		t.warn("Hubble lost events during the capture, so rare connections may be missing: capture again with a narrower filter")
+	}
+	if !isFlow {
+		return t.skip(skipEvent)
+	}
+	l, cause := flow.link()
+	if cause != "" {
+		return t.skip(cause)
+	}
+	source, err := t.endpoint(flow.Source)
+	if err != nil {
+		return err
+	}
+	target, err := t.endpoint(flow.Destination)
+	if err != nil {
+		return err
+	}
+	switch service := flow.Service; {
+	case target.Kind == Pods && service.Namespace == target.Namespace:
+		l.service = service.Name
+	case target.Kind != Pods && service.Name != "" && service.Namespace != "":
+		// It was seen on its way to the Service's address, before a pod was chosen.
+		target = &endpoint{End: End{Kind: Pods, Namespace: strings.Clone(service.Namespace), Name: strings.Clone(service.Name)}}
+		l.service, l.dialled = service.Name, true
+	case target.Kind != Pods:
+		return t.skip(skipNotPod)
+	}
+	switch {
+	case source.Kind == OwnNode && (strings.EqualFold(flow.Point, "TO_OVERLAY") || strings.EqualFold(flow.Point, "TO_NETWORK")):
+		// The host is the node that saw the packet, and the packet is leaving it.
+		source = &endpoint{End: End{Kind: Node}}
+	case source.Kind == Address && source.Name == "":
+		address, ok := parseAddress(flow.IP.Source)
+		if !ok {
+			return t.skip(skipNoSource)
+		}
+		source = &endpoint{End: End{Kind: Address, Address: address}}
+	}
+	if l.source, err = source.indexIn(t); err != nil {
+		return err
+	}
+	if l.target, err = target.indexIn(t); err != nil {
+		return err
+	}
+	return t.add(l, flow.Time)
+}
+
+// link returns all but the ends of a connection, or why the flow shows none.
+func (f *hubbleFlow) link() (l link, skip string) {
+	switch strings.ToUpper(f.Verdict) {
+	case "TRACED", "TRANSLATED":
+		return l, skipSocket
+	case "ERROR":
+		return l, skipDrop
+	case "DROPPED":
+		l.denied = true
+	}
+	var ports *hubblePorts
+	switch {
+	case f.L4 == nil:
+		return l, skipProtocol
+	case f.L4.TCP != nil:
+		ports, l.port.Protocol = f.L4.TCP, "TCP"
+	case f.L4.UDP != nil:
+		ports, l.port.Protocol = f.L4.UDP, "UDP"
+	case f.L4.SCTP != nil:
+		ports, l.port.Protocol = f.L4.SCTP, "SCTP"
+	default:
+		return l, skipProtocol
+	}
+	l.port.Port = ports.Port
+	switch reply := cmp.Or(f.IsReply, f.Reply); {
+	case reply != nil && *reply, strings.EqualFold(f.L7.Type, "RESPONSE"):
+		return l, skipReply
+	case reply == nil && f.L7.Type == "" && f.L4.TCP != nil && (!ports.Flags.SYN || ports.Flags.ACK):
+		return l, skipUnsure
+	case l.denied && !f.droppedByPolicy():
+		return l, skipDrop
+	case ports.Port == 0:
+		return l, skipNoPort
+	}
+	return l, ""
+}
+
+// droppedByPolicy tells a refused connection from a lost packet, and from one request
+// that a proxy refused on a connection that was allowed.
+func (f *hubbleFlow) droppedByPolicy() bool {
+	const policyDenied, policyDeny = 133, 181
+	if text, ok := f.DropText.(string); ok {
+		return strings.HasPrefix(strings.ToUpper(text), "POLICY_DEN")
+	}
+	return f.DropReason == policyDenied || f.DropReason == policyDeny || f.DropReason == 0 && f.L7.Type == ""
+}
