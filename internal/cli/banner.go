@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
+	"os"
 	"strings"
+
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
 )
 
 func (d *dev) banner(address string) string {
-	token, kubectl := d.config.AdminToken, shellWord(cmp.Or(d.plane.Kubectl(), "kubectl"))
+	token, kubectl := d.config.AdminToken, terminal.ShellWord(cmp.Or(d.plane.Kubectl(), "kubectl"))
+	self, _ := os.Executable()
 	var b strings.Builder
 	fmt.Fprintf(&b, `
 Bulkhead is running at %[1]s. This link signs you in:
@@ -22,11 +25,16 @@ For another terminal:
     export BULKHEAD_TOKEN=%[3]s
     export KUBECONFIG=%[4]s
     alias kubectl=%[5]s
-`, address, url.QueryEscape(token), shellWord(token), shellWord(d.plane.Kubeconfig()), shellWord(kubectl))
+    alias bulkhead=%[6]s
+`, address, url.QueryEscape(token), terminal.ShellWord(token), terminal.ShellWord(d.plane.Kubeconfig()), terminal.ShellWord(kubectl),
+		terminal.ShellWord(terminal.ShellWord(cmp.Or(self, "bulkhead"))))
 	if d.samples {
 		b.WriteString(`
 Things to try:
 
+    bulkhead teams
+    bulkhead check search/query payments/ledger:80
+    bulkhead exceptions create search/query payments/ledger:80 --reason 'indexes orders' --expires 7d
     kubectl get networkpolicies -A
     curl -H "Authorization: Bearer $BULKHEAD_TOKEN" "$BULKHEAD_URL/api/v1/network/exceptions?wait=true" \
         -d '{"source": {"kind": "team", "team": "search"}, "target": {"team": "shop", "service": "checkout"}}'
@@ -43,12 +51,4 @@ Data is kept in %s. Ctrl-C stops everything.
 		b.WriteString("No kube-controller-manager was found, so deleted namespaces stay terminating.\n")
 	}
 	return b.String() + "\n"
-}
-
-// shellWord quotes text that a shell would split or expand.
-func shellWord(s string) string {
-	if regexp.MustCompile(`^[\w./:@%+=-]+$`).MatchString(s) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

@@ -1,5 +1,5 @@
-// Package cli is the bulkhead command: it reads flags and the environment, finds or
-// starts a database and a cluster, and hands over to the server.
+// Package cli is the bulkhead command. For the server it reads flags and the environment,
+// and finds or starts a database and a cluster. The commands that talk to a server are in client.
 package cli
 
 import (
@@ -11,28 +11,48 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
+	"github.com/bulkhead-dev/bulkhead/internal/cli/client"
 	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
 )
 
 // New returns the root command.
 func New() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "bulkhead",
-		Short: "Keep teams apart on a shared Kubernetes cluster",
-		Long: "Bulkhead keeps teams apart on a shared Kubernetes cluster.\n\n" +
-			"Each flag can also be set in the environment: --sync-schedule is BULKHEAD_SYNC_SCHEDULE.",
-		SilenceUsage: true, SilenceErrors: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return fromEnvironment(cmd.Flags()) },
-	}
+	root := group("bulkhead", "Keep teams apart on a shared Kubernetes cluster")
+	root.Long = root.Short + ".\n\n" +
+		"Client commands use BULKHEAD_URL and BULKHEAD_TOKEN, or what `bulkhead login` stored. The server's\n" +
+		"flags can also be set in the environment: --sync-schedule is BULKHEAD_SYNC_SCHEDULE."
+	root.Example = "  bulkhead dev\n  bulkhead check shop/checkout payments/ledger:80\n" +
+		"  bulkhead exceptions create shop/checkout payments/ledger:80 --reason 'posts orders' --expires 7d"
+	root.SilenceUsage, root.SilenceErrors = true, true
 	root.SetOut(os.Stdout)
-	root.PersistentFlags().String("log-level", "info", "debug, info, warn or error")
-	root.PersistentFlags().String("log-format", "auto", "text, json, or auto for text on a terminal")
-	root.AddCommand(serveCommand(), devCommand(), migrateCommand(), adminTokenCommand())
-	root.AddCommand(verifyCommand(), doctorCommand(), uninstallCommand(), versionCommand())
+	root.SetFlagErrorFunc(terminal.FlagError)
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	section("Teams and exceptions", client.Records()...)
+	section("Traffic and status", client.Diagnosis()...)
+	section("Config as code", client.Config()...)
+	section("Signing in", client.Access()...)
+	section("Running Bulkhead", operating(serveCommand(), devCommand(), migrateCommand(), adminTokenCommand(), verifyCommand(), doctorCommand(), uninstallCommand())...)
+	root.AddCommand(versionCommand())
 	return root
+}
+
+// operating gives commands a log, and flags that the environment can set. Client commands have
+// neither: the server's BULKHEAD_NAMESPACE, say, must not become a team's --namespace.
+func operating(commands ...*cobra.Command) []*cobra.Command {
+	for _, cmd := range commands {
+		cmd.PersistentFlags().String("log-level", "info", "debug, info, warn or error")
+		cmd.PersistentFlags().String("log-format", "auto", "text, json, or auto for text on a terminal")
+		cmd.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return fromEnvironment(cmd.Flags()) }
+	}
+	return commands
 }
 
 // fromEnvironment fills the flags that were not given.
@@ -49,26 +69,7 @@ func fromEnvironment(flags *pflag.FlagSet) error {
 	return errors.Join(errs...)
 }
 
-// secret reads a variable, or the file that NAME_FILE names. Secrets have no flags,
-// which every user of the machine could read.
-func secret(name string) (string, error) {
-	value, file := strings.TrimSpace(os.Getenv(name)), os.Getenv(name+"_FILE")
-	if file == "" {
-		return value, nil
-	}
-	if value != "" {
-		return "", fmt.Errorf("both %s and %[1]s_FILE are set: keep one", name)
-	}
-	content, err := os.ReadFile(file)
-	if err != nil {
-		return "", fmt.Errorf("%s_FILE: %w", name, err)
-	}
-	value = strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
-	if value == "" || strings.ContainsAny(value, "\r\n\x00") {
-		return "", fmt.Errorf("%s_FILE: %s must hold the secret as one line of UTF-8 text", name, file)
-	}
-	return value, nil
-}
+func secret(name string) (string, error) { return terminal.Secret(name) }
 
 func newLog(cmd *cobra.Command) (*slog.Logger, error) {
 	var level slog.Level
@@ -78,7 +79,7 @@ func newLog(cmd *cobra.Command) (*slog.Logger, error) {
 	format := cmd.Flag("log-format").Value.String()
 	handler := func(level slog.Level) slog.Handler {
 		options := &slog.HandlerOptions{Level: level}
-		if format == "text" || format == "auto" && term.IsTerminal(int(os.Stderr.Fd())) {
+		if format == "text" || format == "auto" && terminal.Is(os.Stderr) {
 			return slog.NewTextHandler(os.Stderr, options)
 		}
 		return slog.NewJSONHandler(os.Stderr, options)
@@ -94,7 +95,7 @@ func newLog(cmd *cobra.Command) (*slog.Logger, error) {
 // group is a command that only holds others. Cobra's own would answer a mistyped
 // subcommand with help and success.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{Use: use, Short: short, Args: terminal.NoSubcommand, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(commands...)
 	return cmd
 }

@@ -1,0 +1,63 @@
+package client
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/oapi-codegen/nullable"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+)
+
+func auditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "audit", SuggestFor: []string{"log", "logs", "history"}, Short: "List who changed what, newest first",
+		Example: "  bulkhead audit --team shop\n  bulkhead audit --kind exception --limit 5 --diff",
+	}
+	var kind api.AuditKind
+	team := teamFlag(cmd, "only changes that touch this team, which may be a deleted one")
+	choose(cmd, &kind, "kind", "team retired_namespace service member exception settings install token flows", "only changes to this kind of record")
+	most := cmd.Flags().Int("limit", 100, "the most entries to show; 0 is all")
+	diff := cmd.Flags().Bool("diff", false, "show each record before and after")
+	return reads(cmd, func(s *session, _ []string) error {
+		if *most < 0 {
+			return errors.New("--limit cannot be negative: 0 shows all")
+		}
+		entries, more, err := first[api.AuditEntry](*most, func(limit *int, cursor *string) (*http.Response, error) {
+			return s.ListAudit(s.ctx, &api.ListAuditParams{Limit: limit, Cursor: cursor, Team: optional(*team), Kind: optional(kind)})
+		})
+		if err != nil {
+			return err
+		}
+		if more && !s.changed("limit") {
+			defer s.note("There are older entries: --limit 0 shows all.")
+		}
+		row := func(e api.AuditEntry) []string {
+			return []string{stamp(e.At), e.Actor, e.Action, string(e.Kind), pick(uuid.Validate(e.Object) == nil, shortID(e.Object), e.Object), some(e.Teams, len(e.Teams))}
+		}
+		if !*diff || len(entries.Items) == 0 {
+			return table(s, entries, "entries", "TIME,ACTOR,ACTION,KIND,OBJECT,TEAMS", row)
+		}
+		return terminal.Print(s.cmd, entries, func(w io.Writer) {
+			for _, e := range entries.Items {
+				terminal.Linef(w, "%s", strings.Join(row(e)[:5], "  "))
+				terminal.Diff(s.cmd, w, recordText(e.Before), recordText(e.After))
+			}
+		})
+	})
+}
+
+func recordText(record nullable.Nullable[map[string]any]) string {
+	fields, absent := record.Get()
+	if absent != nil {
+		return ""
+	}
+	text, _ := yaml.Marshal(fields) // it came from JSON
+	return string(text)
+}

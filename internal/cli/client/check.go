@@ -1,0 +1,51 @@
+package client
+
+import (
+	"cmp"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/notation"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+)
+
+func checkCommand() *cobra.Command {
+	return reads(&cobra.Command{
+		Use: "check SOURCE TARGET:PORT", Short: "Say whether one end can reach another, and why", SuggestFor: []string{"can-i", "reach", "why"},
+		Long: "Say whether one end can reach another, and why. Every NetworkPolicy counts, whoever wrote it.\n\n" +
+			"Each end is TEAM/SERVICE, NAMESPACE/POD, a Service's DNS name or an address. No packet is sent.\n" +
+			"The exit code is 0 for allowed, 2 for blocked and 1 for an error.",
+		Example: "  bulkhead check shop/checkout payments/ledger:80\n  bulkhead check shop/checkout-7d9f-x2x4q dns.infra.svc:53/udp\n  bulkhead check 2001:db8::7 '[fd00:10::5]:443'",
+	}, func(s *session, args []string) error {
+		target, port, err := notation.ParseDialled(args[1])
+		if err != nil {
+			return err
+		}
+		source := strings.Trim(args[0], "[]")
+		for _, end := range []string{source, target} {
+			if ref, err := notation.ParseService(end); err == nil {
+				s.named = append(s.named, ref)
+			}
+		}
+		answer, err := read[api.Answer](s.Check(s.ctx, api.Question{Source: source, Target: target, Port: port.Port, Protocol: port.Protocol}))
+		if err != nil {
+			return err
+		}
+		return cmp.Or(terminal.Print(s.cmd, answer, func(w io.Writer) {
+			terminal.Linef(w, "%s: %s -> %s", pick(answer.Allowed, "allowed", "blocked"), args[0], args[1])
+			for _, reason := range answer.Reasons {
+				terminal.Linef(w, "  %s", inCommands(reason))
+			}
+			for _, caveat := range answer.Caveats {
+				terminal.Linef(w, "  Caveat: %s", inCommands(caveat))
+			}
+			if answer.Suggestion != nil {
+				terminal.Linef(w, "To allow it:")
+				terminal.Linef(w, "  %s", s.createCommand(*answer.Suggestion))
+			}
+		}), no(!answer.Allowed))
+	})
+}

@@ -1,0 +1,199 @@
+// Package client holds the commands that talk to a running Bulkhead. They use only the
+// REST API, so they can do what the caller's token can, and nothing else.
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+)
+
+// Records returns the commands that show and change what admins ask for.
+func Records() []*cobra.Command {
+	return []*cobra.Command{teamsCommand(), servicesCommand(), exceptionsCommand(), isolationCommand(), namespacesCommand(), settingsCommand()}
+}
+
+// Diagnosis returns the commands that explain traffic.
+func Diagnosis() []*cobra.Command {
+	return []*cobra.Command{checkCommand(), findingsCommand(), flowsCommand(), previewCommand(), auditCommand(), syncCommand(), resumeCommand()}
+}
+
+// Config returns the commands that treat the records as a file.
+func Config() []*cobra.Command {
+	return []*cobra.Command{exportCommand(), applyCommand(), renderCommand()}
+}
+
+// Access returns the commands that deal in tokens.
+func Access() []*cobra.Command {
+	return []*cobra.Command{loginCommand(), logoutCommand(), whoamiCommand(), tokensCommand()}
+}
+
+// session is one run of a command.
+type session struct {
+	api.ClientInterface
+	cmd          *cobra.Command
+	ctx          context.Context
+	url          string
+	wait, dryRun bool
+	// named holds the teams and services that were typed, to look for a slip if the server refuses.
+	named []api.Target
+}
+
+type runner func(s *session, args []string) error
+
+// offline makes a command that connects by itself, if at all. The words of cmd.Use say how
+// many arguments it takes and how they are completed.
+func offline(cmd *cobra.Command, run runner) *cobra.Command {
+	terminal.AddOutput(cmd)
+	cmd.Flags().String("url", "", "the server (default: BULKHEAD_URL, else the last login)")
+	cmd.Flags().String("ca-file", "", "PEM certificates of a private CA to trust (default: BULKHEAD_CA_FILE)")
+	cmd.Flags().Duration("timeout", 2*time.Minute, "how long to wait for each answer")
+	cmd.Flags().SortFlags = false
+	cmd.Args, cmd.ValidArgsFunction = countArguments, completeArgument
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s := &session{cmd: cmd, ctx: cmd.Context()}
+		s.wait, _ = cmd.Flags().GetBool("wait")
+		s.dryRun, _ = cmd.Flags().GetBool("dry-run")
+		if err := s.checkInput(args); err != nil {
+			return err
+		}
+		return s.explain(run(s, args))
+	}
+	return cmd
+}
+
+// reads makes a command that needs the server.
+func reads(cmd *cobra.Command, run runner) *cobra.Command {
+	return offline(cmd, func(s *session, args []string) error {
+		if err := s.connect(); err != nil {
+			return err
+		}
+		return run(s, args)
+	})
+}
+
+// writes makes a command that changes something.
+func writes(cmd *cobra.Command, run runner) *cobra.Command {
+	cmd.Flags().Bool("dry-run", false, "change nothing, and show what would change")
+	cmd.Flags().Bool("wait", true, "wait until the cluster holds the change")
+	terminal.AddYes(cmd)
+	return reads(cmd, run)
+}
+
+// noun groups commands. By itself it does what the first of them does.
+func noun(use, short string, aliases []string, first func() *cobra.Command, others ...*cobra.Command) *cobra.Command {
+	cmd := first()
+	cmd.Use, cmd.Short, cmd.Long, cmd.Aliases = use, short, "", aliases
+	cmd.AddCommand(first())
+	cmd.AddCommand(others...)
+	var examples []string
+	for _, sub := range slices.Concat([]*cobra.Command{cmd}, others) {
+		if line, _, _ := strings.Cut(sub.Example, "\n"); line != "" {
+			examples = append(examples, line)
+		}
+	}
+	cmd.Example = strings.Join(examples, "\n")
+	return cmd
+}
+
+// placeholder returns the word of the usage line that stands for argument i, without its marks, or "".
+func placeholder(cmd *cobra.Command, i int) string {
+	words := strings.Fields(cmd.Use)[1:]
+	if strings.Contains(cmd.Use, "...") {
+		i = min(i, len(words)-1)
+	}
+	if i >= len(words) {
+		return ""
+	}
+	word, _, _ := strings.Cut(strings.Trim(words[i], "[]."), "[")
+	return word
+}
+
+func countArguments(cmd *cobra.Command, args []string) error {
+	usage := cmd.Parent().CommandPath() + " " + cmd.Use
+	if words := strings.Fields(cmd.Use)[1:]; len(args) < len(words) && !strings.HasPrefix(words[len(args)], "[") {
+		return fmt.Errorf("%s is missing: the usage is `%s`, as in\n%s", placeholder(cmd, len(args)), usage, cmd.Example)
+	}
+	for i, arg := range args {
+		if placeholder(cmd, i) == "" && cmd.HasSubCommands() {
+			return terminal.NoSubcommand(cmd, args)
+		} else if placeholder(cmd, i) == "" {
+			return fmt.Errorf("%s is one argument too many: the usage is `%s`", records.Quote(arg), usage)
+		}
+	}
+	return nil
+}
+
+// checkInput refuses empty values, since an unset shell variable must not widen a
+// command, and team names that could not be part of a URL.
+func (s *session) checkInput(args []string) (err error) {
+	s.cmd.Flags().Visit(func(f *pflag.Flag) {
+		freeText := slices.Contains([]string{"reason", "note", "display-name", "search"}, f.Name)
+		if value := strings.TrimSpace(f.Value.String()); !freeText && (value == "" || value == "[]") {
+			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", f.Name)
+		}
+	})
+	for i := range args {
+		if strings.TrimSpace(args[i]) == "" {
+			return fmt.Errorf("%s is empty: is a shell variable not set?", placeholder(s.cmd, i))
+		}
+		if placeholder(s.cmd, i) == "TEAM" && err == nil {
+			args[i], err = records.ParseName("team", args[i])
+			s.named = append(s.named, api.Target{Team: args[i]})
+		}
+	}
+	return err
+}
+
+func (s *session) changed(flags ...string) bool {
+	return slices.ContainsFunc(flags, s.cmd.Flags().Changed)
+}
+
+// needChange refuses an update that names nothing to change.
+func (s *session) needChange(flags ...string) error {
+	if s.changed(flags...) {
+		return nil
+	}
+	return errors.New("say what to change, with --" + strings.Join(flags, ", --"))
+}
+
+// choice is a flag with a fixed set of values.
+type choice[T ~string] struct {
+	value  *T
+	values []string
+}
+
+func (c choice[T]) String() string { return string(*c.value) }
+func (c choice[T]) Type() string   { return strings.Join(c.values, "|") }
+
+func (c choice[T]) Set(value string) error {
+	if value = strings.ToLower(value); !slices.Contains(c.values, value) {
+		return errors.New("use one of " + strings.Join(c.values, ", "))
+	}
+	*c.value = T(value)
+	return nil
+}
+
+func choose[T ~string](cmd *cobra.Command, value *T, name, values, usage string) {
+	cmd.Flags().Var(choice[T]{value, strings.Fields(values)}, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(strings.Fields(values), cobra.ShellCompDirectiveNoFileComp))
+}
+
+// optional leaves a zero value out of a request.
+func optional[T cmp.Ordered](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}

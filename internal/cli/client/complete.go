@@ -1,0 +1,83 @@
+package client
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+)
+
+func completeArgument(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return completer(placeholder(cmd, len(args)))(cmd, args, typed)
+}
+
+func completeFlag(cmd *cobra.Command, flag, placeholder string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, completer(placeholder))
+}
+
+// completer offers the server's names for a word of a usage line. Any failure offers nothing.
+func completer(placeholder string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if placeholder == "FILE" {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
+		defer cancel()
+		s, directive := &session{cmd: cmd, ctx: ctx}, cobra.ShellCompDirectiveNoFileComp
+		if s.connect() != nil {
+			return nil, directive
+		}
+		var offers []string
+		for _, offer := range s.offers(placeholder, args, typed) {
+			if word, _, _ := strings.Cut(offer, "\t"); strings.HasPrefix(word, typed) && !slices.Contains(args, word) && word == terminal.Line(word) {
+				if offers = append(offers, offer); strings.HasSuffix(word, "/") || strings.HasSuffix(word, ":") {
+					directive |= cobra.ShellCompDirectiveNoSpace
+				}
+			}
+		}
+		return offers, directive
+	}
+}
+
+func (s *session) offers(placeholder string, args []string, typed string) []string {
+	described := func(word, text string) string { return cobra.CompletionWithDesc(word, terminal.Line(text)) }
+	switch placeholder {
+	case "TEAM":
+		names, _ := s.teamNames()
+		return names
+	case "SOURCE", "TARGET", "TARGET:PORT", "TEAM/SERVICE":
+		team, _, inTeam := strings.Cut(typed, "/")
+		if inTeam {
+			services, _ := s.serviceNames(team)
+			return each(services, func(n api.Name) string { return team + "/" + n.Name + pick(placeholder == "TARGET:PORT", ":", "") })
+		}
+		names, _ := s.teamNames()
+		names = each(names, func(name string) string { return name + "/" })
+		if placeholder == "SOURCE" && s.cmd.Name() != "check" {
+			names = append(names, "any", "nodes", "namespace:")
+		}
+		return names
+	case "NAMESPACE":
+		namespaces, _ := s.namespaces(api.ListNamespacesParams{})
+		retired := s.cmd.Parent().Name() == "namespaces"
+		return each(slices.DeleteFunc(namespaces.Items, func(n api.Namespace) bool {
+			return n.Reserved || n.State == api.NamespaceStateTeam || retired && n.State != api.NamespaceStateRetired
+		}), namespaceName)
+	case "ID":
+		deciding := s.cmd.Name() == "approve" || s.cmd.Name() == "decline"
+		exceptions, _ := s.exceptions(api.ListExceptionsParams{AwaitingApproval: &deciding})
+		return each(exceptions.Items, func(e api.Exception) string { return described(shortID(e.ID), route(e)) })
+	case "TOKEN":
+		tokens, _ := s.tokens()
+		return each(tokens.Items, func(t api.Token) string { return described(shortID(t.ID), t.Name) })
+	case "MEMBER":
+		members, _ := s.members(args[0])
+		return each(members.Items, func(m api.Member) string { return m.Name })
+	}
+	return nil
+}

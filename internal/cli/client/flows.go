@@ -1,0 +1,156 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+)
+
+func flowsCommand() *cobra.Command {
+	return noun("flows", "Import or infer the traffic that the preview is made from", []string{"flow"}, flowsList, flowsImport(), flowsScan(), flowsClear())
+}
+
+func flowsList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "Count the stored connections, and list the imports", Example: "  bulkhead flows"}
+	return reads(cmd, func(s *session, _ []string) error {
+		summary, err := read[api.FlowSummary](s.GetFlows(s.ctx))
+		if err != nil {
+			return err
+		}
+		return terminal.Print(s.cmd, summary, func(w io.Writer) {
+			terminal.Linef(w, "%s observed, %d inferred.", count(summary.Observed, "connection"), summary.Inferred)
+			if len(summary.Imports) > 0 {
+				terminal.Linef(w, "")
+				terminal.Table(w, []string{"FILE", "FORMAT", "LINES", "SKIPPED", "CONNECTIONS", "IMPORTED", "BY"}, each(summary.Imports, func(i api.FlowImport) []string {
+					return []string{cut(i.Name), string(i.Format), fmt.Sprint(i.Lines), fmt.Sprint(i.Skipped), strconv.Itoa(i.Connections), relative(i.ImportedAt), i.ImportedBy}
+				}))
+			}
+		})
+	})
+}
+
+// open opens a file, or for "-" standard input. The size is 0 where it cannot be known.
+func (s *session) open(name string) (_ io.ReadCloser, size int64, _ error) {
+	if name == "-" {
+		if terminal.Is(s.cmd.InOrStdin()) {
+			return nil, 0, errors.New("- means standard input, and nothing is piped in")
+		}
+		// A pipe in between lets Ctrl-C end a read while the input is silent.
+		piped, into := io.Pipe()
+		context.AfterFunc(s.ctx, func() { _ = into.CloseWithError(errors.New("interrupted")) })
+		go func() {
+			_, err := io.Copy(into, s.cmd.InOrStdin())
+			_ = into.CloseWithError(err)
+		}()
+		return piped, 0, nil
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, 0, fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+	}
+	if info.IsDir() {
+		return nil, 0, fmt.Errorf("%s is a folder: name a file", name)
+	}
+	if info.Mode().IsRegular() {
+		size = info.Size()
+	}
+	file, err := os.Open(name)
+	return file, size, err
+}
+
+func flowsImport() *cobra.Command {
+	return writes(&cobra.Command{
+		Use: "import FILE...", Short: "Import observed traffic from Hubble, Calico Whisker or CSV, gzipped or not",
+		Long: "Import observed traffic from Hubble, Calico Whisker or CSV, gzipped or not; - is standard input.\n\n" +
+			"Files are streamed, one after another. A refused file stores nothing, and one that was imported\nbefore changes nothing.",
+		Example: "  bulkhead flows import monday.jsonl.gz tuesday.jsonl.gz\n  hubble observe --since 1h -o jsonpb | bulkhead flows import -",
+	}, func(s *session, files []string) error {
+		for _, name := range files {
+			if _, err := os.Stat(name); err != nil && name != "-" {
+				return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+			}
+		}
+		imported := list[api.FlowImport]{Items: []api.FlowImport{}}
+		var refused []error
+		for _, name := range files {
+			i, err := s.upload(name)
+			if _, ours := errors.AsType[*refusal](err); err != nil {
+				// A bad file does not hold up the others. Without the server, none can go.
+				if refused = append(refused, fmt.Errorf("%s was not imported: %w", name, err)); ours {
+					continue
+				}
+				break
+			}
+			if imported.Items = append(imported.Items, i); terminal.Format(s.cmd) == "table" {
+				s.printImport(s.cmd.OutOrStdout(), name, i)
+			}
+			s.warn(i.Warnings)
+		}
+		return cmp.Or(terminal.Print(s.cmd, imported, func(io.Writer) {}), errors.Join(refused...))
+	})
+}
+
+func (s *session) upload(name string) (api.FlowImport, error) {
+	file, size, err := s.open(name)
+	if err != nil {
+		return api.FlowImport{}, err
+	}
+	defer func() { _ = file.Close() }()
+	label := fmt.Sprintf("%.200s", pick(name == "-", "standard input", terminal.Line(filepath.Base(name))))
+	// A log may grow while it is read.
+	content, stop := terminal.Progress(s.cmd.ErrOrStderr(), label, io.LimitReader(file, cmp.Or(size, math.MaxInt64)), size)
+	defer stop()
+	return read[api.FlowImport](s.ImportFlowsWithBody(s.ctx, &api.ImportFlowsParams{DryRun: &s.dryRun, Name: &label}, "application/octet-stream", content,
+		func(_ context.Context, r *http.Request) error {
+			// A wrong token or too large a file is then refused before the upload.
+			r.ContentLength = size
+			r.Header.Set("Expect", "100-continue")
+			return nil
+		}))
+}
+
+func (s *session) printImport(w io.Writer, name string, i api.FlowImport) {
+	s.done(w, "%s: %s in %s of %s, %s", pick(name == "-", i.Name, name), count(i.Connections, "connection"), count(i.Lines, "line"), i.Format,
+		pick(i.Repeated, "imported before, so nothing changed", strconv.Itoa(i.NewConnections)+" new"))
+	for _, skipped := range i.SkippedByCause {
+		terminal.Linef(w, "  skipped %s, first at line %d: %s", count(skipped.Count, "line"), skipped.FirstLine, skipped.Cause)
+	}
+}
+
+func flowsScan() *cobra.Command {
+	return writes(&cobra.Command{
+		Use: "scan", Short: "Infer traffic from the service names in workloads' environment, arguments and ConfigMaps", Example: "  bulkhead flows scan",
+	}, func(s *session, _ []string) error {
+		return write(s, func(wait, dryRun *bool) (*http.Response, error) {
+			return s.ScanWorkloads(s.ctx, &api.ScanWorkloadsParams{Wait: wait, DryRun: dryRun})
+		}, func(scan api.Scan) string {
+			return count(scan.Connections, "connection") + " inferred from " + count(scan.Workloads, "workload")
+		})
+	})
+}
+
+func flowsClear() *cobra.Command {
+	return writes(&cobra.Command{
+		Use: "clear", SuggestFor: []string{"delete", "rm"}, Short: "Forget all stored traffic; exceptions stay", Example: "  bulkhead flows clear",
+	}, func(s *session, _ []string) error {
+		forget := func(wait, dryRun *bool) (*http.Response, error) {
+			return s.DeleteFlows(s.ctx, &api.DeleteFlowsParams{Wait: wait, DryRun: dryRun})
+		}
+		if err := s.confirm(true, "Forget all imported and inferred traffic?", forget); err != nil {
+			return err
+		}
+		return write(s, forget, func(api.Outcome) string { return "flows cleared" })
+	})
+}

@@ -1,0 +1,155 @@
+package client
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/notation"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+)
+
+const expiresUsage = "when it ends: 12h, 7d, 2w, a date, an RFC 3339 time, or never"
+
+// wideSource names a source that is most of a network, or returns "".
+func wideSource(source api.Source) string {
+	if source.Kind == api.SourceKindAny {
+		return "everyone, inside the cluster and outside"
+	}
+	if p, err := netip.ParsePrefix(source.Cidr); err == nil && p.Bits() <= p.Addr().BitLen()/4 {
+		return "all of " + source.Cidr
+	}
+	return ""
+}
+
+func (s *session) nameEnds(source api.Source, target api.Target) {
+	s.named = append(s.named, api.Target{Team: source.Team, Service: source.Service}, target)
+}
+
+func exceptionsCreate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "create SOURCE TARGET[:PORTS]", Aliases: []string{"add", "request"}, Short: "Let a source reach a target, or as a team's editor ask for that",
+		Long: `Let a source reach a target. A team's editor makes a request, which waits for approval.
+
+SOURCE is one of:
+  shop                  a team (team:any for one that is named any or nodes)
+  shop/checkout         a service, or shop/shop-eu/checkout to name its namespace
+  namespace:tools       a namespace
+  10.1.0.0/16           an address or a range, IPv4 or IPv6
+  nodes                 the cluster's nodes, and so pods on the host network
+  any                   everyone
+
+TARGET is a service with the ports that callers dial, or without ports all that it declares.
+It may also be a whole team, with its pods' ports.`,
+		Example: "  bulkhead exceptions create shop/checkout payments/ledger:80 --reason 'posts orders' --expires 7d\n" +
+			"  bulkhead exceptions create namespace:monitoring payments:9090,9100\n" +
+			"  bulkhead exceptions create 192.168.4.0/24 infra/dns:53,53/udp",
+	}
+	var e api.NewException
+	cmd.Flags().StringVar(&e.Reason, "reason", "", "why it is needed")
+	expires := cmd.Flags().String("expires", "never", expiresUsage)
+	return writes(cmd, func(s *session, args []string) error {
+		var errs [3]error
+		e.Source, errs[0] = notation.ParseSource(args[0])
+		e.Target, e.Ports, errs[1] = notation.ParseTarget(args[1])
+		e.ExpiresAt, errs[2] = notation.ParseExpiry(*expires, time.Now())
+		if err := cmp.Or(errs[:]...); err != nil {
+			return err
+		}
+		s.nameEnds(e.Source, e.Target)
+		create := func(wait, dryRun *bool) (*http.Response, error) {
+			return s.CreateException(s.ctx, &api.CreateExceptionParams{Wait: wait, DryRun: dryRun}, e)
+		}
+		if who := wideSource(e.Source); who != "" {
+			if err := s.confirm(true, "Open "+args[1]+" to "+who+"?", create); err != nil {
+				return err
+			}
+		}
+		return write(s, create, became("created"))
+	})
+}
+
+func exceptionsUpdate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "update ID", Aliases: []string{"set"}, Short: "Change an exception",
+		Example: "  bulkhead exceptions update 5f3a9c1e --ports 80,443 --expires 30d",
+	}
+	flags := cmd.Flags()
+	source, target := flags.String("source", "", "a new source, written as for create"), flags.String("target", "", "a new target, with or without new ports")
+	ports := flags.String("ports", "", "the new list, such as 80,53/udp, or all")
+	reason, expires := flags.String("reason", "", "why it is needed"), flags.String("expires", "", expiresUsage)
+	completeFlag(cmd, "source", "SOURCE")
+	completeFlag(cmd, "target", "TARGET")
+	return writes(cmd, func(s *session, args []string) error {
+		var patch api.ExceptionPatch
+		var list []api.Port
+		errs := [6]error{s.needChange("source", "target", "ports", "reason", "expires")}
+		if *source != "" {
+			patch.Source, errs[1] = notation.ParseSource(*source)
+		}
+		if *target != "" {
+			patch.Target, list, errs[2] = notation.ParseTarget(*target)
+		}
+		if *ports != "" && list != nil {
+			errs[3] = errors.New("both --target and --ports give ports: keep one")
+		} else if *ports != "" && *ports != "all" {
+			list, errs[3] = notation.ParsePorts(*ports)
+		}
+		if list != nil || *ports == "all" {
+			patch.Ports.Set(list)
+		}
+		if *expires != "" {
+			patch.ExpiresAt, errs[4] = notation.ParseExpiry(*expires, time.Now())
+		}
+		if s.changed("reason") {
+			patch.Reason.Set(*reason)
+		}
+		var e api.Exception
+		e, errs[5] = s.exception(args[0])
+		if err := cmp.Or(errs[:]...); err != nil {
+			return err
+		}
+		s.nameEnds(patch.Source, patch.Target)
+		update := func(wait, dryRun *bool) (*http.Response, error) {
+			return s.UpdateException(s.ctx, e.ID, &api.UpdateExceptionParams{Wait: wait, DryRun: dryRun, IfMatch: etag(e.Revision)}, patch)
+		}
+		if who := wideSource(cmp.Or(patch.Source, e.Source)); who != "" && s.changed("source", "target", "ports") {
+			if err := s.confirm(true, "Change what is open to "+who+"?", update); err != nil {
+				return err
+			}
+		}
+		return write(s, update, became("updated"))
+	})
+}
+
+// createCommand returns the command line that makes a suggested exception.
+func (s *session) createCommand(e api.NewException) string {
+	// A namespace is spelled out only where the service's name needs it.
+	needed := func(team, namespace, service string) string {
+		if service == "" || namespace == "" {
+			return namespace
+		}
+		names, err := s.serviceNames(team)
+		return pick(err != nil || !slices.Equal(slices.DeleteFunc(names, func(n api.Name) bool { return n.Name != service }), []api.Name{{Name: service, Namespace: namespace}}), namespace, "")
+	}
+	e.Source.Namespace = needed(e.Source.Team, e.Source.Namespace, e.Source.Service)
+	e.Target.Namespace = needed(e.Target.Team, e.Target.Namespace, e.Target.Service)
+	words := []string{"bulkhead", "exceptions", "create", notation.Source(e.Source), notation.Target(e.Target, e.Ports)}
+	if e.Reason != "" {
+		words = append(words, "--reason", e.Reason)
+	}
+	if at, err := e.ExpiresAt.Get(); err == nil {
+		words = append(words, "--expires", stamp(at))
+	}
+	if s.changed("url") {
+		words = append(words, "--url", s.url)
+	}
+	return strings.Join(each(words, terminal.ShellWord), " ")
+}

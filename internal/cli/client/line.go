@@ -1,0 +1,153 @@
+package client
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net"
+	"net/http"
+	"syscall"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+)
+
+// line carries requests, and makes an error of every answer that is not Bulkhead's yes.
+// It follows no redirect, which could take the token elsewhere or turn a write into a read.
+type line struct {
+	transport       http.RoundTripper
+	url, whichToken string
+}
+
+// refusal is Bulkhead's own no.
+type refusal api.Problem
+
+func (r *refusal) Error() string { return inCommands(r.Detail) }
+
+func (l line) Do(request *http.Request) (*http.Response, error) {
+	request.Header.Set("User-Agent", "bulkhead-cli")
+	response, err := l.transport.RoundTrip(request)
+	if err != nil {
+		return nil, l.unanswered(request, err)
+	}
+	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	if response.StatusCode == http.StatusNoContent || response.StatusCode < 300 && (kind == "application/json" || kind == "application/yaml") {
+		return response, nil
+	}
+	defer func() { _ = response.Body.Close() }()
+	var problem refusal
+	if kind == "application/problem+json" && json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) == nil && problem.Detail != "" {
+		if response.StatusCode == http.StatusUnauthorized {
+			return nil, fmt.Errorf("%s refuses %s: it is wrong, expired or revoked. Get another, and use it with `bulkhead login` or BULKHEAD_TOKEN", l.url, l.whichToken)
+		}
+		return nil, &problem
+	}
+	answer := fmt.Sprintf("%s answered %d %s", l.url, response.StatusCode, http.StatusText(response.StatusCode))
+	if to, err := response.Location(); err == nil {
+		return nil, fmt.Errorf("%s, a redirect to %s://%s that is not followed: give Bulkhead's own URL, and let a sign-in proxy pass %s", answer, to.Scheme, to.Host, api.BasePath)
+	}
+	switch {
+	case response.StatusCode == http.StatusRequestEntityTooLarge:
+		return nil, fmt.Errorf("%s, and not as Bulkhead does: raise the body limit of the proxy in front of it, or send a smaller file", answer)
+	case response.StatusCode >= http.StatusInternalServerError:
+		return nil, fmt.Errorf("%s, and not as Bulkhead does: a proxy cannot reach it, or gave up waiting%s", answer, doubt(request))
+	}
+	return nil, fmt.Errorf("%s with %q, which is not Bulkhead's API: check the URL (http or https, the port), and that a proxy in front lets %s through", answer, kind, api.BasePath)
+}
+
+func (l line) unanswered(request *http.Request, err error) error {
+	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
+	_, plain := errors.AsType[tls.RecordHeaderError](err)
+	operation, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case errors.Is(request.Context().Err(), context.Canceled):
+		return errors.New("interrupted" + doubt(request))
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return fmt.Errorf("nothing listens at %s (%w): start the server or the port-forward, or correct the URL", l.url, err)
+	case certificate:
+		return fmt.Errorf("%s is not trusted (%w): for a private CA, give --ca-file or BULKHEAD_CA_FILE", l.url, err)
+	case plain:
+		return fmt.Errorf("%s does not speak TLS: try http://", l.url)
+	case operation != nil && operation.Op == "dial":
+		return fmt.Errorf("cannot reach %s (%w): check the URL and the network", l.url, err)
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%s did not answer in time: allow more with --timeout%s", l.url, doubt(request))
+	}
+	return fmt.Errorf("the request to %s broke off (%w)%s", l.url, err, doubt(request))
+}
+
+// doubt is for a write that got no answer.
+func doubt(request *http.Request) string {
+	if request.URL.Query().Get("dry_run") != "false" {
+		return ""
+	}
+	return ". The change may have been stored: `bulkhead audit` tells"
+}
+
+// body reads a reply to its end.
+func body(response *http.Response, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	content, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, fmt.Errorf("the answer broke off (%w)%s", err, doubt(response.Request))
+	}
+	return content, nil
+}
+
+// read decodes a reply.
+func read[T any](response *http.Response, err error) (value T, _ error) {
+	content, err := body(response, err)
+	if err != nil || response.StatusCode == http.StatusNoContent {
+		return value, err
+	}
+	if err := json.Unmarshal(content, &value); err != nil {
+		return value, fmt.Errorf("the answer is not what Bulkhead sends (%w): check the URL", err)
+	}
+	return value, nil
+}
+
+// list is a whole list, as it is printed.
+type list[T any] struct {
+	Items    []T      `json:"items"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+type pager func(limit *int, cursor *string) (*http.Response, error)
+
+// all follows a list to its last page.
+func all[T any](get pager) (list[T], error) {
+	whole, _, err := first[T](0, get)
+	return whole, err
+}
+
+// first follows a list until it has n items, or with 0 to its end.
+func first[T any](n int, get pager) (whole list[T], more bool, _ error) {
+	whole.Items = []T{}
+	var cursor *string
+	for {
+		limit := 1000
+		if n > 0 {
+			limit = min(limit, n-len(whole.Items))
+		}
+		page, err := read[struct {
+			list[T]
+			Next *string `json:"next_cursor"`
+		}](get(&limit, cursor))
+		if err == nil && page.Items == nil {
+			err = errors.New("the answer is not one of Bulkhead's lists: check the URL")
+		}
+		if err != nil {
+			return whole, false, err
+		}
+		whole.Items, whole.Warnings, cursor = append(whole.Items, page.Items...), page.Warnings, page.Next
+		if cursor == nil || n > 0 && len(whole.Items) >= n {
+			return whole, cursor != nil, nil
+		}
+	}
+}

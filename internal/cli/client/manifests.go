@@ -1,0 +1,72 @@
+package client
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+)
+
+// printManifests prints what kubectl can read: YAML documents, or for -o json a List.
+func (s *session) printManifests(manifests []api.Manifest) error {
+	if terminal.Format(s.cmd) != "json" {
+		_, err := io.WriteString(s.cmd.OutOrStdout(), terminal.Lines(strings.Join(each(manifests, func(m api.Manifest) string { return m.Yaml }), "---\n")))
+		return err
+	}
+	objects := make([]any, len(manifests))
+	for i, m := range manifests {
+		if err := yaml.Unmarshal([]byte(m.Yaml), &objects[i]); err != nil {
+			return fmt.Errorf("%s %s: %w", m.Kind, m.Name, err)
+		}
+	}
+	return terminal.Print(s.cmd, map[string]any{"apiVersion": "v1", "kind": "List", "items": objects}, nil)
+}
+
+func teamsPolicies() *cobra.Command {
+	cmd := &cobra.Command{Use: "policies TEAM", Short: "List the objects that a team's namespaces should hold", Example: "  bulkhead teams policies shop -o yaml"}
+	return reads(cmd, func(s *session, args []string) error {
+		manifests, err := all[api.Manifest](func(limit *int, cursor *string) (*http.Response, error) {
+			return s.ListTeamPolicies(s.ctx, args[0], &api.ListTeamPoliciesParams{Limit: limit, Cursor: cursor})
+		})
+		if err != nil {
+			return err
+		}
+		if terminal.Format(s.cmd) != "table" {
+			return s.printManifests(manifests.Items)
+		}
+		return table(s, manifests, "objects", "NAMESPACE,KIND,NAME", func(m api.Manifest) []string { return []string{m.Namespace, m.Kind, m.Name} })
+	})
+}
+
+func renderCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "render", Short: "Print a file's NetworkPolicies, for review or for GitOps",
+		Long: "Print the NetworkPolicies that a file stands for, and change nothing.\n\n" +
+			"The server takes Services and namespaces from its cluster. Offline, which is also how it works when\n" +
+			"no server is set, they come from --manifests. Warnings name what was left out for want of them.",
+		Example: "  bulkhead render -f bulkhead.yaml > policies.yaml\n  bulkhead render -f bulkhead.yaml --offline --manifests services.yaml",
+	}
+	file := fileFlag(cmd)
+	return offline(cmd, func(s *session, _ []string) error {
+		content, err := file(s)
+		if err != nil {
+			return err
+		}
+		if err := s.connect(); err != nil {
+			return err
+		}
+		rendered, err := read[api.Rendered](s.RenderConfigWithBody(s.ctx, "application/octet-stream", bytes.NewReader(content)))
+		if err != nil {
+			return err
+		}
+		defer s.warn(rendered.Warnings)
+		return s.printManifests(rendered.Items)
+	})
+}

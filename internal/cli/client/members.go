@@ -1,0 +1,107 @@
+package client
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+)
+
+func membersCommand() *cobra.Command {
+	return noun("members TEAM", "List and change a team's members", []string{"member"}, membersList, membersAdd(), membersUpdate(), membersRemove())
+}
+
+func (s *session) members(team string) (list[api.Member], error) {
+	return all[api.Member](func(limit *int, cursor *string) (*http.Response, error) {
+		return s.ListMembers(s.ctx, team, &api.ListMembersParams{Limit: limit, Cursor: cursor})
+	})
+}
+
+func membersList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list TEAM", Aliases: []string{"ls"}, Short: "List a team's members", Example: "  bulkhead teams members shop"}
+	return reads(cmd, func(s *session, args []string) error {
+		members, err := s.members(args[0])
+		if err != nil {
+			return err
+		}
+		return table(s, members, "members", "NAME,KIND,ROLE", func(m api.Member) []string { return []string{m.Name, string(m.Kind), string(m.Role)} })
+	})
+}
+
+// kindFlag returns the kind of member that the command is about.
+func kindFlag(cmd *cobra.Command) func() api.MemberKind {
+	group := cmd.Flags().Bool("group", false, "the name is a group's, not a user's")
+	return func() api.MemberKind { return api.MemberKind(pick(*group, "group", "user")) }
+}
+
+func (s *session) member(team, name string, kind api.MemberKind) (api.Member, error) {
+	members, err := s.members(team)
+	if err != nil {
+		return api.Member{}, err
+	}
+	if i := slices.IndexFunc(members.Items, func(m api.Member) bool { return m.Name == name && m.Kind == kind }); i >= 0 {
+		return members.Items[i], nil
+	}
+	return api.Member{}, fmt.Errorf("team %s has no %s %q: `bulkhead teams members %[1]s` lists its members, and a group needs --group%[4]s",
+		team, kind, name, didYouMean("", name, each(members.Items, func(m api.Member) string { return m.Name })))
+}
+
+func roleIn(m api.Member) string {
+	return fmt.Sprintf("%s %s is now %s of team %s", m.Kind, m.Name, m.Role, m.Team)
+}
+
+func membersAdd() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "add TEAM NAME", Aliases: []string{"create"}, Short: "Add a user or a group to a team",
+		Example: "  bulkhead teams members add shop shop-developers --group --role editor",
+	}
+	kind, role := kindFlag(cmd), api.RoleViewer
+	choose(cmd, &role, "role", "viewer editor admin", "what the member may do")
+	return writes(cmd, func(s *session, args []string) error {
+		return write(s, func(wait, dryRun *bool) (*http.Response, error) {
+			return s.CreateMember(s.ctx, args[0], &api.CreateMemberParams{Wait: wait, DryRun: dryRun}, api.NewMember{Kind: kind(), Name: args[1], Role: role})
+		}, roleIn)
+	})
+}
+
+func membersUpdate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "update TEAM MEMBER", Aliases: []string{"set"}, Short: "Change a member's role",
+		Example: "  bulkhead teams members update shop shop-developers --group --role viewer",
+	}
+	var patch api.MemberPatch
+	kind := kindFlag(cmd)
+	choose(cmd, &patch.Role, "role", "viewer editor admin", "what the member may do")
+	return writes(cmd, func(s *session, args []string) error {
+		if err := s.needChange("role"); err != nil {
+			return err
+		}
+		m, err := s.member(args[0], args[1], kind())
+		if err != nil {
+			return err
+		}
+		return write(s, func(wait, dryRun *bool) (*http.Response, error) {
+			return s.UpdateMember(s.ctx, m.Team, m.ID, &api.UpdateMemberParams{Wait: wait, DryRun: dryRun, IfMatch: etag(m.Revision)}, patch)
+		}, roleIn)
+	})
+}
+
+func membersRemove() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "remove TEAM MEMBER", Aliases: []string{"delete", "rm"}, Short: "Take a member out of a team",
+		Example: "  bulkhead teams members remove shop shop-developers --group",
+	}
+	kind := kindFlag(cmd)
+	return writes(cmd, func(s *session, args []string) error {
+		m, err := s.member(args[0], args[1], kind())
+		if err != nil {
+			return err
+		}
+		return write(s, func(wait, dryRun *bool) (*http.Response, error) {
+			return s.DeleteMember(s.ctx, m.Team, m.ID, &api.DeleteMemberParams{Wait: wait, DryRun: dryRun, IfMatch: etag(m.Revision)})
+		}, func(api.Outcome) string { return fmt.Sprintf("%s %s removed from team %s", m.Kind, m.Name, m.Team) })
+	})
+}

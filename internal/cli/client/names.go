@@ -1,0 +1,88 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+)
+
+func nameOf(n api.Name) string { return n.Name }
+
+// teamNames lists every team, also those that the caller is not in.
+func (s *session) teamNames() ([]string, error) {
+	names, err := all[api.Name](func(limit *int, cursor *string) (*http.Response, error) {
+		return s.ListTeamNames(s.ctx, &api.ListTeamNamesParams{Limit: limit, Cursor: cursor})
+	})
+	return each(names.Items, nameOf), err
+}
+
+func (s *session) serviceNames(team string) ([]api.Name, error) {
+	names, err := all[api.Name](func(limit *int, cursor *string) (*http.Response, error) {
+		return s.ListServiceNames(s.ctx, team, &api.ListServiceNamesParams{Limit: limit, Cursor: cursor})
+	})
+	return names.Items, err
+}
+
+// needTeam is for filters, where a mistyped team would pass for one with nothing to show.
+func (s *session) needTeam(name string) error {
+	if name == "" {
+		return nil
+	}
+	names, err := s.teamNames()
+	if err != nil || slices.Contains(names, name) {
+		return err
+	}
+	return fmt.Errorf("there is no team %s: `bulkhead teams` lists them%s", records.Quote(name), didYouMean("", name, names))
+}
+
+func didYouMean(prefix, typed string, names []string) string {
+	if near := terminal.Nearest(typed, names); near != "" && near != typed {
+		return "\nDid you mean " + prefix + near + "?"
+	}
+	return ""
+}
+
+// explain adds the near name to a refusal, if a team or service that was typed does not exist.
+func (s *session) explain(err error) error {
+	r, refused := errors.AsType[*refusal](err)
+	if !refused || len(s.named) == 0 || r.Status != http.StatusNotFound && r.Status != http.StatusUnprocessableEntity {
+		return err
+	}
+	teams, _ := s.teamNames()
+	for _, typed := range s.named {
+		hint := didYouMean("team ", typed.Team, teams)
+		if slices.Contains(teams, typed.Team) && typed.Service != "" {
+			services, _ := s.serviceNames(typed.Team)
+			hint = didYouMean(typed.Team+"/", typed.Service, each(services, nameOf))
+		}
+		if hint != "" && (strings.Contains(r.Detail, typed.Team) || strings.Contains(r.Detail, typed.Service)) {
+			return fmt.Errorf("%w%s", err, hint)
+		}
+	}
+	return err
+}
+
+// one returns the item that is meant by the start or the end of an id.
+func one[T any](items []T, typed, thing string, id, label func(T) string) (item T, _ error) {
+	part := strings.ToLower(strings.TrimSpace(typed))
+	if len(part) < 4 {
+		return item, fmt.Errorf("%s is too short for an id: give at least 4 characters of its start or end, from `bulkhead %ss`", records.Quote(typed), thing)
+	}
+	found := slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		return !strings.HasPrefix(id(item), part) && !strings.HasSuffix(id(item), part)
+	})
+	switch len(found) {
+	case 0:
+		return item, fmt.Errorf("there is no %s %s: `bulkhead %[1]ss` lists them", thing, records.Quote(typed))
+	case 1:
+		return found[0], nil
+	}
+	choices := each(found[:min(len(found), 10)], func(item T) string { return "\n  " + id(item) + "  " + terminal.Line(label(item)) })
+	return item, fmt.Errorf("%s fits %s: give more of the id%s", records.Quote(typed), count(len(found), thing), strings.Join(choices, ""))
+}

@@ -1,0 +1,59 @@
+package client
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+)
+
+func namespacesCommand() *cobra.Command {
+	return noun("namespaces", "List the cluster's namespaces, and deal with those that a team left", []string{"namespace", "ns"}, namespacesList,
+		dispose(api.DispositionRelease, "Hand a retired namespace to the platform", "Release namespace %s? It is then open to all, and trusted as platform."),
+		dispose(api.DispositionDelete, "Delete a retired namespace that Bulkhead created", "Delete namespace %s, with EVERYTHING in it?"))
+}
+
+func (s *session) namespaces(params api.ListNamespacesParams) (list[api.Namespace], error) {
+	return all[api.Namespace](func(limit *int, cursor *string) (*http.Response, error) {
+		params.Limit, params.Cursor = limit, cursor
+		return s.ListNamespaces(s.ctx, &params)
+	})
+}
+
+func namespaceName(n api.Namespace) string { return n.Name }
+
+func namespacesList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List namespaces", Example: "  bulkhead namespaces --state retired"}
+	var state api.NamespaceState
+	choose(cmd, &state, "state", "team retired platform untrusted", "only those in this state")
+	search := searchFlag(cmd)
+	return reads(cmd, func(s *session, _ []string) error {
+		namespaces, err := s.namespaces(api.ListNamespacesParams{State: optional(state), Q: optional(*search)})
+		if err != nil {
+			return err
+		}
+		return table(s, namespaces, "namespaces", "NAME,STATE,TEAM,ORIGIN,ISOLATED,PHASE", func(n api.Namespace) []string {
+			return []string{n.Name, string(n.State), n.Team, string(n.Origin), yesNo(n.Isolated), string(n.Phase)}
+		})
+	})
+}
+
+func dispose(disposition api.Disposition, short, question string) *cobra.Command {
+	cmd := &cobra.Command{Use: string(disposition) + " NAMESPACE", Short: short, Example: fmt.Sprintf("  bulkhead namespaces %s shop-old", disposition)}
+	return writes(cmd, func(s *session, args []string) error {
+		name, err := records.ParseName("namespace", args[0])
+		if err != nil {
+			return err
+		}
+		update := func(wait, dryRun *bool) (*http.Response, error) {
+			return s.UpdateNamespace(s.ctx, name, &api.UpdateNamespaceParams{Wait: wait, DryRun: dryRun}, api.NamespacePatch{Disposition: disposition})
+		}
+		if err := s.confirm(true, fmt.Sprintf(question, name), update); err != nil {
+			return err
+		}
+		return write(s, update, func(api.Namespace) string { return fmt.Sprintf("namespace %s %sd", name, disposition) })
+	})
+}

@@ -1,0 +1,101 @@
+package client
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/oapi-codegen/nullable"
+
+	"github.com/bulkhead-dev/bulkhead/internal/cli/notation"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+)
+
+// note tells a person something, and stays out of what a script reads.
+func (s *session) note(format string, args ...any) {
+	terminal.Linef(s.cmd.ErrOrStderr(), format, args...)
+}
+
+// warn prints the server's warnings.
+func (s *session) warn(warnings []string) {
+	terminal.Warn(s.cmd, each(warnings, inCommands)...)
+}
+
+// table prints a list. The header's columns are separated by commas.
+func table[T any](s *session, l list[T], things, header string, row func(T) []string) error {
+	s.warn(l.Warnings)
+	return terminal.Print(s.cmd, l, func(w io.Writer) {
+		if len(l.Items) == 0 {
+			s.note("No %s found.", things)
+			return
+		}
+		terminal.Table(w, strings.Split(header, ","), each(l.Items, row))
+	})
+}
+
+// describe prints one object from pairs of a label and a value, leaving out the empty ones.
+func (s *session) describe(value any, pairs ...string) error {
+	return terminal.Print(s.cmd, value, func(w io.Writer) { printPairs(w, pairs...) })
+}
+
+func printPairs(w io.Writer, pairs ...string) {
+	var rows [][]string
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			rows = append(rows, []string{pairs[i] + ":", pairs[i+1]})
+		}
+	}
+	terminal.Table(w, nil, rows)
+}
+
+func each[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func join[T any](items []T, text func(T) string) string { return strings.Join(each(items, text), ", ") }
+
+// some names the first few of total things.
+func some(names []string, total int) string {
+	if names = names[:min(len(names), 8)]; total > len(names) {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), total-len(names))
+	}
+	return strings.Join(names, ", ")
+}
+
+func count[N int | int64](n N, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+// cut shortens free text for a table. The object's own page has all of it.
+func cut(text string) string {
+	if runes := []rune(text); len(runes) > 60 {
+		return string(runes[:59]) + "…"
+	}
+	return text
+}
+
+func yesNo(b bool) string { return pick(b, "yes", "no") }
+
+func pick(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func relative(t time.Time) string { return whenever(nullable.NewNullableWithValue(t)) }
+
+func whenever(t nullable.Nullable[time.Time]) string { return notation.Relative(t, time.Now()) }
+
+// shortID is the end of an id. Their beginnings are times, and so much alike.
+func shortID(id string) string { return id[max(0, len(id)-8):] }

@@ -1,0 +1,127 @@
+// Package notation is the short way to write sources, targets, ports and times on a
+// command line. What it prints, it reads back. Whether a name exists is the server's business.
+package notation
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+)
+
+// ParseService reads TEAM/SERVICE or TEAM/NAMESPACE/SERVICE.
+func ParseService(s string) (api.Target, error) {
+	if !strings.Contains(s, "/") {
+		return api.Target{}, fmt.Errorf("%s is not a service: write TEAM/SERVICE, as in shop/checkout", records.Quote(s))
+	}
+	return parsePath(s)
+}
+
+// parsePath reads a team, or one of its services.
+func parsePath(s string) (t api.Target, err error) {
+	parts := strings.Split(s, "/")
+	for i := range parts {
+		if parts[i], err = records.ParseName(records.Quote(s), parts[i]); err != nil {
+			return t, err
+		}
+	}
+	switch len(parts) {
+	case 1:
+		return api.Target{Team: parts[0]}, nil
+	case 2:
+		return api.Target{Team: parts[0], Service: parts[1]}, nil
+	case 3:
+		return api.Target{Team: parts[0], Namespace: parts[1], Service: parts[2]}, nil
+	}
+	return t, fmt.Errorf("%s has too many parts: write TEAM, TEAM/SERVICE or TEAM/NAMESPACE/SERVICE", records.Quote(s))
+}
+
+// ParseSource reads any, nodes, a team, a service, namespace:NAME, or an address or range.
+func ParseSource(s string) (source api.Source, err error) {
+	kind, name, prefixed := strings.Cut(s, ":")
+	host, _, _ := strings.Cut(s, "/")
+	_, notAddress := netip.ParseAddr(host)
+	switch {
+	case s == "any" || s == "nodes":
+		source.Kind = api.SourceKind(s)
+	case prefixed && kind == "team":
+		source.Kind = api.SourceKindTeam
+		source.Team, err = records.ParseName("source", name)
+	case prefixed && (kind == "namespace" || kind == "ns"):
+		source.Kind = api.SourceKindNamespace
+		source.Namespace, err = records.ParseName("source", name)
+	case notAddress == nil || strings.Contains(host, ".") && strings.Trim(host, "0123456789.") == "":
+		source.Kind = api.SourceKindCidr
+		source.Cidr, err = records.ParseCIDR("source", s)
+	case strings.ContainsAny(s, ":.*"):
+		err = fmt.Errorf("%s is not a source: write TEAM, TEAM/SERVICE, namespace:NAME, an address or range, nodes or any. Ports go on the target", records.Quote(s))
+	default:
+		var path api.Target
+		path, err = parsePath(s)
+		if source = (api.Source{Kind: api.SourceKindService, Team: path.Team, Namespace: path.Namespace, Service: path.Service}); path.Service == "" {
+			source.Kind = api.SourceKindTeam
+		}
+	}
+	return source, err
+}
+
+// ParseTarget reads a team or a service, and after a colon its ports.
+func ParseTarget(s string) (target api.Target, ports []api.Port, err error) {
+	path, list, hasPorts := strings.Cut(s, ":")
+	if target, err = parsePath(path); err == nil && hasPorts {
+		ports, err = ParsePorts(list)
+	}
+	return target, ports, err
+}
+
+// Source is the inverse of ParseSource.
+func Source(s api.Source) string {
+	switch {
+	case s.Kind == api.SourceKindTeam && (s.Team == "any" || s.Team == "nodes"):
+		return "team:" + s.Team
+	case s.Kind == api.SourceKindTeam || s.Kind == api.SourceKindService:
+		return Target(api.Target{Team: s.Team, Namespace: s.Namespace, Service: s.Service}, nil)
+	case s.Kind == api.SourceKindNamespace:
+		return "namespace:" + s.Namespace
+	}
+	return cmp.Or(s.Cidr, string(s.Kind))
+}
+
+// Target is the inverse of ParseTarget.
+func Target(t api.Target, ports []api.Port) string {
+	s := t.Team
+	for _, part := range []string{t.Namespace, t.Service} {
+		if part != "" {
+			s += "/" + part
+		}
+	}
+	if len(ports) > 0 {
+		s += ":" + Ports(ports)
+	}
+	return s
+}
+
+// Route is an exception at a glance. It leaves out a namespace that has its team's name.
+func Route(source api.Source, target api.Target, ports []api.Port) (from, to string) {
+	if source.Namespace == source.Team {
+		source.Namespace = ""
+	}
+	if target.Namespace == target.Team {
+		target.Namespace = ""
+	}
+	return Source(source), Target(target, ports)
+}
+
+// End names one end of a connection.
+func End(e api.End) string {
+	switch {
+	case e.Kind == api.EndKindNode:
+		return "node " + cmp.Or(e.Name, e.Address)
+	case e.Namespace != "" && e.Name != "":
+		return e.Namespace + "/" + e.Name
+	}
+	return cmp.Or(e.Address, e.Namespace, e.Name)
+}

@@ -1,0 +1,93 @@
+package notation
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+)
+
+func parsePort(s string) (api.Port, error) {
+	digits, protocol, stated := strings.Cut(strings.TrimSpace(s), "/")
+	number, err := strconv.ParseUint(digits, 10, 16)
+	port, invalid := records.ParsePort("", records.Port{Port: int32(number), Protocol: protocol})
+	if err != nil || invalid != nil || stated && protocol == "" {
+		return api.Port{}, fmt.Errorf("%s is not a port: write a number from 1 to 65535, as in 80, 53/udp or 3868/sctp", records.Quote(s))
+	}
+	return api.Port{Port: port.Port, Protocol: port.Protocol}, nil
+}
+
+// ParsePorts reads a list such as 80,443,53/udp. It is never empty, which would mean all.
+func ParsePorts(s string) (ports []api.Port, err error) {
+	for item := range strings.SplitSeq(s, ",") {
+		port, err := parsePort(item)
+		if err != nil {
+			return nil, err
+		}
+		ports = append(ports, port)
+	}
+	return ports, nil
+}
+
+// ParseStatedPorts reads a list such as 80:8080,53/udp, where a second number is the pod's port.
+func ParseStatedPorts(s string) (ports []api.StatedPort, err error) {
+	for item := range strings.SplitSeq(s, ",") {
+		dialled, pod, mapped := strings.Cut(item, ":")
+		if _, protocol, stated := strings.Cut(pod, "/"); stated {
+			dialled += "/" + protocol
+		}
+		port, err := parsePort(dialled)
+		var target api.Port
+		if err == nil && mapped {
+			target, err = parsePort(pod)
+		}
+		if err != nil {
+			return nil, err
+		}
+		ports = append(ports, api.StatedPort{Port: port.Port, Protocol: port.Protocol, TargetPort: target.Port})
+	}
+	return ports, nil
+}
+
+// ParseDialled reads HOST:PORT, where HOST may hold slashes or be an IPv6 address in brackets.
+func ParseDialled(s string) (string, api.Port, error) {
+	host, rest, err := net.SplitHostPort(s)
+	if err != nil || host == "" {
+		return "", api.Port{}, fmt.Errorf("%s is not a target with a port: write payments/ledger:80, infra/dns:53/udp or [2001:db8::7]:80", records.Quote(s))
+	}
+	port, err := parsePort(rest)
+	return host, port, err
+}
+
+// Ports is the inverse of ParsePorts.
+func Ports(ports []api.Port) string {
+	items := make([]string, len(ports))
+	for i, p := range ports {
+		items[i] = strconv.Itoa(int(p.Port)) + suffix(p.Protocol)
+	}
+	return strings.Join(items, ",")
+}
+
+// ServicePorts writes ports as ParseStatedPorts reads them. A question mark stands for a pod port that is not known.
+func ServicePorts(ports []api.ServicePort) string {
+	items := make([]string, len(ports))
+	for i, p := range ports {
+		items[i] = strconv.Itoa(int(p.Port))
+		if pod := strings.ReplaceAll(strings.Trim(fmt.Sprint(p.PodPorts), "[]"), " ", "+"); pod != items[i] {
+			items[i] += ":" + cmp.Or(pod, "?")
+		}
+		items[i] += suffix(p.Protocol)
+	}
+	return strings.Join(items, ",")
+}
+
+func suffix(protocol string) string {
+	if protocol = strings.ToLower(protocol); protocol == "" || protocol == "tcp" {
+		return ""
+	}
+	return "/" + protocol
+}
