@@ -1,11 +1,28 @@
 # The Go modules: the product, its tests, and the packet lab with its third-party enforcer.
 MODULES := . test test/packets
 TOOL := go tool -modfile=tools/go.mod
-GENERATED := api db internal/httpapi web/dist web/src
+GENERATED := api db deploy internal/httpapi web/dist web/src
+CHART := deploy/helm/bulkhead
 
+# A release is a git tag. Any other commit is named after the release that the chart is for.
+APP_VERSION := $(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)
+VERSION := $(shell git describe --tags --match 'v*' --exact-match --dirty 2>/dev/null || \
+	echo v$(APP_VERSION)-dev.$$(git describe --always --exclude '*' --dirty 2>/dev/null || echo unknown))
+STAMP := -X github.com/bulkhead-dev/bulkhead/internal/version.stamped=$(VERSION)
+
+IMAGE := localhost/bulkhead
+TAG := $(APP_VERSION)
+ARCH = $(shell go env GOARCH)
+IMAGE_TAR := dist/bulkhead-image.tar
+DIST := dist
+PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+
+# Everything is built as a release is, so that all targets share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 export BULKHEAD_BIN := $(CURDIR)/bin/bulkhead
 
-.PHONY: help run build test test-faults test-browser test-packets bench generate check-generated lint
+.PHONY: help run build image push dist FORCE test test-faults test-browser test-packets test-node bench generate check-generated lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -14,7 +31,25 @@ run: build ## Try Bulkhead on a private database and control plane (ARGS="--list
 	@exec bin/bulkhead dev $(ARGS)
 
 build: ## Build bin/bulkhead
-	go build -o bin/bulkhead ./cmd/bulkhead
+	go build -ldflags '$(STAMP)' -o bin/bulkhead ./cmd/bulkhead
+
+image: bin/linux_$(ARCH)/bulkhead bin/release ## Build dist/bulkhead-image.tar, without Docker (IMAGE=, TAG=, ARCH=)
+	@mkdir -p $(dir $(IMAGE_TAR))
+	bin/release image $< $(IMAGE):$(TAG) $(VERSION) $(IMAGE_TAR)
+
+push: image ## Build the image and push it (IMAGE=registry.example.com/bulkhead)
+	$(if $(filter localhost/%,$(IMAGE)),$(error Name your registry: make push IMAGE=registry.example.com/bulkhead))
+	$(TOOL) crane push $(IMAGE_TAR) $(IMAGE):$(TAG)
+
+dist: $(PLATFORMS:%=bin/%/bulkhead) bin/release ## Build release archives and checksums in dist/ (PLATFORMS=)
+	@mkdir -p $(DIST)
+	bin/release archives $(VERSION) $(DIST) $(filter %/bulkhead,$^)
+
+bin/%/bulkhead: FORCE
+	GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) go build -buildvcs=false -ldflags '-s -w $(STAMP)' -o $@ ./cmd/bulkhead
+
+bin/release: FORCE
+	GOOS= GOARCH= go build -C tools -o ../$@ ./release
 
 test: build ## Unit, end-to-end and property tests, on real PostgreSQL and a real API server
 	go test ./...
@@ -27,7 +62,10 @@ test-browser: build web/node_modules ## The page in Chromium (needs Node.js and 
 	cd web && npm run test:browser
 
 test-packets: build ## Real packets (Linux; needs iproute2, iptables, ipset and conntrack)
-	cd test/packets && go test -count=1 -timeout 15m ./...
+	cd test/packets && go test -count=1 -timeout 15m .
+
+test-node: build image ## The chart on real kubelets and containerd (Debian, root, cgroup v1)
+	cd test/packets && BULKHEAD_IMAGE_ARCHIVE=$(abspath $(IMAGE_TAR)) go test -count=1 -timeout 20m ./node
 
 bench: build ## Measure against a bare client and a poller (ARGS="-teams 100,1000,10000")
 	cd test && go test -count=1 -timeout 2h -run "^$$" -bench . -benchtime 1x ./bench $(ARGS)
@@ -36,6 +74,7 @@ generate: web/node_modules ## Rebuild every generated file, the page included
 	$(TOOL) sqlc generate -f db/sqlc.yaml
 	$(TOOL) oapi-codegen -config api/codegen.yaml api/openapi.yaml
 	$(TOOL) oapi-codegen -config internal/httpapi/codegen.yaml api/openapi.yaml
+	go test ./internal/permissions -update
 	cd web && npm run generate && npm run build
 
 check-generated: generate ## Fail if a committed generated file is stale

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/httpapi"
@@ -26,7 +27,8 @@ type serverFlags struct {
 	config                      server.Config
 	listen, schedule, publicURL string
 	trustedProxies              []string
-	roleBindings                bool
+	certFile, keyFile           string
+	roleBindings, teamRoles     bool
 	rbac                        render.RBAC
 	oidc                        auth.OIDC
 }
@@ -39,7 +41,9 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.config.Workers, "workers", 16, "namespaces synced at once")
 	flags.Float32Var(&f.config.QPS, "kube-qps", 2000, "most requests a second to the Kubernetes API")
 	flags.DurationVar(&f.config.WaitTimeout, "wait-timeout", 10*time.Second, "how long ?wait=true waits before it answers 202")
+	flags.DurationVar(&f.config.ShutdownTimeout, "shutdown-timeout", 3*time.Second, "how long requests under way get to finish at shutdown")
 	flags.BoolVar(&f.roleBindings, "role-bindings", true, "keep RoleBindings for team members")
+	flags.BoolVar(&f.teamRoles, "manage-team-roles", true, "write the three team ClusterRoles; false where the Helm chart provides them")
 	flags.StringVar(&f.rbac.UserPrefix, "rbac-user-prefix", "", "prefix that the API server puts before user names, such as oidc:")
 	flags.StringVar(&f.rbac.GroupPrefix, "rbac-group-prefix", "", "prefix that the API server puts before group names")
 	flags.StringVar(&f.publicURL, "public-url", "", "address at which browsers find Bulkhead")
@@ -50,6 +54,14 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.oidc.UsernameClaim, "oidc-username-claim", "email", "claim that names the user")
 	flags.StringVar(&f.oidc.GroupsClaim, "oidc-groups-claim", "groups", "claim that lists the user's groups")
 	flags.StringArrayVar(&f.config.AdminGroups, "oidc-admin-group", nil, "group whose members are system admins; may be repeated")
+}
+
+// registerProduction adds the flags that dev has no use for.
+func (f *serverFlags) registerProduction(flags *pflag.FlagSet) {
+	flags.StringVar(&f.certFile, "tls-cert-file", "", "PEM certificate chain: serve HTTPS, and follow the file when it changes")
+	flags.StringVar(&f.keyFile, "tls-key-file", "", "PEM key of that certificate")
+	flags.DurationVar(&f.config.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after a stop signal, while load balancers catch up")
+	flags.BoolVar(&f.config.WaitForDatabase, "wait-for-database", false, "at start-up, wait for an unreachable PostgreSQL without limit")
 }
 
 // build checks the flags and takes the port, before anything slow is started.
@@ -75,7 +87,18 @@ func (f *serverFlags) build(cmd *cobra.Command, home string) (config server.Conf
 		return config, errors.New("--rbac-user-prefix and --rbac-group-prefix cannot start with \"system:\", which is reserved")
 	}
 	if f.roleBindings {
-		config.RBAC = &f.rbac
+		config.RBAC, f.rbac.RolesProvided = &f.rbac, !f.teamRoles
+	}
+	if config.ShutdownDelay < 0 || config.ShutdownTimeout < 0 {
+		return config, errors.New("--shutdown-delay and --shutdown-timeout cannot be negative")
+	}
+	if (f.certFile == "") != (f.keyFile == "") {
+		return config, errors.New("give both --tls-cert-file and --tls-key-file, or neither")
+	}
+	if f.certFile != "" {
+		if config.Certificate, err = server.LoadCertificate(f.certFile, f.keyFile, config.Log); err != nil {
+			return config, fmt.Errorf("--tls-cert-file and --tls-key-file: %w", err)
+		}
 	}
 	for _, proxy := range f.trustedProxies {
 		cidr, err := records.ParseCIDR("--trusted-proxies", proxy)

@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -16,7 +18,7 @@ import (
 func serveCommand() *cobra.Command {
 	var flags serverFlags
 	var database databaseFlags
-	var kubeconfig, kubeContext string
+	var kube clusterFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Migrate the database, then serve the API and the page and manage the cluster",
@@ -27,7 +29,7 @@ func serveCommand() *cobra.Command {
 				return err
 			}
 			defer func() { _ = config.Listener.Close() }()
-			if config.Kubernetes, err = findCluster(kubeconfig, kubeContext); err != nil {
+			if config.Kubernetes, err = kube.config(); err != nil {
 				return err
 			}
 			config.ShowToken = func(token string) {
@@ -40,10 +42,30 @@ func serveCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	flags.registerProduction(cmd.Flags())
 	database.register(cmd.Flags())
-	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig file (default: KUBECONFIG, else the pod's own account, else ~/.kube/config)")
-	cmd.Flags().StringVar(&kubeContext, "context", "", "kubeconfig context (default: the current one)")
+	kube.register(cmd.Flags())
 	return cmd
+}
+
+// clusterFlags say which cluster to use.
+type clusterFlags struct{ kubeconfig, context, url string }
+
+func (f *clusterFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig file (default: KUBECONFIG, else the pod's own account, else ~/.kube/config)")
+	flags.StringVar(&f.context, "context", "", "kubeconfig context (default: the current one)")
+	flags.StringVar(&f.url, "kube-url", "", "address of the API server, in place of the kubeconfig's")
+}
+
+func (f *clusterFlags) config() (*rest.Config, error) {
+	if u, err := url.Parse(f.url); f.url != "" && (err != nil || u.Scheme != "https" || u.Host == "") {
+		return nil, fmt.Errorf("--kube-url: %q is not an address such as https://kubernetes.example.com:6443", f.url)
+	}
+	config, err := findCluster(f.kubeconfig, f.context)
+	if err == nil && f.url != "" {
+		config.Host = f.url
+	}
+	return config, err
 }
 
 func ownNamespace() string {

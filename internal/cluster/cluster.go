@@ -56,8 +56,8 @@ type Options struct {
 	Home string
 	// QPS limits requests a second.
 	QPS float32
-	// RBAC is false when Bulkhead must not even read roles and bindings.
-	RBAC bool
+	// RBAC is nil when Bulkhead must not even read roles and bindings.
+	RBAC *render.RBAC
 }
 
 // New prepares the clients without contacting the cluster.
@@ -86,10 +86,13 @@ func New(config *rest.Config, o Options) (*Cluster, error) {
 		policies:   newFeed(client.NetworkingV1().RESTClient(), "networkpolicies", &f.Policies, facts.TrimPolicy),
 	}
 	c.feeds = []source{c.namespaces, c.services, c.slices, c.policies, newFeed(core, "nodes", &f.Nodes, facts.TrimNode)}
-	if o.RBAC {
+	if o.RBAC != nil {
 		c.bindings = newFeed(client.RbacV1().RESTClient(), "rolebindings", &f.Bindings, facts.TrimBinding)
+		c.feeds = append(c.feeds, c.bindings)
+	}
+	if o.RBAC != nil && !o.RBAC.RolesProvided {
 		c.roles = newFeed(client.RbacV1().RESTClient(), "clusterroles", &f.ClusterRoles, facts.TrimClusterRole)
-		c.feeds = append(c.feeds, c.bindings, c.roles)
+		c.feeds = append(c.feeds, c.roles)
 	}
 	return c, nil
 }
@@ -141,6 +144,9 @@ func (c *Cluster) RefreshServices(ctx context.Context, namespace string) error {
 // RefreshKept reads a namespace and the kinds that Bulkhead writes in it from the live API.
 func (c *Cluster) RefreshKept(ctx context.Context, namespace string) error {
 	if namespace == render.ClusterScope {
+		if c.roles == nil {
+			return nil
+		}
 		_, err := c.roles.list(ctx, "", "")
 		return err
 	}

@@ -10,9 +10,11 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 )
 
-// RBAC says how the API server spells the identity provider's names.
+// RBAC says how the API server spells the identity provider's names, and who keeps the roles.
 type RBAC struct {
 	UserPrefix, GroupPrefix string
+	// RolesProvided says that someone else, such as the Helm chart, keeps the team ClusterRoles.
+	RolesProvided bool
 }
 
 // bindings returns one RoleBinding for each role that has members, isolated or not.

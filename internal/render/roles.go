@@ -60,7 +60,7 @@ func ClusterRoles() []*rbacv1.ClusterRole {
 
 // clusterPlan keeps the team roles, from the first member on.
 func (v View) clusterPlan() Plan {
-	if v.RBAC == nil || v.Records.Count(records.KindMember) == 0 {
+	if v.RBAC == nil || v.RBAC.RolesProvided || v.Records.Count(records.KindMember) == 0 {
 		return Plan{}
 	}
 	roles := ClusterRoles()

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
@@ -18,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/robfig/cron/v3"
@@ -30,14 +30,20 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/render"
 	"github.com/bulkhead-dev/bulkhead/internal/store"
 	"github.com/bulkhead-dev/bulkhead/internal/usecase"
+	"github.com/bulkhead-dev/bulkhead/internal/version"
 )
-
-// drainTime is how long requests under way get to finish at shutdown.
-const drainTime = 3 * time.Second
 
 // Config is one replica's whole configuration, already checked.
 type Config struct {
-	Listener    net.Listener
+	Listener net.Listener
+	// Certificate is nil for plain HTTP.
+	Certificate *Certificate
+	// When told to stop, a replica takes requests for ShutdownDelay more, and then gives
+	// those under way ShutdownTimeout to finish.
+	ShutdownDelay, ShutdownTimeout time.Duration
+	// WaitForDatabase keeps a replica that starts before its database from giving up.
+	WaitForDatabase bool
+
 	DatabaseURL string
 	Kubernetes  *rest.Config
 	Namespace   string
@@ -67,11 +73,11 @@ func Run(ctx context.Context, config Config) error {
 		debug.SetGCPercent(50)
 	}
 	log := config.Log
-	kube, err := cluster.New(config.Kubernetes, cluster.Options{Home: config.Namespace, QPS: config.QPS, RBAC: config.RBAC != nil})
+	kube, err := cluster.New(config.Kubernetes, cluster.Options{Home: config.Namespace, QPS: config.QPS, RBAC: config.RBAC})
 	if err != nil {
 		return err
 	}
-	if err := store.WithSchema(ctx, config.DatabaseURL, log, func(s *store.Schema) error { return s.Up(ctx, store.LatestSchema()) }); err != nil {
+	if err := migrate(ctx, config); err != nil {
 		return err
 	}
 	db, err := store.Open(ctx, config.DatabaseURL, log)
@@ -105,8 +111,8 @@ func Run(ctx context.Context, config Config) error {
 	defer running.Wait()
 	defer stopManaging()
 	running.Go(func() { m.Run(managing) })
-	log.Info("serving", "address", config.Listener.Addr().String(), "cluster", config.Kubernetes.Host, "namespace", config.Namespace)
-	return serve(ctx, config.Listener, handler, log)
+	log.Info("serving", "address", config.Listener.Addr().String(), "cluster", config.Kubernetes.Host, "namespace", config.Namespace, "version", version.String())
+	return serve(ctx, config, handler)
 }
 
 func setAdminToken(ctx context.Context, db *store.Store, config Config) error {
@@ -121,24 +127,14 @@ func setAdminToken(ctx context.Context, db *store.Store, config Config) error {
 	return err
 }
 
-func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	server := &http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+func migrate(ctx context.Context, config Config) error {
+	for {
+		err := store.WithSchema(ctx, config.DatabaseURL, config.Log, func(s *store.Schema) error { return s.Up(ctx, store.LatestSchema()) })
+		_, unreachable := errors.AsType[*pgconn.ConnectError](err)
+		_, answered := errors.AsType[*pgconn.PgError](err)
+		// Each round has waited, and has logged why.
+		if !config.WaitForDatabase || !unreachable || answered || ctx.Err() != nil {
+			return err
+		}
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return fmt.Errorf("serve: %w", err)
-	case <-ctx.Done():
-	}
-	log.Info("shutting down")
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
-	defer cancel()
-	if err := server.Shutdown(draining); errors.Is(err, context.DeadlineExceeded) {
-		_ = server.Close()
-	}
-	<-failed
-	return nil
 }

@@ -1,0 +1,62 @@
+{{/* Short enough for a StatefulSet's name with its suffix. */}}
+{{- define "bulkhead.name" -}}
+{{- ternary .Release.Name (printf "%s-bulkhead" .Release.Name) (contains "bulkhead" .Release.Name) | trunc 40 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "bulkhead.selector" -}}
+app.kubernetes.io/name: bulkhead
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/component: server
+{{- end -}}
+
+{{- define "bulkhead.postgresql.selector" -}}
+app.kubernetes.io/name: postgresql
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/component: database
+{{- end -}}
+
+{{- define "bulkhead.labels" -}}
+app.kubernetes.io/name: bulkhead
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end -}}
+
+{{/* The metadata of a namespaced object, from (list $ SUFFIX). It ends inside the labels. */}}
+{{- define "bulkhead.metadata" -}}
+{{- $ := first . -}}
+metadata:
+  name: {{ include "bulkhead.name" $ }}{{ last . }}
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- include "bulkhead.labels" $ | nindent 4 }}
+{{- end -}}
+
+{{- define "bulkhead.scheme" -}}
+{{- if .Values.tls.existingSecret }}https{{ else }}http{{ end -}}
+{{- end -}}
+
+{{- define "bulkhead.port" -}}
+{{- .Values.service.port | default (ternary 80 443 (empty .Values.tls.existingSecret)) -}}
+{{- end -}}
+
+{{- define "bulkhead.publicURL" -}}
+{{- if .Values.publicURL }}{{ trimSuffix "/" .Values.publicURL }}
+{{- else if .Values.ingress.enabled }}https://{{ .Values.ingress.host }}
+{{- else if .Values.httpRoute.enabled }}https://{{ .Values.httpRoute.host }}
+{{- end -}}
+{{- end -}}
+
+{{- define "bulkhead.adminTokenSecret" -}}
+{{- .Values.adminToken.existingSecret | default (printf "%s-admin-token" (include "bulkhead.name" .)) -}}
+{{- end -}}
+
+{{- define "bulkhead.postgresql.secret" -}}
+{{- .Values.postgresql.existingSecret | default (printf "%s-postgresql" (include "bulkhead.name" .)) -}}
+{{- end -}}
+
+{{- define "bulkhead.containerSecurity" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end -}}

@@ -1,0 +1,29 @@
+{{- /* What the schema cannot say, or not helpfully. */ -}}
+{{- $v := .Values -}}
+{{- if and $v.database.existingSecret $v.postgresql.enabled }}
+  {{- fail "Both database.existingSecret and postgresql.enabled are set: keep one." }}
+{{- else if not (or $v.database.existingSecret $v.postgresql.enabled) }}
+  {{- fail "Choose a database. For a trial: --set postgresql.enabled=true. For your own: kubectl create secret generic bulkhead-database --from-literal=url=postgres://..., then --set database.existingSecret=bulkhead-database. On an upgrade, give your values again or use --reset-then-reuse-values." }}
+{{- end }}
+{{- if and $v.ingress.enabled (not $v.ingress.host) }}
+  {{- fail "ingress.enabled needs ingress.host, such as bulkhead.example.com." }}
+{{- end }}
+{{- if and $v.httpRoute.enabled (not (and $v.httpRoute.host $v.httpRoute.parentRefs)) }}
+  {{- fail "httpRoute.enabled needs httpRoute.host, and httpRoute.parentRefs such as [{name: GATEWAY, namespace: NAMESPACE, sectionName: https}]." }}
+{{- end }}
+{{- with $v.oidc }}
+  {{- if and (or .issuer .clientID .existingSecret .adminGroups) (not (and .issuer .clientID)) }}
+    {{- fail "Single sign-on needs both oidc.issuer and oidc.clientID." }}
+  {{- else if and .issuer (not (include "bulkhead.publicURL" $)) }}
+    {{- fail "Single sign-on needs an address to come back to: set publicURL, or enable ingress or httpRoute." }}
+  {{- end }}
+{{- end }}
+{{- if and (ne $v.service.type "ClusterIP") (not $v.tls.existingSecret) (not (hasPrefix "https://" $v.publicURL)) }}
+  {{- fail (printf "service.type=%s would send tokens over plain HTTP: set tls.existingSecret or, if a load balancer ends TLS, its https:// address in publicURL." $v.service.type) }}
+{{- end }}
+{{- if or (hasPrefix "system:" $v.roleBindings.userPrefix) (hasPrefix "system:" $v.roleBindings.groupPrefix) }}
+  {{- fail "roleBindings.userPrefix and roleBindings.groupPrefix cannot start with system:, which is reserved." }}
+{{- end }}
+{{- if and $v.prometheusRule.enabled (not $v.serviceMonitor.enabled) }}
+  {{- fail "prometheusRule.enabled needs serviceMonitor.enabled: the alerts select by the labels that it gives." }}
+{{- end }}

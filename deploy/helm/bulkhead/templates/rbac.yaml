@@ -1,0 +1,36 @@
+{{- $name := include "bulkhead.name" . -}}
+{{- $on := dict "core" true "roleBindings" .Values.roleBindings.enabled "configMapScan" .Values.scanConfigMaps -}}
+apiVersion: v1
+kind: ServiceAccount
+{{ include "bulkhead.metadata" (list $ "") }}
+  annotations: {{- toYaml .Values.serviceAccount.annotations | nindent 4 }}
+{{- range $kind, $home := dict "ClusterRole" false "Role" true }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: {{ $name }}
+  {{- if $home }}
+  namespace: {{ $.Release.Namespace | quote }}
+  {{- end }}
+  labels: {{- include "bulkhead.labels" $ | nindent 4 }}
+rules:
+  {{- range ($.Files.Get "files/permissions.gen.yaml" | fromYaml).permissions }}
+  {{- if and (get $on .feature) (eq .home $home) }}
+  # To {{ .why }}.
+  - {{ toJson .rule }}
+  {{- end }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: {{ $name }}
+  {{- if $home }}
+  namespace: {{ $.Release.Namespace | quote }}
+  {{- end }}
+  labels: {{- include "bulkhead.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ $.Release.Namespace | quote }}}
+{{- end }}

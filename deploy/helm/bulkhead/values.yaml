@@ -1,0 +1,149 @@
+# docs/install.md walks through these. A name that is not here is refused.
+
+image:
+  # No image is published: `make image` builds this one, and `make push` puts it in your registry.
+  repository: localhost/bulkhead
+  # Default: the chart's appVersion.
+  tag: ""
+  # sha256:..., to pin the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+
+# Choose one of database and postgresql.
+database:
+  # A Secret that holds postgres://USER:PASSWORD@HOST:5432/DATABASE?sslmode=verify-full
+  existingSecret: ""
+  key: url
+
+# One PostgreSQL pod, for trials: no backup, no failover, no TLS.
+postgresql:
+  enabled: false
+  image: docker.io/library/postgres:17
+  # The id of a user in the image's /etc/passwd.
+  uid: 999
+  # Default: a password that is generated once.
+  existingSecret: ""
+  key: password
+  persistence:
+    enabled: true
+    size: 2Gi
+    storageClass: ""
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 512Mi}
+
+adminToken:
+  # Default: a token that is generated once.
+  existingSecret: ""
+  key: token
+
+# Where browsers find Bulkhead. Default: https:// and the host of the Ingress or HTTPRoute.
+publicURL: ""
+# Addresses or ranges of your ingress controller, whose X-Forwarded-For is believed.
+trustedProxies: []
+# A ConfigMap of PEM files: more authorities to trust for PostgreSQL and the OIDC provider.
+trustedCAConfigMap: ""
+
+oidc:
+  # Setting it turns single sign-on on. Register PUBLIC_URL/auth/callback with the provider.
+  issuer: ""
+  clientID: ""
+  # Holds the client secret. Leave it empty for a public client.
+  existingSecret: ""
+  key: client-secret
+  adminGroups: []
+  scopes: [openid, email, profile, groups]
+  usernameClaim: email
+  groupsClaim: groups
+
+# RoleBindings for team members. Off, Bulkhead has no RBAC permission at all.
+roleBindings:
+  enabled: true
+  # What the API server puts before the provider's names, such as "oidc:".
+  userPrefix: ""
+  groupPrefix: ""
+
+# Lets the workload scan read ConfigMaps. It grants list on those of the whole cluster.
+scanConfigMaps: false
+
+syncSchedule: "@every 1m"
+logLevel: info
+
+# HTTPS in the pod, from a kubernetes.io/tls Secret. A renewed certificate needs no restart.
+tls:
+  existingSecret: ""
+
+service:
+  type: ClusterIP
+  # Default: 80, or 443 with tls.
+  port: 0
+  annotations: {}
+
+ingress:
+  enabled: false
+  className: ""
+  host: ""
+  # A kubernetes.io/tls Secret for the host. Empty, the controller uses its default certificate.
+  tlsSecret: ""
+  annotations: {}
+
+# TLS ends at the Gateway: name its HTTPS listener in sectionName.
+httpRoute:
+  enabled: false
+  host: ""
+  parentRefs: []
+  annotations: {}
+
+# Only Bulkhead's pods reach the bundled PostgreSQL, and only their one port is open.
+networkPolicy:
+  enabled: true
+  # NetworkPolicy peers that may reach that port. Default: everyone, since the API asks for a token.
+  from: []
+
+# Both need the Prometheus Operator. labels are those that your Prometheus selects by.
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 30s
+  # With tls: how Prometheus trusts the pod. Default: ca.crt of that Secret, and the Service's name.
+  tlsConfig: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+resources:
+  requests: {cpu: 50m, memory: 128Mi}
+  limits: {memory: 1Gi}
+
+podDisruptionBudget:
+  enabled: true
+
+# How long a stopping pod goes on serving, until nothing sends it requests any more.
+shutdownDelaySeconds: 5
+
+# Set the three ids to null where the platform assigns them, as OpenShift does.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+
+serviceAccount:
+  annotations: {}
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# Default: over nodes, where possible.
+topologySpreadConstraints: []
+extraArgs: []
+# A variable here replaces the chart's own of that name.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []

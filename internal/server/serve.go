@@ -1,0 +1,49 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+)
+
+// serve answers requests until ctx ends, and then leaves without dropping one.
+func serve(ctx context.Context, config Config, handler http.Handler) error {
+	server := &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if ctx.Err() != nil {
+				// Closing an idle connection races with the client's next request. This does not.
+				w.Header().Set("Connection", "close")
+			}
+			handler.ServeHTTP(w, r)
+		}),
+		ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() {
+		if config.Certificate == nil {
+			failed <- server.Serve(config.Listener)
+			return
+		}
+		server.TLSConfig = &tls.Config{GetCertificate: config.Certificate.get}
+		failed <- server.ServeTLS(config.Listener, "", "")
+	}()
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serve: %w", err)
+	case <-ctx.Done():
+	}
+	config.Log.Info("shutting down", "delay", config.ShutdownDelay)
+	time.Sleep(config.ShutdownDelay)
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), config.ShutdownTimeout)
+	defer cancel()
+	if err := server.Shutdown(draining); errors.Is(err, context.DeadlineExceeded) {
+		_ = server.Close()
+	}
+	<-failed
+	return nil
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"bytes"
+	"debug/buildinfo"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// binary is a static build of bulkhead, with the licences that have to travel with it.
+type binary struct {
+	os, arch                  string
+	content, license, notices []byte
+}
+
+// readBinary runs in the repository's root, whose modules it looks up.
+func readBinary(path string) (b binary, err error) {
+	if b.content, err = os.ReadFile(path); err != nil {
+		return b, err
+	}
+	info, err := buildinfo.Read(bytes.NewReader(b.content))
+	if err != nil {
+		return b, fmt.Errorf("%s: %w", path, err)
+	}
+	settings := map[string]string{}
+	for _, s := range info.Settings {
+		settings[s.Key] = s.Value
+	}
+	if settings["CGO_ENABLED"] != "0" {
+		return b, fmt.Errorf("%s is not static: build it with CGO_ENABLED=0", path)
+	}
+	b.os, b.arch = settings["GOOS"], settings["GOARCH"]
+	if b.license, err = os.ReadFile("LICENSE"); err != nil {
+		return b, err
+	}
+	b.notices, err = notices(info)
+	return b, err
+}
+
+// notices joins the licence files of the modules that are linked in. The page serves its own libraries'.
+func notices(info *buildinfo.BuildInfo) ([]byte, error) {
+	list := exec.Command("go", "list", "-m", "-f", "{{.Path}} {{.Dir}}") //nolint:noctx // the process has no other work to cancel
+	for _, module := range info.Deps {
+		list.Args = append(list.Args, module.Path)
+	}
+	list.Stderr = os.Stderr
+	modules, err := list.Output()
+	if err != nil {
+		return nil, fmt.Errorf("find the modules: %w", err)
+	}
+	var text []byte
+	legal := regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
+	for line := range strings.Lines(string(modules)) {
+		module, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
+		files, err := os.ReadDir(dir)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", module, err)
+		}
+		for _, file := range files {
+			if file.IsDir() || !legal.MatchString(file.Name()) {
+				continue
+			}
+			content, err := os.ReadFile(filepath.Join(dir, file.Name()))
+			if err != nil {
+				return nil, err
+			}
+			text = fmt.Appendf(text, "==== %s, %s\n\n%s\n", module, file.Name(), content)
+		}
+	}
+	return text, nil
+}
