@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/bulkhead-dev/bulkhead v0.0.0
+	github.com/creack/pty v1.1.24
 	github.com/getkin/kin-openapi v0.153.0
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/oauth2-proxy/mockoidc v0.0.0-20261103160011-e06ed0b7cb7f

@@ -1,0 +1,74 @@
+package notation
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+)
+
+func TestEveryKindOfSourceIsReadAndWrittenBack(t *testing.T) {
+	for text, want := range map[string]api.Source{
+		"any":              {Kind: "any"},
+		"nodes":            {Kind: "nodes"},
+		"shop":             {Kind: "team", Team: "shop"},
+		"42":               {Kind: "team", Team: "42"},
+		"team:any":         {Kind: "team", Team: "any"},
+		"any/web":          {Kind: "service", Team: "any", Service: "web"},
+		"shop/eu/checkout": {Kind: "service", Team: "shop", Namespace: "eu", Service: "checkout"},
+		"namespace:tools":  {Kind: "namespace", Namespace: "tools"},
+		"10.1.0.0/16":      {Kind: "cidr", Cidr: "10.1.0.0/16"},
+		"fd00::/8":         {Kind: "cidr", Cidr: "fd00::/8"},
+	} {
+		if got, err := ParseSource(text); err != nil || got != want || Source(got) != text {
+			t.Errorf("%s: got %+v, %v, written as %s", text, got, err, Source(got))
+		}
+	}
+}
+
+func TestPortsAreReadAndWrittenBack(t *testing.T) {
+	target, ports, err := ParseTarget("infra/dns:53,53/UDP, 9/sctp")
+	if got := Target(target, ports); err != nil || got != "infra/dns:53,53/udp,9/sctp" {
+		t.Errorf("got %s, %v", got, err)
+	}
+	stated, err := ParseStatedPorts("80:8080,53:5353/udp,54/udp:5454")
+	want := []api.StatedPort{{Port: 80, Protocol: "TCP", TargetPort: 8080}, {Port: 53, Protocol: "UDP", TargetPort: 5353}, {Port: 54, Protocol: "UDP", TargetPort: 5454}}
+	if diff := cmp.Diff(want, stated); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+	for text, want := range map[string]string{"a/b:53/udp": "a/b", "[fd00::1]:53/udp": "fd00::1", "dns.infra.svc:53/udp": "dns.infra.svc"} {
+		if host, port, err := ParseDialled(text); err != nil || host != want || port != (api.Port{Port: 53, Protocol: "UDP"}) {
+			t.Errorf("%s: got %s, %+v, %v", text, host, port, err)
+		}
+	}
+}
+
+func TestASlipIsRefusedAndNeverReadAsSomethingWider(t *testing.T) {
+	for parser, texts := range map[*func(string) error]string{
+		new(func(s string) error { _, err := ParseSource(s); return err }):             "shop/ /web shop//web a/b/c/d shop/.. shop/web:80 * Any 10.0.0 10.1.2.3/16 10.0.0.0/ namespace: pod:x example.com",
+		new(func(s string) error { _, _, err := ParseTarget(s); return err }):          "pay/ pay/ledger: pay/ledger:80, pay/ledger:0 pay/ledger:65616 pay/ledger:80-90 pay/ledger:http pay/ledger:80/ pay/ledger:1/icmp :80",
+		new(func(s string) error { _, _, err := ParseDialled(s); return err }):         "pay/ledger fd00::1:80 [fd00::1] :80 pay/ledger:80,81",
+		new(func(s string) error { _, err := ParseStatedPorts(s); return err }):        "80: :80 1:2:3 53/tcp:53/udp",
+		new(func(s string) error { _, err := ParseExpiry(s, time.Now()); return err }): "7 0d -1h 1.5d d 2030-13-01 03/01/2030 2030-03-01T09:00 99999999999d",
+	} {
+		for text := range strings.FieldsSeq(texts) {
+			if (*parser)(text) == nil {
+				t.Errorf("%s was accepted", text)
+			}
+		}
+	}
+}
+
+func TestExpiries(t *testing.T) {
+	now := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	for text, want := range map[string]string{
+		"never": "never", "90m": "in 90m", "7d": "in 7d", "2w": "in 14d", "2030-01-02": "in 12h", "2030-01-01T12:00:00+05:00": "5h ago",
+	} {
+		if at, err := ParseExpiry(text, now); err != nil || Relative(at, now) != want {
+			t.Errorf("%s: got %s, %v", text, Relative(at, now), err)
+		}
+	}
+}
