@@ -30,6 +30,9 @@ type Service struct {
 	Ports           []corev1.ServicePort
 	// KeepsSource is true when outside callers arrive with their own address.
 	KeepsSource bool
+	// ClusterIPs is empty for a headless Service. ExternalIPs includes its load balancer's.
+	ClusterIPs, ExternalIPs []netip.Addr
+	ExternalName            string
 }
 
 // Exposed reports whether the Service can be reached from outside the cluster.
@@ -52,6 +55,7 @@ type SlicePort struct {
 
 // Node is the addresses that a node's own traffic comes from, and its pod ranges.
 type Node struct {
+	Name      string
 	Addresses []netip.Addr
 	PodRanges []netip.Prefix
 }

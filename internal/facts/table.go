@@ -95,6 +95,18 @@ func (t *Table[T]) Prefixed(namespace, prefix string) []*T {
 	return values
 }
 
+// Find returns the first object that keep accepts, or nil.
+func (t *Table[T]) Find(keep func(*T) bool) *T {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	for _, r := range t.rows.Scan("", "") {
+		if r.value != nil && keep(r.value) {
+			return r.value
+		}
+	}
+	return nil
+}
+
 // Put records news of one object; a nil Value is its deletion.
 func (t *Table[T]) Put(item Item[T]) {
 	t.update(func() []change[T] {

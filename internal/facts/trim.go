@@ -66,11 +66,27 @@ func mayBeOurs(o metav1.Object) bool {
 
 // TrimService keeps what decides which pods and ports a Service leads to.
 func TrimService(s *corev1.Service) *Service {
-	return &Service{
+	trimmed := &Service{
 		Namespace: s.Namespace, Name: s.Name, Type: s.Spec.Type,
 		Selector: s.Spec.Selector, Ports: s.Spec.Ports,
 		KeepsSource: s.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal,
+		ClusterIPs:  appendAddresses(nil, s.Spec.ClusterIPs...), ExternalIPs: appendAddresses(nil, s.Spec.ExternalIPs...),
+		ExternalName: s.Spec.ExternalName,
 	}
+	for _, ingress := range s.Status.LoadBalancer.Ingress {
+		trimmed.ExternalIPs = appendAddresses(trimmed.ExternalIPs, ingress.IP)
+	}
+	return trimmed
+}
+
+// appendAddresses leaves out whatever is no address.
+func appendAddresses(addresses []netip.Addr, texts ...string) []netip.Addr {
+	for _, s := range texts {
+		if addr, err := netip.ParseAddr(strings.TrimSpace(s)); err == nil && addr.Zone() == "" {
+			addresses = append(addresses, addr.Unmap())
+		}
+	}
+	return addresses
 }
 
 // TrimSlice keeps the numbered ports. A port without a number means "all", and is dropped.
@@ -86,15 +102,10 @@ func TrimSlice(s *discoveryv1.EndpointSlice) *Slice {
 
 // TrimNode keeps a node's own addresses and those of its tunnel devices.
 func TrimNode(n *corev1.Node) *Node {
-	trimmed := &Node{}
-	add := func(s string) {
-		if addr, err := netip.ParseAddr(strings.TrimSpace(s)); err == nil && addr.Zone() == "" {
-			trimmed.Addresses = append(trimmed.Addresses, addr.Unmap())
-		}
-	}
+	trimmed := &Node{Name: n.Name}
 	for _, a := range n.Status.Addresses {
 		if a.Type == corev1.NodeInternalIP || a.Type == corev1.NodeExternalIP {
-			add(a.Address)
+			trimmed.Addresses = appendAddresses(trimmed.Addresses, a.Address)
 		}
 	}
 	for _, key := range []string{
@@ -105,9 +116,7 @@ func TrimNode(n *corev1.Node) *Node {
 		"projectcalico.org/IPv4WireguardInterfaceAddr",
 		"projectcalico.org/IPv6WireguardInterfaceAddr",
 	} {
-		for s := range strings.SplitSeq(n.Annotations[key], ",") {
-			add(s)
-		}
+		trimmed.Addresses = appendAddresses(trimmed.Addresses, strings.Split(n.Annotations[key], ",")...)
 	}
 	// Flannel's tunnel has the first address of the node's pod range. Under a plugin
 	// with its own address management, that address may be some team's pod.

@@ -89,3 +89,15 @@ func admitsByName(o Object, namespace string) bool {
 	}
 	return false
 }
+
+// WantedLabels returns the labels that a namespace has once it exists and is in sync.
+func (v View) WantedLabels(p Placement) map[string]string {
+	labels := map[string]string{}
+	if p.Managed() {
+		labels = v.namespaceLabels(p)
+	} else if p.Live != nil {
+		maps.Copy(labels, p.Live.Labels)
+	}
+	labels[corev1.LabelMetadataName] = p.Name
+	return labels
+}

@@ -30,6 +30,16 @@ func (v View) policies(p Placement) []*policy {
 	return slices.Concat([]*policy{v.isolationPolicy(p)}, v.exceptionPolicies(p), v.nodePortPolicies(p))
 }
 
+// Foreign returns the live policies of a namespace that are not Bulkhead's.
+func (v View) Foreign(p Placement) []*networkingv1.NetworkPolicy {
+	return slices.DeleteFunc(v.Facts.Policies.In(p.Name), func(live *policy) bool { return v.Ours(p, live) })
+}
+
+// Planned returns the policies that a namespace holds once it is in sync, anyone's.
+func (v View) Planned(p Placement) []*networkingv1.NetworkPolicy {
+	return append(v.policies(p), v.Foreign(p)...)
+}
+
 func (v View) newPolicy(p Placement, kind, name string, selector map[string]string, rules ...rule) *policy {
 	labels := OwnLabels(v.Records.Install().ID)
 	labels[KindLabel] = kind
@@ -83,8 +93,8 @@ func policyPorts(ports []records.Port) []networkingv1.NetworkPolicyPort {
 	return out
 }
 
-// exceptionsInto returns the exceptions that open the namespace.
-func (v View) exceptionsInto(p Placement) []*records.Exception {
+// ExceptionsInto returns the exceptions that open the namespace.
+func (v View) ExceptionsInto(p Placement) []*records.Exception {
 	if p.Team == nil {
 		return nil
 	}
@@ -96,16 +106,23 @@ func (v View) exceptionsInto(p Placement) []*records.Exception {
 // would for a moment admit the next rule's source on the ports of the one that went.
 func (v View) exceptionPolicies(p Placement) []*policy {
 	var policies []*policy
-	for _, e := range v.exceptionsInto(p) {
-		r, name := v.Resolve(e), exceptionPolicyName(e)
-		if r.Status != Active || v.Stale && v.Facts.Policies.Get(p.Name, name) == nil {
-			continue
+	for _, e := range v.ExceptionsInto(p) {
+		if opening := v.Opening(p, e); opening != nil && (!v.Stale || v.Facts.Policies.Get(p.Name, opening.Name) != nil) {
+			policies = append(policies, opening)
 		}
-		opening := v.newPolicy(p, KindException, name, r.selector, rule{From: r.peers, Ports: policyPorts(r.PodPorts)})
-		opening.Annotations = map[string]string{ExceptionAnnotation: e.ID}
-		policies = append(policies, opening)
 	}
 	return policies
+}
+
+// Opening returns an exception's policy in a namespace of its target, or nil if it is not active.
+func (v View) Opening(p Placement, e *records.Exception) *networkingv1.NetworkPolicy {
+	r := v.Resolve(e)
+	if r.Status != Active {
+		return nil
+	}
+	opening := v.newPolicy(p, KindException, exceptionPolicyName(e), r.selector, rule{From: r.peers, Ports: policyPorts(r.PodPorts)})
+	opening.Annotations = map[string]string{ExceptionAnnotation: e.ID}
+	return opening
 }
 
 // exceptionPolicyName changes with the source, for the same reason.
@@ -118,7 +135,7 @@ func exceptionPolicyName(e *records.Exception) string {
 // nextExpiry returns when an exception into the namespace next runs out, or zero.
 func (v View) nextExpiry(p Placement) time.Time {
 	var next time.Time
-	for _, e := range v.exceptionsInto(p) {
+	for _, e := range v.ExceptionsInto(p) {
 		if e.ExpiresAt != nil && !e.Expired(v.Now) && (next.IsZero() || e.ExpiresAt.Before(next)) {
 			next = *e.ExpiresAt
 		}

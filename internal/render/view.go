@@ -26,6 +26,8 @@ type View struct {
 	// Stale says that the records may be out of date. An exception or member that is
 	// not in the cluster may then have been revoked, so it is not rendered.
 	Stale bool
+	// AsIfIsolated takes every switch for on, to show what isolation would do.
+	AsIfIsolated bool
 }
 
 // Placement says where a namespace belongs. With neither Team nor Retired it is
@@ -107,6 +109,9 @@ func (p Placement) Released() bool {
 
 // Isolated reports whether the namespace should have policies.
 func (v View) Isolated(p Placement) bool {
+	if v.AsIfIsolated && p.Team != nil {
+		return true
+	}
 	if !v.Records.Settings().IsolationEnabled {
 		return false
 	}
