@@ -72,3 +72,15 @@ func auditRow(u Update, c records.Change, actor string, now time.Time) db.Insert
 	row.Teams = orEmpty(slices.Compact(teams))
 	return row
 }
+
+// audited changes what is no record, and so makes no revision. It stores the audit row if change gives it an action.
+func (s *Store) audited(ctx context.Context, kind, actor string, dryRun bool, change func(context.Context, *db.Queries, *db.InsertAuditParams) error) error {
+	return s.transact(ctx, func(ctx context.Context, q *db.Queries, base *records.Snapshot) (bool, error) {
+		audit := db.InsertAuditParams{Revision: base.Revision, At: time.Now(), Actor: actor, Kind: kind, Teams: []string{}}
+		err := change(ctx, q, &audit)
+		if err == nil && audit.Action != "" {
+			err = q.InsertAudit(ctx, audit)
+		}
+		return !dryRun, s.explain(err)
+	}, func() {})
+}

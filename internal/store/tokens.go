@@ -50,7 +50,7 @@ func (s *Store) Tokens(ctx context.Context, owner, after string, limit int32) ([
 
 // CreateToken stores a token and its audit row.
 func (s *Store) CreateToken(ctx context.Context, actor string, dryRun bool, t Token, hash []byte) error {
-	return s.changeToken(ctx, actor, dryRun, func(ctx context.Context, q *db.Queries, audit *db.InsertAuditParams) error {
+	return s.audited(ctx, "token", actor, dryRun, func(ctx context.Context, q *db.Queries, audit *db.InsertAuditParams) error {
 		own, err := q.ListTokens(ctx, db.ListTokensParams{Owner: t.Owner, RowLimit: MaxTokensPerOwner})
 		switch {
 		case err != nil:
@@ -70,7 +70,7 @@ func (s *Store) CreateToken(ctx context.Context, actor string, dryRun bool, t To
 
 // DeleteToken revokes one of an owner's tokens, or with no owner anyone's.
 func (s *Store) DeleteToken(ctx context.Context, actor string, dryRun bool, owner, id string) error {
-	return s.changeToken(ctx, actor, dryRun, func(ctx context.Context, q *db.Queries, audit *db.InsertAuditParams) error {
+	return s.audited(ctx, "token", actor, dryRun, func(ctx context.Context, q *db.Queries, audit *db.InsertAuditParams) error {
 		row, err := q.DeleteToken(ctx, db.DeleteTokenParams{ID: id, Owner: owner})
 		if errors.Is(err, pgx.ErrNoRows) {
 			return problem.New(problem.NotFound, "there is no token %s: GET /api/v1/tokens lists them", records.Quote(id))
@@ -83,7 +83,7 @@ func (s *Store) DeleteToken(ctx context.Context, actor string, dryRun bool, owne
 // SetAdminTokenHash stores the hash if there is none, or with replace in any case,
 // and reports whether that changed anything.
 func (s *Store) SetAdminTokenHash(ctx context.Context, actor string, hash []byte, replace bool) (changed bool, err error) {
-	err = s.changeToken(ctx, actor, false, func(ctx context.Context, q *db.Queries, audit *db.InsertAuditParams) error {
+	err = s.audited(ctx, "token", actor, false, func(ctx context.Context, q *db.Queries, audit *db.InsertAuditParams) error {
 		old, err := q.AdminTokenHash(ctx)
 		if changed = err == nil && (old == nil || replace && !slices.Equal(old, hash)); !changed {
 			return err
@@ -94,16 +94,4 @@ func (s *Store) SetAdminTokenHash(ctx context.Context, actor string, hash []byte
 		return q.SetAdminTokenHash(ctx, hash)
 	})
 	return changed, err
-}
-
-// changeToken stores the audit row if change gives it an action.
-func (s *Store) changeToken(ctx context.Context, actor string, dryRun bool, change func(context.Context, *db.Queries, *db.InsertAuditParams) error) error {
-	return s.transact(ctx, func(ctx context.Context, q *db.Queries, base *records.Snapshot) (bool, error) {
-		audit := db.InsertAuditParams{Revision: base.Revision, At: time.Now(), Actor: actor, Kind: "token", Teams: []string{}}
-		err := change(ctx, q, &audit)
-		if err == nil && audit.Action != "" {
-			err = q.InsertAudit(ctx, audit)
-		}
-		return !dryRun, s.explain(err)
-	}, func() {})
 }

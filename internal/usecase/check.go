@@ -3,9 +3,9 @@ package usecase
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -59,15 +59,11 @@ func (k *checker) judge(ctx context.Context, q api.Question) (j judgement, err e
 	if j.world = check.Live(k.View); k.planned {
 		j.world = check.Planned(k.View)
 	}
-	from, to := k.lookup(ctx, j.world, "source", q.Source), k.lookup(ctx, j.world, "target", q.Target)
-
 	var source, target check.Party
 	var sourceErr, targetErr error
 	var reading sync.WaitGroup
-	reading.Go(func() { source, sourceErr = j.world.Find(ctx, from, nil, k.cases.Cluster.Pods) })
-	reading.Go(func() { target, targetErr = j.world.Find(ctx, to, &port, k.cases.Cluster.Pods) })
-	named := slices.DeleteFunc(slices.Compact([]string{from.Namespace, to.Namespace}), func(s string) bool { return s == "" })
-	j.others, j.othersErr = k.cases.Cluster.OtherPolicies(ctx, named...)
+	reading.Go(func() { source, sourceErr = k.find(ctx, j.world, "source", q.Source, nil) })
+	target, targetErr = k.find(ctx, j.world, "target", q.Target, &port)
 	reading.Wait()
 
 	// Before any other refusal, which would say what the other teams have.
@@ -79,24 +75,40 @@ func (k *checker) judge(ctx context.Context, q api.Question) (j judgement, err e
 			return j, unreadable(err)
 		}
 	}
-	if source.Namespace == "" && target.Namespace == "" {
+	namespaces := sets.List(sets.New(source.Namespace, target.Namespace).Delete(""))
+	if len(namespaces) == 0 {
 		return j, problem.Field("target", "neither end is a pod or a Service, so no NetworkPolicy applies")
+	}
+	if !k.planned {
+		// The watch may lag behind what the caller has just done with kubectl.
+		var group errgroup.Group
+		for _, namespace := range namespaces {
+			group.Go(func() error { return k.cases.Cluster.RefreshPolicies(ctx, namespace) })
+		}
+		j.others, j.othersErr = k.cases.Cluster.OtherPolicies(ctx, namespaces...)
+		if err := group.Wait(); err != nil {
+			return j, unreadable(err)
+		}
 	}
 	j.Judgement = j.world.Judge(source, target, port)
 	j.all, j.some = j.All(), j.Some()
 	return j, nil
 }
 
-// lookup reads the Services live before it takes a name for something else, since the watch may lag.
-func (k *checker) lookup(ctx context.Context, w *check.World, field, text string) check.Name {
-	n := w.Lookup(field, text)
-	if n.Service != nil || n.Namespace == "" || k.planned {
-		return n
+// find reads the Services live before it says that there is no such end.
+func (k *checker) find(ctx context.Context, w *check.World, field, text string, dialled *records.Port) (check.Party, error) {
+	party, err := w.Find(ctx, w.Lookup(field, text), dialled, k.cases.Cluster.Pods)
+	if problem.KindOf(err) != problem.Invalid {
+		return party, err
 	}
-	if k.cases.refresh(ctx, nil, sets.New(n.Namespace)) != nil {
-		return n
+	namespaces := sets.New(party.Namespace).Delete("")
+	if team := k.Records.Team(party.Team); team != nil {
+		namespaces.Insert(k.Namespaces(team)...)
 	}
-	return w.Lookup(field, text)
+	if k.cases.refresh(ctx, nil, namespaces) != nil {
+		return party, err
+	}
+	return w.Find(ctx, w.Lookup(field, text), dialled, k.cases.Cluster.Pods)
 }
 
 func (s scope) isMember(p check.Party) bool { return s.who.Admin || p.Team != "" && s.can(records.Viewer, p.Team) }
