@@ -115,7 +115,9 @@ func (c Connection) toItself() bool {
 	return c.Source.Kind == Pod && c.Source.Name != "" && c.Source.Name == c.Target.Name && c.Source.Namespace == c.Target.Namespace
 }
 
-func isNodeOf(node, pod End) bool { return node.Kind == Node && node.Node != "" && node.Node == pod.Node }
+func isNodeOf(node, pod End) bool {
+	return node.Kind == Node && node.Node != "" && node.Node == pod.Node
+}
 
 // Ingress judges a connection by policies of the target's namespace.
 func Ingress(c Connection, policies []*Policy) Side {

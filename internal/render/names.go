@@ -17,8 +17,8 @@ const (
 	ManagedBy      = "bulkhead"
 	// ExceptionAnnotation holds the id of a policy's exception.
 	ExceptionAnnotation = "bulkhead.dev/exception"
-
-	podSecurityLabel = "pod-security.kubernetes.io/enforce"
+	// PodSecurityLabel is Kubernetes' own.
+	PodSecurityLabel = "pod-security.kubernetes.io/enforce"
 )
 
 // Values of KindLabel.

@@ -27,8 +27,8 @@ func (v View) namespaceLabels(p Placement) map[string]string {
 	if p.Origin == records.Created && !p.Released() {
 		maps.Copy(labels, OwnLabels(v.Records.Install().ID))
 		// Host-network pods escape NetworkPolicy, and baseline forbids them.
-		if labels[podSecurityLabel] != "restricted" {
-			labels[podSecurityLabel] = "baseline"
+		if labels[PodSecurityLabel] != "restricted" {
+			labels[PodSecurityLabel] = "baseline"
 		}
 	} else if v.labelledOurs(labels) {
 		delete(labels, ManagedByLabel)

@@ -111,7 +111,9 @@ func (k *checker) find(ctx context.Context, w *check.World, field, text string, 
 	return w.Find(ctx, w.Lookup(field, text), dialled, k.cases.Cluster.Pods)
 }
 
-func (s scope) isMember(p check.Party) bool { return s.who.Admin || p.Team != "" && s.can(records.Viewer, p.Team) }
+func (s scope) isMember(p check.Party) bool {
+	return s.who.Admin || p.Team != "" && s.can(records.Viewer, p.Team)
+}
 
 // unreadable explains why something could not be read from the cluster on demand.
 func unreadable(err error) error {

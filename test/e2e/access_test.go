@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -36,46 +35,58 @@ const (
 )
 
 var access = map[string]struct{ who, body string }{
-	"listTeams":        {signedIn, ""},
-	"createTeam":       {"S", `{"name": "$new"}`},
-	"getTeam":          {shop, ""},
-	"updateTeam":       {"AS", `{"display_name": "Shop"}`},
-	"deleteTeam":       {"S", ""},
-	"listTeamPolicies": {shop, ""},
-	"listServices":     {shop, ""},
-	"createService":    {"EAS", `{"name": "job", "selector": {"app": "job"}}`},
-	"getService":       {shop, ""},
-	"updateService":    {"EAS", `{"selector": {"app": "x"}}`},
-	"deleteService":    {"AS", ""},
-	"listMembers":      {shop, ""},
-	"createMember":     {"AS", `{"kind": "user", "name": "new", "role": "admin"}`},
-	"updateMember":     {"AS", `{"role": "admin"}`},
-	"deleteMember":     {"AS", ""},
-	"listTeamNames":    {members, ""},
-	"listServiceNames": {members, ""},
-	"listNamespaces":   {"rS", ""},
-	"updateNamespace":  {"S", `{"disposition": "release"}`},
-	"getSettings":      {members, ""},
-	"updateSettings":   {"S", `{"isolation_enabled": false}`},
-	"listExceptions":   {signedIn, ""},
-	"createException":  {"EAS", `{"source": {"kind": "team", "team": "$shop"}, ` + toLedger + `}`},
-	"getException":     {shop + "P", ""},
-	"updateException":  {"EAS", `{"reason": "new"}`},
-	"deleteException":  {"EAPS", ""},
-	"approveException": {"S", ""},
-	"declineException": {"EAS", ""},
-	"getMatrix":        {signedIn, ""},
-	"getSync":          {members, ""},
-	"runSync":          {"S", ""},
-	"resume":           {"S", ""},
-	"listAudit":        {signedIn, ""},
-	"listTokens":       {signedIn, ""},
-	"createToken":      {"S", `{"name": "new"}`}, // the others come with API tokens
-	"deleteToken":      {"VS", ""},               // the viewer's
-	"getMe":            {signedIn, ""},
-	"getSignIn":        {everyone, ""},
-	"createSession":    {everyone, `{"token": "` + harness.AdminToken + `"}`},
-	"deleteSession":    {everyone, ""},
+	"listTeams":         {signedIn, ""},
+	"createTeam":        {"S", `{"name": "$new"}`},
+	"getTeam":           {shop, ""},
+	"updateTeam":        {"AS", `{"display_name": "Shop"}`},
+	"deleteTeam":        {"S", ""},
+	"listTeamPolicies":  {shop, ""},
+	"listServices":      {shop, ""},
+	"createService":     {"EAS", `{"name": "job", "selector": {"app": "job"}}`},
+	"getService":        {shop, ""},
+	"updateService":     {"EAS", `{"selector": {"app": "x"}}`},
+	"deleteService":     {"AS", ""},
+	"listMembers":       {shop, ""},
+	"createMember":      {"AS", `{"kind": "user", "name": "new", "role": "admin"}`},
+	"updateMember":      {"AS", `{"role": "admin"}`},
+	"deleteMember":      {"AS", ""},
+	"listTeamNames":     {members, ""},
+	"listServiceNames":  {members, ""},
+	"listNamespaces":    {"rS", ""},
+	"updateNamespace":   {"S", `{"disposition": "release"}`},
+	"getSettings":       {members, ""},
+	"updateSettings":    {"S", `{"isolation_enabled": false}`},
+	"listExceptions":    {signedIn, ""},
+	"createException":   {"EAS", `{"source": {"kind": "team", "team": "$shop"}, ` + toLedger + `}`},
+	"getException":      {shop + "P", ""},
+	"updateException":   {"EAS", `{"reason": "new"}`},
+	"deleteException":   {"EAPS", ""},
+	"approveException":  {"S", ""},
+	"declineException":  {"EAS", ""},
+	"getMatrix":         {signedIn, ""},
+	"getSync":           {members, ""},
+	"runSync":           {"S", ""},
+	"resume":            {"S", ""},
+	"check":             {shop + "P", `{"source": "$shop/checkout", "target": "$pay/ledger", "port": 80}`},
+	"listFindings":      {members, ""},
+	"getVerification":   {members, ""},
+	"getFlows":          {"rS", ""},
+	"importFlows":       {"S", "source_namespace,source,target_namespace,target,port\n$shop,checkout,$pay,ledger,80\n"},
+	"deleteFlows":       {"S", ""},
+	"scanWorkloads":     {"S", ""},
+	"getPreview":        {"rS", ""},
+	"acceptSuggestions": {"S", `{"suggestions": []}`},
+	"exportConfig":      {"rS", ""},
+	"applyConfig":       {"rS", "version: 1\nteams: []\n"},
+	"renderConfig":      {"rS", "version: 1\nteams: []\n"},
+	"listAudit":         {signedIn, ""},
+	"listTokens":        {signedIn, ""},
+	"createToken":       {"S", `{"name": "new"}`}, // the others come with API tokens
+	"deleteToken":       {"VS", ""},               // the viewer's
+	"getMe":             {signedIn, ""},
+	"getSignIn":         {everyone, ""},
+	"createSession":     {everyone, `{"token": "` + harness.AdminToken + `"}`},
+	"deleteSession":     {everyone, ""},
 }
 
 func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
@@ -102,7 +113,7 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 			require.True(t, known, "say who may call %s %s", method, path)
 			tried++
 			url := fill.Replace(path)
-			if method != http.MethodGet && path != "/session" {
+			if operation.Parameters.GetByInAndName("query", "dry_run") != nil {
 				url += "?dry_run=true"
 			}
 			for _, letter := range everyone {
