@@ -90,6 +90,7 @@ func TestHubble(t *testing.T) {
 		"broken line": {hubble() + hubble()[:90] + hubble() + hubble(), "refused: line 2: the JSON is broken…"},
 		"in a list":   {"[\n" + hubble() + "," + hubble(`"l4":{"TCP":{"destination_port":70000}}`) + "]", "refused: line 3, item 2: 70000 is not a port…"},
 		"wrong type":  {hubble(`"is_reply":"no"`), `refused: line 1: "flow.is_reply" has a value of the wrong type…`},
+		"bad time":    {hubble(`"time":"Mar 1"`), `refused: line 1: "flow.time" is not a time…`},
 		"bad name":    {from(`{"namespace":"a\u0000"}`), `refused: line 1: "a\x00" is not the name of a namespace`},
 		"bad label":   {from(`{"namespace":"a","labels":["k8s:a=\u001b"]}`), `refused: line 1: "a=\x1b" is not a label`},
 	})

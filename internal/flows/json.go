@@ -119,7 +119,10 @@ func (t *tally) broken(err error) error {
 }
 
 func (t *tally) mistyped(err error) error {
-	if wrong, ok := errors.AsType[*fastjson.UnmarshalTypeError](err); ok && wrong.Field != "" {
+	switch wrong, ok := errors.AsType[*fastjson.UnmarshalTypeError](err); {
+	case ok && strings.HasSuffix(wrong.Field, "time"):
+		return t.refuse(problem.Invalid, "%s is not a time such as 2026-03-01T10:00:00Z: give the file as Hubble or Whisker wrote it", records.Quote(wrong.Field))
+	case ok && wrong.Field != "":
 		return t.refuse(problem.Invalid, "%s has a value of the wrong type: give the file as Hubble or Whisker wrote it", records.Quote(wrong.Field))
 	}
 	return t.refuse(problem.Invalid, "this is not a flow as Hubble or Whisker writes it (%s)", records.Quote(err.Error()))

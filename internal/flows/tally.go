@@ -29,7 +29,7 @@ const (
 )
 
 // maxEndBytes bounds the memory of a file's distinct ends, which labels can make large.
-const maxEndBytes = 96 << 20
+const maxEndBytes = 48 << 20
 
 // link is a Connection whose ends are indexes into tally.ends, so that it is small and comparable.
 type link struct {
@@ -103,7 +103,7 @@ func (t *tally) intern(end End) (int32, error) {
 	if t.endBytes += 2*len(key) + 80*len(end.Labels); t.endBytes > maxEndBytes {
 		return 0, t.refuse(problem.TooLarge, "the file has more distinct workloads and labels than one import takes: capture a few namespaces at a time")
 	}
-	index := int32(len(t.ends)) //nolint:gosec // maxEndBytes bounds it
+	index := int32(len(t.ends))
 	t.endIndex[string(key)] = index
 	t.ends = append(t.ends, end)
 	return index, nil
