@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // This file keeps the promise of no gap within one namespace: in every state between
@@ -19,11 +20,10 @@ type standing struct {
 	foreign bool
 }
 
-func (v View) policySteps(p Placement, want []*policy) []Step {
-	var live standing
-	for _, existing := range v.Facts.Policies.In(p.Name) {
+func standingOf(policies []*policy, ours func(metav1.Object) bool) (live standing) {
+	for _, existing := range policies {
 		switch {
-		case !v.Ours(p, existing):
+		case !ours(existing):
 			live.foreign = live.foreign || slices.Contains(existing.Spec.PolicyTypes, networkingv1.PolicyTypeIngress)
 		case existing.Name == IsolationPolicy:
 			live.isolation = existing
@@ -31,6 +31,11 @@ func (v View) policySteps(p Placement, want []*policy) []Step {
 			live.openings = append(live.openings, existing)
 		}
 	}
+	return live
+}
+
+func (v View) policySteps(p Placement, want []*policy) []Step {
+	live := standingOf(v.Facts.Policies.In(p.Name), func(o metav1.Object) bool { return v.Ours(p, o) })
 	switch {
 	case len(want) == 0:
 		return switchOff(live)
