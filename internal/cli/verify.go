@@ -1,5 +1,117 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"io"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
 
-func verifyCommand() *cobra.Command { return &cobra.Command{Use: "verify", Hidden: true} }
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+	"github.com/bulkhead-dev/bulkhead/internal/verify"
+)
+
+func verifyCommand() *cobra.Command {
+	var options verify.Options
+	var kubeconfig, kubeContext string
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Prove with real connections that the cluster enforces policies",
+		Long: "Many clusters store NetworkPolicies and enforce none. This starts a few small pods in scratch namespaces,\n" +
+			"under the policies that Bulkhead renders, and reports which connections get through. It uses your kubeconfig,\n" +
+			"touches no team, and removes what it made. The exit code is 2 if the cluster fails, and 1 if nothing was proved.",
+		Example: "  bulkhead verify\n  bulkhead verify --nodes 5 -o json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if options.Nodes < 1 || options.Nodes > 50 {
+				return errors.New("--nodes: use 1 to 50")
+			}
+			if min(options.StartTimeout, options.SettleTimeout) < time.Second || max(options.StartTimeout, options.SettleTimeout) > time.Hour {
+				return errors.New("--timeout and --settle-timeout: use 1s to 1h")
+			}
+			if options.Home, err = records.ParseName("--namespace", options.Home); err != nil {
+				return err
+			}
+			options.Image = strings.TrimSpace(options.Image)
+			config, err := findCluster(kubeconfig, kubeContext)
+			if err != nil {
+				return err
+			}
+			return runVerify(cmd, config, options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig file (default: KUBECONFIG, else ~/.kube/config)")
+	flags.StringVar(&kubeContext, "context", "", "kubeconfig context (default: the current one)")
+	flags.StringVarP(&options.Home, "namespace", "n", ownNamespace(), "Bulkhead's namespace, where the result is stored")
+	flags.StringVar(&options.Image, "image", "", "Bulkhead image for the probe pods (default: the one that is installed)")
+	flags.IntVar(&options.Nodes, "nodes", 2, "most nodes to probe")
+	flags.DurationVar(&options.StartTimeout, "timeout", 2*time.Minute, "how long the pods may take to start")
+	flags.DurationVar(&options.SettleTimeout, "settle-timeout", 30*time.Second, "how long the network plugin may take to act")
+	// BULKHEAD_TIMEOUT is meant for requests to the server.
+	terminal.Explicit(cmd, "timeout")
+	terminal.AddOutput(cmd)
+	// What the probe pods run.
+	cmd.AddCommand(&cobra.Command{
+		Use: "listen GREETING ADDRESS...", Hidden: true, Args: cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error { return verify.Listen(cmd.Context(), args[0], args[1:]) },
+	}, &cobra.Command{
+		Use: "dial GREETING ADDRESS...", Hidden: true, Args: cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return verify.Dial(cmd.Context(), cmd.OutOrStdout(), args[0], args[1:])
+		},
+	})
+	return cmd
+}
+
+func runVerify(cmd *cobra.Command, config *rest.Config, options verify.Options) error {
+	// A closed pipe, as after `| head`, would end the process before it has cleaned up.
+	signal.Ignore(syscall.SIGPIPE)
+	config.QPS, config.Burst, config.Timeout, config.WarningHandler = 50, 100, 20*time.Second, rest.NoWarnings{}
+	kube, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	options.Progress = func(step string) { terminal.Linef(cmd.ErrOrStderr(), "%s", step) }
+	result, runErr := verify.Run(cmd.Context(), kube, options)
+	if result == nil {
+		return runErr
+	}
+	if err := verify.Store(cmd.Context(), kube, options.Home, result); err != nil {
+		terminal.Warn(cmd, "the page will not show this result: "+err.Error())
+	}
+	if err := errors.Join(runErr, terminal.Print(cmd, result, func(w io.Writer) { printVerification(w, result) })); err != nil {
+		return err
+	}
+	switch result.State {
+	case api.VerificationStatePassed:
+		return nil
+	case api.VerificationStateFailed:
+		return terminal.Exit(terminal.No, "")
+	}
+	return terminal.Exit(terminal.Failed, "")
+}
+
+func printVerification(w io.Writer, result *api.Verification) {
+	words := map[bool]string{true: "allowed", false: "blocked"}
+	var rows [][]string
+	for _, p := range result.Probes {
+		verdict := "ok"
+		if p.Allowed != p.WantAllowed {
+			verdict = "WRONG"
+		}
+		rows = append(rows, []string{p.Name, words[p.WantAllowed], words[p.Allowed], verdict})
+	}
+	if len(rows) > 0 {
+		terminal.Table(w, []string{"CONNECTION", "SHOULD BE", "WAS", "RESULT"}, rows)
+		terminal.Linef(w, "")
+	}
+	terminal.Linef(w, "%s. %s", strings.ToUpper(string(result.State)), result.Message)
+}

@@ -1,0 +1,166 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// startPods starts listeners on different nodes, then the pods that dial them, and returns the paths between them.
+func (r *run) startPods(ctx context.Context) ([]path, error) {
+	deadline := time.Now().Add(r.StartTimeout)
+	nodeOf := func(label, value string) []corev1.PodAffinityTerm {
+		selector := &metav1.LabelSelector{MatchLabels: map[string]string{label: value}}
+		return []corev1.PodAffinityTerm{{LabelSelector: selector, Namespaces: []string{r.team}, TopologyKey: corev1.LabelHostname}}
+	}
+	var pods []*corev1.Pod
+	for i := range r.Nodes {
+		pod := r.pod(listener, "listen", fmt.Sprint(":", openedPort), fmt.Sprint(":", closedPort))
+		pod.Name += fmt.Sprint("-", i+1)
+		pod.Spec.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: nodeOf(roleLabel, listener)}
+		pods = append(pods, pod)
+	}
+	listeners, err := r.start(ctx, deadline, pods, 1)
+	if err != nil {
+		return nil, err
+	}
+
+	paths, roles := pathsTo(listeners), []string{teammate, stranger, partner, platform}
+	pods = nil
+	for _, role := range roles {
+		pod := r.pod(role, "dial")
+		for _, p := range paths {
+			if p.from == role {
+				pod.Spec.Containers[0].Args = append(pod.Spec.Containers[0].Args, p.to.String())
+			}
+		}
+		// All beside the same listener, so that each promise is tried within a node and across.
+		pod.Spec.Affinity.PodAffinity = &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: nodeOf(nameLabel, listeners[0].Name)}
+		pods = append(pods, pod)
+	}
+	if pods, err = r.start(ctx, deadline, pods, len(pods)); err != nil {
+		return nil, err
+	}
+	for i := range paths {
+		paths[i].fromNode = pods[slices.Index(roles, paths[i].from)].Spec.NodeName
+	}
+	return paths, nil
+}
+
+func (r *run) pod(role, verb string, addresses ...string) *corev1.Pod {
+	// The deadline ends the pods of a run that was killed.
+	life := r.StartTimeout + 2*r.SettleTimeout + time.Minute
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: role, Namespace: r.namespaceOf(role), Labels: map[string]string{runLabel: r.id, roleLabel: role}},
+		Spec: corev1.PodSpec{
+			RestartPolicy: corev1.RestartPolicyNever, ActiveDeadlineSeconds: new(int64(life.Seconds())), TerminationGracePeriodSeconds: new(int64(1)),
+			ServiceAccountName: account, AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
+			NodeSelector: map[string]string{corev1.LabelOSStable: "linux"}, Tolerations: r.image.tolerations, Affinity: &corev1.Affinity{},
+			SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}},
+			Containers: []corev1.Container{{
+				Name: "probe", Image: r.image.name, ImagePullPolicy: r.image.pullPolicy,
+				Args:                     append([]string{"verify", verb, r.id}, addresses...),
+				TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+				Resources: corev1.ResourceRequirements{
+					Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("32Mi")},
+					Limits:   corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("500m"), corev1.ResourceMemory: resource.MustParse("128Mi")},
+				},
+				SecurityContext: &corev1.SecurityContext{
+					AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+				},
+			}},
+		},
+	}
+	if r.image.architecture != "" {
+		pod.Spec.NodeSelector[corev1.LabelArchStable] = r.image.architecture
+	}
+	for _, secret := range r.image.pullSecrets {
+		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: secret.Name})
+	}
+	return pod
+}
+
+// start returns the pods once they run. If at least enough do, it drops those for which there is no node.
+func (r *run) start(ctx context.Context, deadline time.Time, pods []*corev1.Pod, enough int) ([]*corev1.Pod, error) {
+	for _, pod := range pods {
+		pod.Labels[nameLabel] = pod.Name
+		if _, err := r.kube.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{}); err != nil {
+			return nil, doubtf("the cluster refused a probe pod: %w. If that is a quota or an admission policy, exempt namespaces with the label %s.", err, runLabel)
+		}
+	}
+	for {
+		var running, unplaced, starting []*corev1.Pod
+		for _, pod := range pods {
+			live, err := r.kube.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+			if err != nil {
+				return nil, doubtf("a probe pod cannot be read: %w", err)
+			}
+			switch why, hopeless := obstacle(live); {
+			case hopeless:
+				return nil, doubtf("probe pod %s %s", live.Name, why)
+			case live.Status.Phase == corev1.PodRunning && len(live.Status.PodIPs) > 0:
+				running = append(running, live)
+			case why != "" && live.Spec.NodeName == "":
+				unplaced = append(unplaced, live)
+			default:
+				starting = append(starting, live)
+			}
+		}
+		if len(running) >= enough && len(starting) == 0 {
+			for _, pod := range unplaced {
+				// Or an autoscaler would add a node for it. It goes with its namespace at the latest.
+				_ = r.kube.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{})
+			}
+			return running, nil
+		}
+		if !pause(ctx, deadline) {
+			late := slices.Concat(starting, unplaced)[0]
+			why, _ := obstacle(late)
+			return nil, doubtf("after %s (--timeout), probe pod %s %s", r.StartTimeout, late.Name, cmp.Or(why, r.lastWarning(ctx, late)))
+		}
+	}
+}
+
+// obstacle says what keeps a pod from running, if its status does, and whether waiting is in vain.
+func obstacle(pod *corev1.Pod) (why string, hopeless bool) {
+	const imageAdvice = ". Name a Bulkhead image that the nodes can run with --image."
+	for _, c := range pod.Status.ContainerStatuses {
+		if ended := c.State.Terminated; ended != nil && pod.Status.Reason == "" {
+			return fmt.Sprintf("ended with code %d: %s", ended.ExitCode, strings.TrimSpace(cmp.Or(ended.Message, ended.Reason))) + imageAdvice, true
+		}
+		if waiting := c.State.Waiting; waiting != nil && waiting.Message != "" {
+			// A first ErrImagePull may pass; a back-off comes after it.
+			final := []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
+			return fmt.Sprintf("cannot start (%s): %s", waiting.Reason, waiting.Message) + imageAdvice, slices.Contains(final, waiting.Reason)
+		}
+	}
+	if pod.Status.Phase == corev1.PodFailed {
+		return fmt.Sprintf("was stopped (%s): %s", pod.Status.Reason, pod.Status.Message), true
+	}
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable {
+			return "cannot be scheduled: " + c.Message, false
+		}
+	}
+	return "", false
+}
+
+// lastWarning finds what only events tell, such as a network plugin that cannot set a pod up.
+func (r *run) lastWarning(ctx context.Context, pod *corev1.Pod) string {
+	events, err := r.kube.CoreV1().Events(pod.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.name=" + pod.Name})
+	switch {
+	case err == nil && len(events.Items) > 0:
+		last := events.Items[len(events.Items)-1]
+		return fmt.Sprintf("has not started (%s): %s", last.Reason, last.Message)
+	case pod.Spec.NodeName == "":
+		return "has not been looked at by a scheduler. Does this cluster run pods?"
+	}
+	return "is still starting on node " + pod.Spec.NodeName + "."
+}

@@ -1,0 +1,157 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/bulkhead-dev/bulkhead/internal/render"
+)
+
+const (
+	// account is the probes' own, because the default one comes only some time after its namespace.
+	account        = "probe"
+	cleanUpTimeout = 30 * time.Second
+)
+
+func (r *run) makeNamespaces(ctx context.Context) error {
+	// A request that is given up may still be carried out, after the clean-up.
+	ctx = context.WithoutCancel(ctx)
+	core := r.kube.CoreV1()
+	for _, name := range r.namespaces() {
+		_, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+			runLabel: r.id,
+			// Of no team, and not of the platform, which every real team would admit.
+			render.TeamLabel:                     "",
+			"pod-security.kubernetes.io/enforce": "restricted",
+		}}}, metav1.CreateOptions{})
+		if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) {
+			r.made = append(r.made, name)
+		}
+		if err == nil {
+			_, err = core.ServiceAccounts(name).Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: account}}, metav1.CreateOptions{})
+		}
+		for _, secret := range r.image.pullSecrets {
+			if err == nil {
+				_, err = core.Secrets(name).Create(ctx, secret, metav1.CreateOptions{})
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("make the scratch namespace %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// isolate applies the policies, and only now lets one namespace be of the platform.
+func (r *run) isolate(ctx context.Context) error {
+	for _, policy := range r.policies() {
+		if _, err := r.kube.NetworkingV1().NetworkPolicies(r.team).Create(ctx, policy, metav1.CreateOptions{}); err != nil {
+			return doubtf("the cluster refused NetworkPolicy %s: %w", policy.Name, err)
+		}
+	}
+	if err := r.setTeamLabel(ctx, r.platform, "null"); err != nil {
+		return doubtf("the cluster refused to take the team label off namespace %s: %w", r.platform, err)
+	}
+	return nil
+}
+
+func (r *run) setTeamLabel(ctx context.Context, namespace, jsonValue string) error {
+	patch := fmt.Appendf(nil, `{"metadata": {"labels": {%q: %s}}}`, render.TeamLabel, jsonValue)
+	_, err := r.kube.CoreV1().Namespaces().Patch(ctx, namespace, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
+}
+
+const exempt = "Have it leave out namespaces with the label " + runLabel + "."
+
+// checkPolicies fails unless the listeners' ingress is decided by our policies alone.
+func (r *run) checkPolicies(ctx context.Context) error {
+	list, err := r.kube.NetworkingV1().NetworkPolicies(r.team).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("list the policies of %s: %w", r.team, err)
+	}
+	missing := r.policies()
+	for _, live := range list.Items {
+		i := slices.IndexFunc(missing, func(p *networkingv1.NetworkPolicy) bool { return equality.Semantic.DeepEqual(p.Spec, live.Spec) })
+		if i >= 0 {
+			missing = slices.Delete(missing, i, i+1)
+		} else if slices.Contains(live.Spec.PolicyTypes, networkingv1.PolicyTypeIngress) {
+			return doubtf("something added or changed NetworkPolicy %s/%s. %s", r.team, live.Name, exempt)
+		}
+	}
+	if len(missing) > 0 {
+		return doubtf("something deleted NetworkPolicy %s/%s. %s", r.team, missing[0].Name, exempt)
+	}
+	return nil
+}
+
+// suspects says what may have broken connections before there was any policy of ours.
+func (r *run) suspects(ctx context.Context) string {
+	for _, namespace := range r.namespaces() {
+		if list, err := r.kube.NetworkingV1().NetworkPolicies(namespace).List(ctx, metav1.ListOptions{}); err == nil && len(list.Items) > 0 {
+			return fmt.Sprintf("Something added NetworkPolicy %s/%s. %s", namespace, list.Items[0].Name, exempt)
+		}
+	}
+	return "Check the pod network, firewalls between the nodes, and cluster-wide policies that deny by default."
+}
+
+// replaced reports whether the run has lost its namespaces.
+func (r *run) replaced(ctx context.Context) bool {
+	live, err := r.kube.CoreV1().Namespaces().Get(ctx, r.team, metav1.GetOptions{})
+	return apierrors.IsNotFound(err) || err == nil && live.DeletionTimestamp != nil
+}
+
+// removeEarlierRuns cannot tell a killed run from a live one, which notices and gives up.
+func (r *run) removeEarlierRuns(ctx context.Context) error {
+	list, err := r.kube.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: runLabel})
+	if err != nil {
+		return fmt.Errorf("look for earlier runs: %w", err)
+	}
+	var left []string
+	for _, namespace := range list.Items {
+		// Someone may have copied the label.
+		if namespace.DeletionTimestamp == nil && slices.Contains(newScene(namespace.Labels[runLabel]).namespaces(), namespace.Name) {
+			left = append(left, namespace.Name)
+		}
+	}
+	if len(left) > 0 {
+		r.Progress("Removing what an earlier run left: " + strings.Join(left, ", "))
+	}
+	return r.remove(ctx, left)
+}
+
+func (r *run) cleanUp(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	defer cancel()
+	if len(r.made) > 0 {
+		r.Progress("Removing the scratch namespaces")
+	}
+	return r.remove(ctx, r.made)
+}
+
+func (r *run) remove(ctx context.Context, namespaces []string) error {
+	var errs []error
+	for _, name := range namespaces {
+		// A namespace can take long to go, and must not be trusted meanwhile.
+		_ = r.setTeamLabel(ctx, name, `""`)
+		// A conflict says that it is going already.
+		if err := r.kube.CoreV1().Namespaces().Delete(ctx, name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			errs = append(errs, fmt.Errorf("a scratch namespace is left; remove it with `kubectl delete namespace %s`: %w", name, err))
+		}
+	}
+	for _, name := range namespaces {
+		// Kubernetes would start on these only after some seconds.
+		_ = r.kube.CoreV1().Pods(name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+	}
+	return errors.Join(errs...)
+}

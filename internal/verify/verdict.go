@@ -1,0 +1,67 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+)
+
+// judge gives the verdict on paths that all worked before the policies came.
+func judge(paths []path, steady bool, waited time.Duration) *api.Verification {
+	result := &api.Verification{State: api.VerificationStateFailed}
+	nodes, leaking := sets.New[string](), sets.New[string]()
+	var leaks, held, refused, dead []string
+	for _, p := range paths {
+		result.Probes = append(result.Probes, api.Probe{Name: p.String(), WantAllowed: p.allowed, Allowed: p.works()})
+		nodes.Insert(p.fromNode, p.toNode)
+		switch {
+		case !p.allowed && p.works():
+			leaks = append(leaks, p.String())
+			leaking.Insert(p.toNode)
+		case !p.allowed:
+			held = append(held, p.String())
+		case !p.works() && p.from == teammate:
+			dead = append(dead, fmt.Sprintf("%s (%s)", p, p.failure))
+		case !p.works():
+			refused = append(refused, p.String())
+		}
+	}
+	result.Nodes = len(nodes)
+	withinNodes := !slices.ContainsFunc(paths, func(p path) bool { return !p.allowed && p.works() && p.fromNode != p.toNode })
+
+	// A connection that got through is proof, whatever else went wrong.
+	switch {
+	case steady:
+		result.State = api.VerificationStatePassed
+		result.Message = fmt.Sprintf("The network plugin enforces policies, within a node and across nodes (%d tried).", len(nodes))
+		if len(nodes) == 1 {
+			result.Message = "The network plugin enforces policies. The probes ran on one node, so traffic between nodes was not tested."
+		}
+	case len(leaks) > 0 && len(held) == 0:
+		result.Message = fmt.Sprintf("The network plugin does not enforce policies, so teams are not isolated: %s after the policies were stored, "+
+			"other teams still got through. Turn on NetworkPolicy in the plugin or at your cloud provider, or install one that enforces it, "+
+			"such as Calico, Cilium or kube-router. Then verify again.", waited)
+	case len(leaks) > 0:
+		result.Message = fmt.Sprintf("The network plugin does not enforce policies everywhere, so teams are not isolated: after %s these still got through: %s. "+
+			"Check the plugin's agent on %s.", waited, strings.Join(leaks, "; "), strings.Join(sets.List(leaking), ", "))
+		if withinNodes {
+			result.Message += " If it bridges pods, the node needs net.bridge.bridge-nf-call-iptables=1."
+		}
+	case len(dead) > 0:
+		result.State = api.VerificationStateInconclusive
+		result.Message = fmt.Sprintf("Nothing was proved: connections within the team stopped working, so a listener may have died: %s. "+
+			"If it happens again, check the network plugin's logs.", strings.Join(dead, "; "))
+	case len(refused) > 0:
+		result.Message = fmt.Sprintf("The network plugin blocks connections that the policies allow, so isolation would cause outages: after %s these were still blocked: %s. "+
+			"Check the plugin's logs, and that it keeps a pod's address between nodes.", waited, strings.Join(refused, "; "))
+	default:
+		result.State = api.VerificationStateInconclusive
+		result.Message = fmt.Sprintf("Nothing was proved: connections were right at times, but did not stay so within %s. Try a longer --settle-timeout.", waited)
+	}
+	return result
+}
