@@ -24,13 +24,15 @@ func checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		source := strings.Trim(args[0], "[]")
-		for _, end := range []string{source, target} {
-			if ref, err := notation.ParseService(end); err == nil {
-				s.named = append(s.named, ref)
+		end := func(typed string) string {
+			ref, err := notation.ParseService(typed)
+			if err != nil {
+				return strings.Trim(typed, "[]")
 			}
+			s.named = append(s.named, ref)
+			return cmp.Or(ref.Namespace, ref.Team) + "/" + ref.Service
 		}
-		answer, err := read[api.Answer](s.Check(s.ctx, api.Question{Source: source, Target: target, Port: port.Port, Protocol: port.Protocol}))
+		answer, err := read[api.Answer](s.Check(s.ctx, api.Question{Source: end(args[0]), Target: end(target), Port: port.Port, Protocol: port.Protocol}))
 		if err != nil {
 			return err
 		}

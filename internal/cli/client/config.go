@@ -3,7 +3,6 @@ package client
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -39,27 +38,6 @@ func exportCommand() *cobra.Command {
 		_, err = s.cmd.OutOrStdout().Write(file)
 		return err
 	})
-}
-
-// fileFlag adds -f, and returns what reads that file.
-func fileFlag(cmd *cobra.Command) func(*session) ([]byte, error) {
-	names := cmd.Flags().StringArrayP("filename", "f", nil, "the YAML or JSON file, or - for standard input")
-	return func(s *session) ([]byte, error) {
-		if len(*names) != 1 {
-			return nil, errors.New("give one file, with -f FILE or -f -. It may hold several YAML documents")
-		}
-		file, _, err := s.open((*names)[0])
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = file.Close() }()
-		const mib = 32
-		content, err := io.ReadAll(io.LimitReader(file, mib<<20+1))
-		if len(content) > mib<<20 {
-			return nil, fmt.Errorf("%s is over the limit of %d MiB", (*names)[0], mib)
-		}
-		return content, err
-	}
 }
 
 func applyCommand() *cobra.Command {

@@ -42,13 +42,18 @@ func findingsCommand() *cobra.Command {
 				s.note("No findings.")
 			}
 			for i, f := range findings.Items {
-				if i > 0 {
-					terminal.Linef(w, "")
+				terminal.Linef(w, "%s  %s  %s%s", strings.ToUpper(string(f.Severity)), f.Code, f.Object, pick(f.Namespace == "" || f.Object == "Namespace/"+f.Namespace, "", " in "+f.Namespace))
+				last := i == len(findings.Items)-1
+				// Findings in a row that say the same share their message.
+				if !last && findings.Items[i+1].Message == f.Message && f.Suggestion == nil {
+					continue
 				}
-				terminal.Linef(w, "%s  %s  %s%s", strings.ToUpper(string(f.Severity)), f.Code, f.Object, pick(f.Namespace == "", "", " in "+f.Namespace))
 				terminal.Linef(w, "  %s", inCommands(f.Message))
 				if f.Suggestion != nil {
 					terminal.Linef(w, "  %s", s.createCommand(*f.Suggestion))
+				}
+				if !last {
+					terminal.Linef(w, "")
 				}
 			}
 		}), no(failed))

@@ -8,7 +8,6 @@ import (
 	"io"
 	"math"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strconv"
 
@@ -41,35 +40,6 @@ func flowsList() *cobra.Command {
 	})
 }
 
-// open opens a file, or for "-" standard input. The size is 0 where it cannot be known.
-func (s *session) open(name string) (_ io.ReadCloser, size int64, _ error) {
-	if name == "-" {
-		if terminal.Is(s.cmd.InOrStdin()) {
-			return nil, 0, errors.New("- means standard input, and nothing is piped in")
-		}
-		// A pipe in between lets Ctrl-C end a read while the input is silent.
-		piped, into := io.Pipe()
-		context.AfterFunc(s.ctx, func() { _ = into.CloseWithError(errors.New("interrupted")) })
-		go func() {
-			_, err := io.Copy(into, s.cmd.InOrStdin())
-			_ = into.CloseWithError(err)
-		}()
-		return piped, 0, nil
-	}
-	info, err := os.Stat(name)
-	if err != nil {
-		return nil, 0, fmt.Errorf("%s: %w", name, errors.Unwrap(err))
-	}
-	if info.IsDir() {
-		return nil, 0, fmt.Errorf("%s is a folder: name a file", name)
-	}
-	if info.Mode().IsRegular() {
-		size = info.Size()
-	}
-	file, err := os.Open(name)
-	return file, size, err
-}
-
 func flowsImport() *cobra.Command {
 	return writes(&cobra.Command{
 		Use: "import FILE...", Short: "Import observed traffic from Hubble, Calico Whisker or CSV, gzipped or not",
@@ -78,8 +48,8 @@ func flowsImport() *cobra.Command {
 		Example: "  bulkhead flows import monday.jsonl.gz tuesday.jsonl.gz\n  hubble observe --since 1h -o jsonpb | bulkhead flows import -",
 	}, func(s *session, files []string) error {
 		for _, name := range files {
-			if _, err := os.Stat(name); err != nil && name != "-" {
-				return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+			if _, err := statFile(name); err != nil && name != "-" {
+				return err
 			}
 		}
 		imported := list[api.FlowImport]{Items: []api.FlowImport{}}
@@ -88,7 +58,7 @@ func flowsImport() *cobra.Command {
 			i, err := s.upload(name)
 			if _, ours := errors.AsType[*refusal](err); err != nil {
 				// A bad file does not hold up the others. Without the server, none can go.
-				if refused = append(refused, fmt.Errorf("%s was not imported: %w", name, err)); ours {
+				if refused = append(refused, fmt.Errorf("%s%s: %w", fileLabel(name), pick(ours, " was not imported", ""), err)); ours {
 					continue
 				}
 				break
@@ -108,7 +78,7 @@ func (s *session) upload(name string) (api.FlowImport, error) {
 		return api.FlowImport{}, err
 	}
 	defer func() { _ = file.Close() }()
-	label := fmt.Sprintf("%.200s", pick(name == "-", "standard input", terminal.Line(filepath.Base(name))))
+	label := fmt.Sprintf("%.200s", terminal.Line(filepath.Base(fileLabel(name))))
 	// A log may grow while it is read.
 	content, stop := terminal.Progress(s.cmd.ErrOrStderr(), label, io.LimitReader(file, cmp.Or(size, math.MaxInt64)), size)
 	defer stop()
@@ -122,7 +92,7 @@ func (s *session) upload(name string) (api.FlowImport, error) {
 }
 
 func (s *session) printImport(w io.Writer, name string, i api.FlowImport) {
-	s.done(w, "%s: %s in %s of %s, %s", pick(name == "-", i.Name, name), count(i.Connections, "connection"), count(i.Lines, "line"), i.Format,
+	s.done(w, "%s: %s in %s of %s, %s", fileLabel(name), count(i.Connections, "connection"), count(i.Lines, "line"), i.Format,
 		pick(i.Repeated, "imported before, so nothing changed", strconv.Itoa(i.NewConnections)+" new"))
 	for _, skipped := range i.SkippedByCause {
 		terminal.Linef(w, "  skipped %s, first at line %d: %s", count(skipped.Count, "line"), skipped.FirstLine, skipped.Cause)

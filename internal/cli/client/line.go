@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
 )
 
 // line carries requests, and makes an error of every answer that is not Bulkhead's yes.
@@ -64,7 +65,7 @@ func (l line) unanswered(request *http.Request, err error) error {
 	operation, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case errors.Is(request.Context().Err(), context.Canceled):
-		return errors.New("interrupted" + doubt(request))
+		return fmt.Errorf("%w%s", terminal.ErrInterrupted, doubt(request))
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return fmt.Errorf("nothing listens at %s (%w): start the server or the port-forward, or correct the URL", l.url, err)
 	case certificate:

@@ -64,7 +64,7 @@ func verdict(p api.Preview) string {
 
 func printPreview(w io.Writer, p api.Preview) {
 	heading := func(text string) { terminal.Linef(w, ""); terminal.Linef(w, "%s", text) }
-	terminal.Linef(w, "%s", pick(p.Connections == 0, "No traffic is known. `bulkhead flows import FILE` and `bulkhead flows scan` add some.", verdict(p)))
+	terminal.Linef(w, "%s", pick(p.Connections == 0, "There is nothing to preview. `bulkhead flows import FILE` and `bulkhead flows scan` add traffic.", verdict(p)))
 	if p.TotalBlocked > 0 {
 		terminal.Linef(w, "")
 		printFlows(w, p.Blocked, p.TotalBlocked)

@@ -142,7 +142,11 @@ func (s *session) printPlan(w io.Writer, plan *api.Plan, full bool) {
 	if plan == nil {
 		return
 	}
-	terminal.Linef(w, "%s", pick(plan.TotalChanges == 0, "Nothing would change in the cluster.", "In the cluster, "+count(plan.TotalChanges, "object")+" would change:"))
+	if plan.TotalChanges > 0 {
+		terminal.Linef(w, "In the cluster, %s would change:", count(plan.TotalChanges, "object"))
+	} else if full {
+		terminal.Linef(w, "Nothing would change in the cluster.")
+	}
 	shown := plan.Changes
 	if !full {
 		shown = shown[:min(len(shown), 10)]

@@ -92,6 +92,6 @@ func await(ctx context.Context, read func() (string, error)) (string, error) {
 	case err := <-done:
 		return strings.TrimSpace(line), err
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return "", ErrInterrupted
 	}
 }

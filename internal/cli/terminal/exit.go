@@ -16,6 +16,9 @@ const (
 	Unapplied = 3
 )
 
+// ErrInterrupted is the error after Ctrl-C.
+var ErrInterrupted = errors.New("interrupted")
+
 type exit struct {
 	code    int
 	message string
