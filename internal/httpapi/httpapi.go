@@ -67,6 +67,7 @@ func New(config Config) (http.Handler, error) {
 	r.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	r.HandleFunc("/readyz", s.ready)
 	r.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{}))
+	r.Post("/mcp", s.mcp())
 	r.Get("/auth/login", s.login)
 	r.Get(CallbackPath, s.callback)
 	r.Get(api.BasePath+"/openapi.yaml", document("application/yaml", func() ([]byte, error) { return api.Spec, nil }))
