@@ -1,0 +1,125 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/test/harness"
+)
+
+// findings returns the install's own, by "severity code namespace object", following every page.
+func findings(b *harness.Replica, c harness.Client) map[string]api.Finding {
+	b.T.Helper()
+	b.Sweep()
+	found := map[string]api.Finding{}
+	for cursor := ""; ; {
+		page := harness.As[api.FindingList](c.Get("/network/findings?limit=5&q=$&cursor=" + cursor).Want(200))
+		require.Empty(b.T, page.Warnings)
+		for _, f := range page.Items {
+			found[strings.ReplaceAll(fmt.Sprintln(f.Severity, f.Code, f.Namespace, f.Object), b.Prefix, "$")] = f
+		}
+		if cursor, _ = page.NextCursor.Get(); cursor == "" {
+			return found
+		}
+	}
+}
+
+// requireFindings takes, for each finding, words of its message.
+func requireFindings(b *harness.Replica, c harness.Client, want map[string]string) map[string]api.Finding {
+	b.T.Helper()
+	found := findings(b, c)
+	for key, words := range want {
+		require.Contains(b.T, found, key+"\n")
+		require.Contains(b.T, found[key+"\n"].Message, b.N(words))
+	}
+	require.Len(b.T, found, len(want))
+	return found
+}
+
+func TestFindingsNameWhatWeakensIsolation(t *testing.T) {
+	b := scene(t)
+	requireFindings(b, b.Client, map[string]string{"warning unlabelled-platform $ingress Namespace/$ingress": "reach every team"})
+	b.Patch("/network/settings", `{"platform_namespaces": ["$ingress"]}`).Want(200)
+	const named = "{matchLabels: {kubernetes.io/metadata.name: %s}}"
+	ownPolicy(b, "$pay", "own", "podSelector: {}, ingress: [{from: [{podSelector: {}}, {namespaceSelector: "+fmt.Sprintf(named, "$ingress")+"}]}]")
+	ownPolicy(b, "$pay", "egress", "podSelector: {}, policyTypes: [Egress], egress: [{}], ingress: [{}]")
+	requireFindings(b, b.Client, nil)
+
+	ownPolicy(b, "$pay", "all", "podSelector: {}, ingress: [{}]")
+	ownPolicy(b, "$pay", "chart", "podSelector: {matchLabels: {app: db}}, ingress: [{ports: [{port: 5432}]}]")
+	ownPolicy(b, "$pay", "friend", "podSelector: {}, ingress: [{from: [{namespaceSelector: "+fmt.Sprintf(named, "$shop")+"}]}]")
+	b.CreateService("$shop", "front", func(s *corev1.ServiceSpec) { s.Type = corev1.ServiceTypeNodePort }, harness.Port(443, 8443))
+	b.CreateService("$shop", "alias", func(s *corev1.ServiceSpec) {
+		s.Selector, s.Type, s.ExternalName = nil, corev1.ServiceTypeExternalName, b.N("ledger.$pay.svc.cluster.local")
+	})
+	b.CreateNamespace("$old", nil)
+	b.Post("/teams", `{"name": "$old", "adopt": true}`).Want(201)
+	runPod(b, "$old", "agent", podSpec{spec: "hostNetwork: true"})
+	runPod(b, "$old", "game", podSpec{container: "ports: [{containerPort: 7777, hostPort: 7777}]"})
+	b.Post("/teams", `{"name": "$gone"}`).Want(201)
+	b.Delete("/teams/$gone").Want(204)
+	cidr := except(b, `"source": {"kind": "cidr", "cidr": "192.0.2.0/24"}, "target": {"team": "$shop", "service": "front"}`)
+	expiring := except(b, `"source": {"kind": "team", "team": "$third"}, "target": {"team": "$pay", "service": "ledger"}, "expires_at": "`+time.Now().Add(time.Hour).Format(time.RFC3339)+`"`)
+	dormant := except(b, checkoutToLedger)
+	b.DeleteService("$shop", "checkout")
+
+	shops := map[string]string{
+		"warning node-port-open $shop Service/front":             "other teams included",
+		"critical external-name $shop Service/alias":             "team $pay",
+		"warning cidr-address $shop Exception/" + cidr.ID:        "externalTrafficPolicy",
+		"warning dormant-exception $pay Exception/" + dormant.ID: "no Kubernetes Service $shop/checkout",
+	}
+	requireFindings(b, user(b, "v", "$shop", "viewer"), shops)
+	for key, words := range map[string]string{
+		"critical open-policy $pay NetworkPolicy/all":              "every port to any source",
+		"critical open-policy $pay NetworkPolicy/chart":            "app=db it opens 5432/TCP to any source",
+		"critical open-policy $pay NetworkPolicy/friend":           "team $shop",
+		"warning pod-security $old Namespace/$old":                 "kubectl label",
+		"critical host-network $old Pod/agent":                     "no policy protects it",
+		"warning host-port $old Pod/game":                          "7777/TCP",
+		"info retired-namespace $gone Namespace/$gone":             "release it",
+		"warning expiring-exception $pay Exception/" + expiring.ID: "Extend it",
+	} {
+		shops[key] = words
+	}
+	requireFindings(b, b.Client, shops)
+	require.Len(t, harness.As[api.FindingList](b.Get("/network/findings?team=$pay&severity=critical")).Items, 3)
+}
+
+func TestCallersFromTheHostNetworkGetAnExceptionToAccept(t *testing.T) {
+	b := scene(t)
+	addNode(b, "$node", "10.74.0.1", "10.75.0.0/24")
+	b.Patch("/network/settings", `{"platform_namespaces": ["$ingress"]}`).Want(200)
+	create(b, "/apis/networking.k8s.io/v1/namespaces/$shop/ingresses", "web",
+		"spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: checkout, port: {name: p80}}}}]}}]}")
+	runPod(b, "$ingress", "nginx", podSpec{labels: "app.kubernetes.io/name: ingress-nginx", spec: "hostNetwork: true"})
+	create(b, "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations", "$hook",
+		"webhooks: [{name: a.b.example, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {namespace: $pay, name: ledger, port: 80}}}]")
+	create(b, "/apis/apiregistration.k8s.io/v1/apiservices", "v1.$api.example",
+		"spec: {group: $api.example, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: $pay, name: ledger, port: 9090}}")
+
+	var suggestions []*api.NewException
+	for _, f := range harness.As[api.FindingList](b.Get("/network/findings?severity=critical&q=$")).Items {
+		suggestions = append(suggestions, f.Suggestion)
+	}
+	require.Len(t, suggestions, 3)
+	expect(b, "deny 10.74.0.1 $shop/checkout 8080", "deny 10.74.0.1 $pay/ledger 9080", "deny 10.74.0.1 $pay/ledger 9090")
+	b.Post("/network/preview/accept", `{"suggestions": `+encoded(suggestions)+`}`).Want(200)
+	expect(b, "allow 10.74.0.1 $shop/checkout 8080", "deny $third/a $shop/checkout 8080", "allow 10.74.0.1 $pay/ledger 9080", "allow 10.74.0.1 $pay/ledger 9090")
+	require.Empty(t, harness.As[api.FindingList](b.Get("/network/findings?severity=critical&team=$pay")).Items)
+	require.Contains(t, findings(b, b.Client), "warning host-network-ingress $ingress Pod/nginx\n")
+}
+
+func TestTheLastVerificationIsShown(t *testing.T) {
+	b := start(t)
+	require.Equal(t, api.VerificationStateNever, harness.As[api.Verification](b.Get("/network/verification")).State)
+	create(b, "/api/v1/namespaces/$home/configmaps", "bulkhead-verification", `data: {result.json: '{"state": "failed", "at": "2030-01-01T00:00:00Z", "message": "all passed through"}'}`)
+	require.Equal(t, api.VerificationStateFailed, harness.As[api.Verification](b.Get("/network/verification")).State)
+	require.Contains(t, b.Get("/network/findings?q=not-enforced").Body, "all passed through")
+}
