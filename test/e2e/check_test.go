@@ -71,6 +71,7 @@ func TestCheckNamesWhatDecidesAndOffersTheNarrowestException(t *testing.T) {
 
 func TestCheckTakesEveryFormOfEnd(t *testing.T) {
 	b := scene(t)
+	ownNodes(b)
 	addNode(b, "$node", "10.71.0.1", "10.72.0.0/24")
 	addNode(b, "$node2", "10.71.0.2", "10.72.1.0/24")
 	runPod(b, "$shop", "checkout-1", podSpec{addresses: []string{"10.72.1.5", "fd72::5"}})

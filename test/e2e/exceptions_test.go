@@ -60,9 +60,9 @@ func TestEachKindOfSource(t *testing.T) {
 	expect(b, "allow $shop-new/a $pay/x 2", "allow $shop-new/a $pay-new/x 2")
 }
 
-// The only test that makes Nodes, which all installs see.
 func TestNodesAreSingleAddressesAndACIDRNearThemWarns(t *testing.T) {
 	b := scene(t)
+	ownNodes(b)
 	e := except(b, `"source": {"kind": "nodes"}, `+toLedger)
 	require.Equal(t, api.ExceptionStatusDormant, e.Status, "no nodes is not everyone")
 	require.Equal(t, []string{"isolation"}, b.Kinds("$pay"))

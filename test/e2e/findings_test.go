@@ -94,6 +94,7 @@ func TestFindingsNameWhatWeakensIsolation(t *testing.T) {
 
 func TestCallersFromTheHostNetworkGetAnExceptionToAccept(t *testing.T) {
 	b := scene(t)
+	ownNodes(b)
 	addNode(b, "$node", "10.74.0.1", "10.75.0.0/24")
 	b.Patch("/network/settings", `{"platform_namespaces": ["$ingress"]}`).Want(200)
 	create(b, "/apis/networking.k8s.io/v1/namespaces/$shop/ingresses", "web",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,6 +48,16 @@ func runPod(b *harness.Replica, namespace, name string, p podSpec) {
 		_, err := b.Kube.CoreV1().Pods(b.N(namespace)).Patch(context.Background(), name, types.MergePatchType, []byte(status), metav1.PatchOptions{}, "status")
 		require.NoError(b.T, err)
 	}
+}
+
+var nodesInUse sync.Mutex
+
+// ownNodes gives a test the cluster's Nodes, which all installs see, and none to start with.
+func ownNodes(b *harness.Replica) {
+	nodesInUse.Lock()
+	b.T.Cleanup(nodesInUse.Unlock)
+	require.NoError(b.T, b.Kube.CoreV1().Nodes().DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	b.Sweep()
 }
 
 // addNode returns once Bulkhead knows the node.

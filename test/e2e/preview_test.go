@@ -67,6 +67,7 @@ func unisolated(t *testing.T) *harness.Replica {
 
 func TestAcceptingThePreviewLeavesNothingBlockedButTheUnresolvable(t *testing.T) {
 	b := unisolated(t)
+	ownNodes(b)
 	addNode(b, "$node", "10.76.0.1", "10.77.0.0/24")
 	b.CreateService("$third", "api", nil, harness.Port(80, 8080))
 	b.CreateService("$third", "front", func(s *corev1.ServiceSpec) { s.Type = corev1.ServiceTypeNodePort }, harness.Port(443, 8443))
