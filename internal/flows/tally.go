@@ -155,9 +155,18 @@ func (t *tally) result() *File {
 	for i, key := range slices.Sorted(maps.Keys(t.endIndex)) {
 		rank[t.endIndex[key]] = i
 	}
-	t.endIndex, t.endpoints = nil, nil
-	flags := func(l link) string { return fmt.Sprint(l.dialled, l.denied) }
-	links := slices.SortedFunc(maps.Keys(t.links), func(a, b link) int {
+	type counted struct {
+		link
+		sightings
+	}
+	links := make([]counted, 0, len(t.links))
+	for l, seen := range t.links {
+		links = append(links, counted{l, seen})
+	}
+	// At the limit they are as large as the result.
+	t.links, t.endIndex, t.endpoints = nil, nil, nil
+	flags := func(l counted) string { return fmt.Sprint(l.dialled, l.denied) }
+	slices.SortFunc(links, func(a, b counted) int {
 		if order := cmp.Or(rank[a.source]-rank[b.source], rank[a.target]-rank[b.target], a.port.Compare(b.port), cmp.Compare(a.service, b.service)); order != 0 {
 			return order
 		}
@@ -166,11 +175,10 @@ func (t *tally) result() *File {
 	file := t.file
 	file.Flows = make([]Flow, len(links))
 	for i, l := range links {
-		seen := t.links[l]
-		file.Flows[i] = Flow{Count: seen.count, Connection: Connection{
+		file.Flows[i] = Flow{Count: l.count, Connection: Connection{
 			Source: t.ends[l.source], Target: t.ends[l.target], Service: l.service, Port: l.port, Dialled: l.dialled, Denied: l.denied}}
-		if seen.last != 0 {
-			file.Flows[i].LastSeen = time.UnixMicro(seen.last).UTC()
+		if l.last != 0 {
+			file.Flows[i].LastSeen = time.UnixMicro(l.last).UTC()
 		}
 	}
 	for _, skipped := range t.skipped {
