@@ -90,8 +90,8 @@ const putException = `-- name: PutException :exec
 INSERT INTO network_exceptions (
     id, source_kind, source_team, source_namespace, source_service, source_cidr,
     target_team, target_namespace, target_service, ports, reason, expires_at, created_by,
-    state, pending, requested_by, decided_by, decision_note, revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
+    state, pending, requested_by, decided_by, decision_note, applied_by, revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)
 ON CONFLICT (id) DO UPDATE SET
     source_kind = excluded.source_kind, source_team = excluded.source_team,
     source_namespace = excluded.source_namespace, source_service = excluded.source_service,
@@ -99,7 +99,7 @@ ON CONFLICT (id) DO UPDATE SET
     target_namespace = excluded.target_namespace, target_service = excluded.target_service,
     ports = excluded.ports, reason = excluded.reason, expires_at = excluded.expires_at,
     state = excluded.state, pending = excluded.pending, requested_by = excluded.requested_by,
-    decided_by = excluded.decided_by, decision_note = excluded.decision_note,
+    decided_by = excluded.decided_by, decision_note = excluded.decision_note, applied_by = excluded.applied_by,
     revision = excluded.revision, updated_at = excluded.updated_at
 `
 
@@ -122,6 +122,7 @@ type PutExceptionParams struct {
 	RequestedBy     []string
 	DecidedBy       string
 	DecisionNote    string
+	AppliedBy       string
 	Revision        int64
 	CreatedAt       time.Time
 	UpdatedAt       time.Time
@@ -147,6 +148,7 @@ func (q *Queries) PutException(ctx context.Context, arg PutExceptionParams) erro
 		arg.RequestedBy,
 		arg.DecidedBy,
 		arg.DecisionNote,
+		arg.AppliedBy,
 		arg.Revision,
 		arg.CreatedAt,
 		arg.UpdatedAt,

@@ -248,10 +248,10 @@ func (q *Queries) InsertTeamNamespace(ctx context.Context, arg InsertTeamNamespa
 }
 
 const putMember = `-- name: PutMember :exec
-INSERT INTO team_members (id, team, kind, name, role, revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO team_members (id, team, kind, name, role, applied_by, revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (id) DO UPDATE SET
-    kind = excluded.kind, name = excluded.name, role = excluded.role,
+    kind = excluded.kind, name = excluded.name, role = excluded.role, applied_by = excluded.applied_by,
     revision = excluded.revision, updated_at = excluded.updated_at
 `
 
@@ -261,6 +261,7 @@ type PutMemberParams struct {
 	Kind      string
 	Name      string
 	Role      string
+	AppliedBy string
 	Revision  int64
 	CreatedAt time.Time
 	UpdatedAt time.Time
@@ -273,6 +274,7 @@ func (q *Queries) PutMember(ctx context.Context, arg PutMemberParams) error {
 		arg.Kind,
 		arg.Name,
 		arg.Role,
+		arg.AppliedBy,
 		arg.Revision,
 		arg.CreatedAt,
 		arg.UpdatedAt,
@@ -319,10 +321,10 @@ func (q *Queries) PutRetired(ctx context.Context, arg PutRetiredParams) error {
 }
 
 const putService = `-- name: PutService :exec
-INSERT INTO services (namespace, name, team, selector, ports, revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO services (namespace, name, team, selector, ports, applied_by, revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (namespace, name) DO UPDATE SET
-    team = excluded.team, selector = excluded.selector, ports = excluded.ports,
+    team = excluded.team, selector = excluded.selector, ports = excluded.ports, applied_by = excluded.applied_by,
     revision = excluded.revision, created_at = excluded.created_at, updated_at = excluded.updated_at
 `
 
@@ -332,6 +334,7 @@ type PutServiceParams struct {
 	Team      string
 	Selector  []byte
 	Ports     []byte
+	AppliedBy string
 	Revision  int64
 	CreatedAt time.Time
 	UpdatedAt time.Time
@@ -344,6 +347,7 @@ func (q *Queries) PutService(ctx context.Context, arg PutServiceParams) error {
 		arg.Team,
 		arg.Selector,
 		arg.Ports,
+		arg.AppliedBy,
 		arg.Revision,
 		arg.CreatedAt,
 		arg.UpdatedAt,
@@ -352,11 +356,11 @@ func (q *Queries) PutService(ctx context.Context, arg PutServiceParams) error {
 }
 
 const putTeam = `-- name: PutTeam :exec
-INSERT INTO teams (name, display_name, namespace_patterns, isolation, node_ports, revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO teams (name, display_name, namespace_patterns, isolation, node_ports, applied_by, revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (name) DO UPDATE SET
     display_name = excluded.display_name, namespace_patterns = excluded.namespace_patterns,
-    isolation = excluded.isolation, node_ports = excluded.node_ports,
+    isolation = excluded.isolation, node_ports = excluded.node_ports, applied_by = excluded.applied_by,
     revision = excluded.revision, created_at = excluded.created_at, updated_at = excluded.updated_at
 `
 
@@ -366,6 +370,7 @@ type PutTeamParams struct {
 	NamespacePatterns []string
 	Isolation         string
 	NodePorts         string
+	AppliedBy         string
 	Revision          int64
 	CreatedAt         time.Time
 	UpdatedAt         time.Time
@@ -378,6 +383,7 @@ func (q *Queries) PutTeam(ctx context.Context, arg PutTeamParams) error {
 		arg.NamespacePatterns,
 		arg.Isolation,
 		arg.NodePorts,
+		arg.AppliedBy,
 		arg.Revision,
 		arg.CreatedAt,
 		arg.UpdatedAt,

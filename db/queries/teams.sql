@@ -5,11 +5,11 @@ SELECT * FROM teams;
 SELECT * FROM teams WHERE name = ANY(@ids::text[]);
 
 -- name: PutTeam :exec
-INSERT INTO teams (name, display_name, namespace_patterns, isolation, node_ports, revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO teams (name, display_name, namespace_patterns, isolation, node_ports, applied_by, revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (name) DO UPDATE SET
     display_name = excluded.display_name, namespace_patterns = excluded.namespace_patterns,
-    isolation = excluded.isolation, node_ports = excluded.node_ports,
+    isolation = excluded.isolation, node_ports = excluded.node_ports, applied_by = excluded.applied_by,
     revision = excluded.revision, created_at = excluded.created_at, updated_at = excluded.updated_at;
 
 -- name: DeleteTeam :exec
@@ -55,10 +55,10 @@ SELECT * FROM services
 WHERE (namespace, name) IN (SELECT split_part(id, '/', 1), split_part(id, '/', 2) FROM unnest(@ids::text[]) AS id);
 
 -- name: PutService :exec
-INSERT INTO services (namespace, name, team, selector, ports, revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO services (namespace, name, team, selector, ports, applied_by, revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (namespace, name) DO UPDATE SET
-    team = excluded.team, selector = excluded.selector, ports = excluded.ports,
+    team = excluded.team, selector = excluded.selector, ports = excluded.ports, applied_by = excluded.applied_by,
     revision = excluded.revision, created_at = excluded.created_at, updated_at = excluded.updated_at;
 
 -- name: DeleteService :exec
@@ -71,10 +71,10 @@ SELECT * FROM team_members;
 SELECT * FROM team_members WHERE id = ANY(@ids::text[]);
 
 -- name: PutMember :exec
-INSERT INTO team_members (id, team, kind, name, role, revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO team_members (id, team, kind, name, role, applied_by, revision, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (id) DO UPDATE SET
-    kind = excluded.kind, name = excluded.name, role = excluded.role,
+    kind = excluded.kind, name = excluded.name, role = excluded.role, applied_by = excluded.applied_by,
     revision = excluded.revision, updated_at = excluded.updated_at;
 
 -- name: DeleteMember :exec

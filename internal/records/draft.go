@@ -50,8 +50,12 @@ func (d *Draft) Put(r Record) {
 		return
 	}
 	*r.meta() = Meta{Revision: d.Revision, CreatedAt: d.Now, UpdatedAt: d.Now}
-	if old != nil {
-		r.meta().CreatedAt = old.meta().CreatedAt
+	if stored := d.base.Get(r.Key()); stored != nil {
+		r.meta().CreatedAt = stored.meta().CreatedAt
+		// What is changed and changed back, or removed and put again, is no change either.
+		if stored != old && sameContent(stored, r) {
+			*r.meta(), r = *stored.meta(), stored
+		}
 	}
 	d.set(r.Key(), r)
 	d.touched = append(d.touched, r.Key())

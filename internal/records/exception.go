@@ -48,6 +48,7 @@ type Exception struct {
 	RequestedBy  []string `json:"requested_by,omitempty"`
 	DecidedBy    string   `json:"decided_by,omitempty"`
 	DecisionNote string   `json:"decision_note,omitempty"`
+	AppliedBy    string   `json:"applied_by,omitempty"`
 	Meta
 }
 

@@ -31,6 +31,24 @@ func (s *Snapshot) Owner(namespace string) *Team {
 	return nil
 }
 
+// Rivals yields the teams whose patterns or listed namespaces could overlap the pattern, some of them twice.
+func (s *Snapshot) Rivals(pattern string) iter.Seq[*Team] {
+	prefix := PatternPrefix(pattern)
+	scans := []iter.Seq[*Team]{scan[*Team](&s.index[byPattern], prefix, ""), scan[*Team](&s.index[byNamespace], prefix, "")}
+	for i := range len(prefix) {
+		scans = append(scans, scan[*Team](&s.index[byPattern], prefix[:i]+"*", ""))
+	}
+	return func(yield func(*Team) bool) {
+		for _, teams := range scans {
+			for t := range teams {
+				if !yield(t) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // PinnedUID returns the UID of the matched namespace that records refer to by this name, or "".
 func (s *Snapshot) PinnedUID(namespace string) string {
 	for t := range linked[*Team](s, link{byPinned, namespace}, "") {

@@ -35,11 +35,12 @@ func (r Role) Includes(o Role) bool { return slices.Index(Roles(), r) >= slices.
 
 // Member gives a user or a group a role in a team.
 type Member struct {
-	ID   string     `json:"id"`
-	Team string     `json:"team"`
-	Kind MemberKind `json:"kind"`
-	Name string     `json:"name"`
-	Role Role       `json:"role"`
+	ID        string     `json:"id"`
+	Team      string     `json:"team"`
+	Kind      MemberKind `json:"kind"`
+	Name      string     `json:"name"`
+	Role      Role       `json:"role"`
+	AppliedBy string     `json:"applied_by,omitempty"`
 	Meta
 }
 

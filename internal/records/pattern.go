@@ -9,9 +9,12 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/problem"
 )
 
-// Reserved reports whether a namespace belongs to Kubernetes itself or, as home, to Bulkhead.
+// ScratchPrefix starts the names of the namespaces that `bulkhead verify` makes.
+const ScratchPrefix = "bulkhead-verify-"
+
+// Reserved reports whether a namespace belongs to Kubernetes itself or, as home or for scratch, to Bulkhead.
 func Reserved(namespace, home string) bool {
-	return namespace == home || strings.HasPrefix(namespace, "kube-")
+	return namespace == home || strings.HasPrefix(namespace, "kube-") || strings.HasPrefix(namespace, ScratchPrefix)
 }
 
 // ParsePattern checks a namespace pattern: a name in which * stands for any run of characters.
@@ -32,7 +35,7 @@ func ParsePattern(field, s, home string) (string, error) {
 		}
 	}
 	if Reserved(s, home) {
-		return "", problem.Field(field, "%q matches only kube-* namespaces, which are reserved for Kubernetes", s)
+		return "", problem.Field(field, "%q matches only reserved namespaces: kube-* are for Kubernetes, and %s* for Bulkhead", s, ScratchPrefix)
 	}
 	return s, nil
 }

@@ -52,6 +52,22 @@ type Meta struct {
 
 func (m *Meta) meta() *Meta { return m }
 
+// AppliedBy returns the named source whose file holds a record, or "" for one that was
+// made by hand. The record may be nil.
+func AppliedBy(r Record) string {
+	switch r := r.(type) {
+	case *Team:
+		return r.AppliedBy
+	case *Service:
+		return r.AppliedBy
+	case *Member:
+		return r.AppliedBy
+	case *Exception:
+		return r.AppliedBy
+	}
+	return ""
+}
+
 // Limits, all far above real use. They keep every request quick and every
 // rendered object within what the API server stores.
 const (
@@ -68,5 +84,6 @@ const (
 	MaxPlatformNamespaces  = 500
 	MaxDisplayName         = 200
 	MaxSubjectName         = 256
+	MaxSourceName          = 200
 	MaxReason              = 1_000
 )

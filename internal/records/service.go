@@ -13,11 +13,15 @@ type Service struct {
 	Name      string            `json:"name"`
 	Selector  map[string]string `json:"selector,omitempty"`
 	Ports     []ServicePort     `json:"ports,omitempty"`
+	AppliedBy string            `json:"applied_by,omitempty"`
 	Meta
 }
 
 // Key implements Record.
 func (s *Service) Key() Key { return Key{KindService, s.Namespace + "/" + s.Name} }
+
+// Bare reports whether the record states nothing, as one that was made on first use.
+func (s *Service) Bare() bool { return len(s.Selector) == 0 && len(s.Ports) == 0 }
 
 func (s *Service) links() []link { return []link{{byTeamOfService, s.Team}} }
 

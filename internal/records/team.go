@@ -34,6 +34,7 @@ type Team struct {
 	// Patterns alone, and is listed here only once another record refers to it.
 	Namespaces []Namespace `json:"namespaces"`
 	Patterns   []string    `json:"namespace_patterns"`
+	AppliedBy  string      `json:"applied_by,omitempty"`
 	Meta
 }
 

@@ -10,8 +10,15 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 )
 
-// persist writes an update's rows, in an order that the foreign keys accept.
+// persist writes an update's rows in batches: a file of thousands of records would
+// not be stored in time with a round trip for each.
 func persist(ctx context.Context, q *db.Queries, u Update, actor string, now time.Time) error {
+	return q.Batch(ctx, func(q *db.Queries) error { return writeRows(ctx, q, u, actor, now) })
+}
+
+// writeRows keeps to an order that the foreign keys accept. When a namespace moves between
+// teams, they delete its services and exceptions; those that stay have changed team, and are put again.
+func writeRows(ctx context.Context, q *db.Queries, u Update, actor string, now time.Time) error {
 	order := records.Kinds()
 	byKind := slices.Clone(u.Changes)
 	slices.SortStableFunc(byKind, func(a, b records.Change) int {
@@ -90,12 +97,12 @@ func put(ctx context.Context, q *db.Queries, c records.Change) error {
 		})
 	case *records.Member:
 		return q.PutMember(ctx, db.PutMemberParams{
-			ID: r.ID, Team: r.Team, Kind: string(r.Kind), Name: r.Name, Role: string(r.Role),
+			ID: r.ID, Team: r.Team, Kind: string(r.Kind), Name: r.Name, Role: string(r.Role), AppliedBy: r.AppliedBy,
 			Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
 		})
 	case *records.Service:
 		return q.PutService(ctx, db.PutServiceParams{
-			Namespace: r.Namespace, Name: r.Name, Team: r.Team, Selector: toJSON(r.Selector), Ports: toJSON(r.Ports),
+			Namespace: r.Namespace, Name: r.Name, Team: r.Team, Selector: toJSON(r.Selector), Ports: toJSON(r.Ports), AppliedBy: r.AppliedBy,
 			Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
 		})
 	case *records.Exception:
@@ -105,7 +112,7 @@ func put(ctx context.Context, q *db.Queries, c records.Change) error {
 			TargetTeam: r.Target.Team, TargetNamespace: orNull(r.Target.Namespace), TargetService: orNull(r.Target.Service),
 			Ports: toJSON(r.Ports), Reason: r.Reason, ExpiresAt: r.ExpiresAt, CreatedBy: r.CreatedBy,
 			State: string(r.State), Pending: toJSON(r.Pending), RequestedBy: orEmpty(r.RequestedBy),
-			DecidedBy: r.DecidedBy, DecisionNote: r.DecisionNote,
+			DecidedBy: r.DecidedBy, DecisionNote: r.DecisionNote, AppliedBy: r.AppliedBy,
 			Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
 		})
 	}
@@ -115,7 +122,7 @@ func put(ctx context.Context, q *db.Queries, c records.Change) error {
 func putTeam(ctx context.Context, q *db.Queries, before, t *records.Team) error {
 	err := q.PutTeam(ctx, db.PutTeamParams{
 		Name: t.Name, DisplayName: t.DisplayName, NamespacePatterns: orEmpty(t.Patterns),
-		Isolation: string(t.Isolation), NodePorts: string(t.NodePorts),
+		Isolation: string(t.Isolation), NodePorts: string(t.NodePorts), AppliedBy: t.AppliedBy,
 		Revision: t.Revision, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
 	})
 	if before == nil {

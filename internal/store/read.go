@@ -140,7 +140,8 @@ func readTeams(ctx context.Context, q *db.Queries, ids []string, found []records
 	return readRows(ctx, ids, q.AllTeams, q.SomeTeams, func(r db.Team) (records.Record, error) {
 		return &records.Team{
 			Name: r.Name, DisplayName: r.DisplayName, Isolation: records.Isolation(r.Isolation), NodePorts: records.NodePorts(r.NodePorts),
-			Namespaces: orEmpty(namespaces[r.Name]), Patterns: r.NamespacePatterns, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
+			Namespaces: orEmpty(namespaces[r.Name]), Patterns: r.NamespacePatterns, AppliedBy: r.AppliedBy,
+			Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
 		}, nil
 	}, found)
 }
@@ -155,13 +156,13 @@ func retiredFrom(r db.RetiredNamespace) (records.Record, error) {
 
 func memberFrom(r db.TeamMember) (records.Record, error) {
 	return &records.Member{
-		ID: r.ID, Team: r.Team, Kind: records.MemberKind(r.Kind), Name: r.Name, Role: records.Role(r.Role),
+		ID: r.ID, Team: r.Team, Kind: records.MemberKind(r.Kind), Name: r.Name, Role: records.Role(r.Role), AppliedBy: r.AppliedBy,
 		Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
 	}, nil
 }
 
 func serviceFrom(r db.Service) (records.Record, error) {
-	s := &records.Service{Team: r.Team, Namespace: r.Namespace, Name: r.Name, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt)}
+	s := &records.Service{Team: r.Team, Namespace: r.Namespace, Name: r.Name, AppliedBy: r.AppliedBy, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt)}
 	return s, errors.Join(json.Unmarshal(r.Selector, &s.Selector), json.Unmarshal(r.Ports, &s.Ports))
 }
 
@@ -175,7 +176,7 @@ func exceptionFrom(r db.NetworkException) (records.Record, error) {
 		Target:    records.Target{Team: r.TargetTeam, Namespace: text(r.TargetNamespace), Service: text(r.TargetService)},
 		Terms:     records.Terms{Reason: r.Reason, ExpiresAt: utc(r.ExpiresAt)},
 		CreatedBy: r.CreatedBy, State: records.State(r.State), RequestedBy: r.RequestedBy,
-		DecidedBy: r.DecidedBy, DecisionNote: r.DecisionNote, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
+		DecidedBy: r.DecidedBy, DecisionNote: r.DecisionNote, AppliedBy: r.AppliedBy, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
 	}
 	return e, errors.Join(json.Unmarshal(r.Ports, &e.Ports), json.Unmarshal(r.Pending, &e.Pending))
 }

@@ -49,10 +49,10 @@ func (c *Cases) AcceptSuggestions(ctx context.Context, who auth.Principal, o Opt
 // accept returns nil if the exception is in force already.
 func (ch *change) accept(in api.NewException) (e *records.Exception, err error) {
 	e = &records.Exception{ID: newID(), CreatedBy: ch.who.Name, State: records.Approved}
-	if e.Source, err = ch.parseSource(in.Source); err != nil {
+	if e.Source, err = ch.parseSource(in.Source, ch.endService); err != nil {
 		return nil, err
 	}
-	if e.Target, err = ch.parseTarget(in.Target); err != nil {
+	if e.Target, err = ch.parseTarget(in.Target, ch.endService); err != nil {
 		return nil, err
 	}
 	if err := ch.checkEnds(e); err != nil {

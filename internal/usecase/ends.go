@@ -12,7 +12,10 @@ import (
 
 // This file turns the two ends of an exception, as people write them, into records.
 
-func (ch *change) parseSource(in api.Source) (records.Source, error) {
+// serviceFinder returns the record of the service at one end.
+type serviceFinder func(end, team, namespace, name string) (*records.Service, error)
+
+func (ch *change) parseSource(in api.Source, find serviceFinder) (records.Source, error) {
 	source := records.Source{Kind: records.SourceKind(in.Kind)}
 	fields := map[records.SourceKind][]string{
 		records.FromTeam: {"team"}, records.FromService: {"team", "service", "namespace"},
@@ -32,7 +35,7 @@ func (ch *change) parseSource(in api.Source) (records.Source, error) {
 		source.Team = strings.TrimSpace(in.Team)
 	case records.FromService:
 		var service *records.Service
-		if service, err = ch.endService("source", in.Team, in.Namespace, in.Service); err == nil {
+		if service, err = find("source", in.Team, in.Namespace, in.Service); err == nil {
 			source.Team, source.Namespace, source.Service = service.Team, service.Namespace, service.Name
 		}
 	case records.FromNamespace:
@@ -49,9 +52,9 @@ func (ch *change) parseSource(in api.Source) (records.Source, error) {
 	return source, err
 }
 
-func (ch *change) parseTarget(in api.Target) (records.Target, error) {
+func (ch *change) parseTarget(in api.Target, find serviceFinder) (records.Target, error) {
 	if in.Service != "" {
-		service, err := ch.endService("target", in.Team, in.Namespace, in.Service)
+		service, err := find("target", in.Team, in.Namespace, in.Service)
 		if err != nil {
 			return records.Target{}, err
 		}
@@ -93,12 +96,17 @@ func (ch *change) endService(end, teamName, namespace, name string) (*records.Se
 	if err != nil {
 		return nil, err
 	}
-	// A registered service whose Kubernetes Service is away only makes the exception dormant.
+	return record, ch.checkSelects(end, team.Name, ref)
+}
+
+// checkSelects refuses an end whose Kubernetes Service selects no pods. One whose
+// Kubernetes Service is away only makes the exception dormant.
+func (ch *change) checkSelects(end, team string, ref serviceRef) error {
 	if service := ch.Service(ref.namespace, ref.name); service.Problem != "" && service.Live != nil {
-		return nil, problem.Field(l.nameField, "%s. NetworkPolicy needs pod labels: give the service a selector with PATCH /api/v1/teams/%s/services/%s",
-			service.Problem, team.Name, ref.name)
+		return problem.Field(end+".service", "%s. NetworkPolicy needs pod labels: give the service a selector with PATCH /api/v1/teams/%s/services/%s",
+			service.Problem, team, ref.name)
 	}
-	return record, nil
+	return nil
 }
 
 // sourceTeam returns the team that a source is all or part of, or "".
@@ -112,6 +120,10 @@ func (s scope) sourceTeam(source records.Source) string {
 }
 
 func (ch *change) checkEnds(e *records.Exception) error {
+	return cmp.Or(ch.checkCrosses(e), ch.checkRoom(e))
+}
+
+func (ch *change) checkCrosses(e *records.Exception) error {
 	if ch.sourceTeam(e.Source) == e.Target.Team {
 		field := "source.team"
 		if e.Source.Kind == records.FromNamespace {
@@ -119,6 +131,10 @@ func (ch *change) checkEnds(e *records.Exception) error {
 		}
 		return problem.Field(field, "source and target are both in team %s, and traffic within one team is always allowed: no exception is needed", e.Target.Team)
 	}
+	return nil
+}
+
+func (ch *change) checkRoom(e *records.Exception) error {
 	if ch.Records.Exception(e.ID) == nil && ch.Records.Count(records.KindException) >= records.MaxExceptions {
 		return problem.New(problem.Invalid, "the limit of %d exceptions has been reached: delete expired ones, or use whole teams as sources", records.MaxExceptions)
 	}

@@ -95,7 +95,7 @@ func (s scope) showException(e *records.Exception) api.Exception {
 		ID: e.ID, Source: showSource(e.Source), Target: showTarget(e.Target),
 		Ports: showPorts(e.Ports), Reason: e.Reason, ExpiresAt: timeOrNull(e.ExpiresAt),
 		Status: api.ExceptionStatus(r.Status), StatusReason: r.Reason,
-		CreatedBy: e.CreatedBy, RequestedBy: e.RequestedBy, DecidedBy: e.DecidedBy, DecisionNote: e.DecisionNote,
+		CreatedBy: e.CreatedBy, RequestedBy: e.RequestedBy, DecidedBy: e.DecidedBy, DecisionNote: e.DecisionNote, AppliedBy: e.AppliedBy,
 		Revision: e.Revision, CreatedAt: e.CreatedAt, UpdatedAt: e.UpdatedAt, Warnings: s.Warnings(e),
 	}
 	if s.can(records.Viewer, e.Target.Team) {

@@ -24,10 +24,10 @@ func (c *Cases) CreateException(ctx context.Context, who auth.Principal, o Optio
 			return err
 		}
 		e = &records.Exception{ID: newID(), CreatedBy: who.Name, State: records.Approved}
-		if e.Source, err = ch.parseSource(in.Source); err != nil {
+		if e.Source, err = ch.parseSource(in.Source, ch.endService); err != nil {
 			return err
 		}
-		if e.Target, err = ch.parseTarget(in.Target); err != nil {
+		if e.Target, err = ch.parseTarget(in.Target, ch.endService); err != nil {
 			return err
 		}
 		if err := ch.checkEnds(e); err != nil {
@@ -70,13 +70,17 @@ func (c *Cases) UpdateException(ctx context.Context, who auth.Principal, o Optio
 		if !who.Admin {
 			return ch.request(e, terms)
 		}
-		if e.Pending != nil && !terms.Equal(e.Terms) {
-			ch.warn("an edit by %s still waits, and approving it would replace these terms", some(e.RequestedBy))
-		}
-		e.Terms = terms
+		ch.setTerms(e, terms)
 		return ch.putException("", e)
 	})
 	return exceptionResult(out, e, err)
+}
+
+func (ch *change) setTerms(e *records.Exception, terms records.Terms) {
+	if e.Pending != nil && !terms.Equal(e.Terms) {
+		ch.warn("an edit by %s still waits, and approving it would replace these terms", some(e.RequestedBy))
+	}
+	e.Terms = terms
 }
 
 // moveEnds applies a new source or target, and has the ports checked against a new target.
@@ -95,12 +99,12 @@ func (ch *change) moveEnds(e *records.Exception, in *api.ExceptionPatch) (err er
 		}
 	}
 	if in.Source != (api.Source{}) {
-		if source, err = ch.parseSource(in.Source); err != nil {
+		if source, err = ch.parseSource(in.Source, ch.endService); err != nil {
 			return err
 		}
 	}
 	if in.Target != (api.Target{}) {
-		if target, err = ch.parseTarget(in.Target); err != nil {
+		if target, err = ch.parseTarget(in.Target, ch.endService); err != nil {
 			return err
 		}
 	}

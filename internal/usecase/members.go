@@ -40,9 +40,6 @@ func (c *Cases) CreateMember(ctx context.Context, who auth.Principal, o Options,
 		if _, err := ch.team(team, records.Admin); err != nil {
 			return err
 		}
-		if count(ch.Records.MembersOf(team, "")) >= records.MaxMembersPerTeam {
-			return problem.New(problem.Invalid, "team %s has reached the limit of %d members: use groups", team, records.MaxMembersPerTeam)
-		}
 		member = &records.Member{ID: newID(), Team: team, Kind: records.MemberKind(in.Kind), Name: in.Name, Role: records.Role(in.Role)}
 		return ch.putMember(member)
 	})
@@ -94,13 +91,24 @@ func (ch *change) putMember(member *records.Member) (err error) {
 	if member.Name, err = records.ParseSubject("name", member.Name); err != nil {
 		return err
 	}
-	for other := range ch.Records.Memberships(member.Kind, member.Name) {
-		if other.Team == member.Team && other.ID != member.ID {
-			return problem.In(problem.Conflict, "name", "the %s %s is already a member, with the role %s: change that role instead",
-				member.Kind, records.Quote(member.Name), other.Role)
-		}
+	if other := ch.namesake(member); other != nil && other.ID != member.ID {
+		return problem.In(problem.Conflict, "name", "the %s %s is already a member, with the role %s: change that role instead",
+			member.Kind, records.Quote(member.Name), other.Role)
+	}
+	if ch.Records.Member(member.ID) == nil && count(ch.Records.MembersOf(member.Team, "")) >= records.MaxMembersPerTeam {
+		return problem.New(problem.Invalid, "team %s has reached the limit of %d members: use groups", member.Team, records.MaxMembersPerTeam)
 	}
 	ch.put(member)
+	return nil
+}
+
+// namesake returns the team's entry for the same user or group, or nil.
+func (s scope) namesake(member *records.Member) *records.Member {
+	for other := range s.Records.MembersOf(member.Team, "") {
+		if other.Kind == member.Kind && other.Name == member.Name {
+			return other
+		}
+	}
 	return nil
 }
 
@@ -116,6 +124,6 @@ func memberResult(out outcome, member *records.Member, err error) (Result[api.Me
 func showMember(m *records.Member) api.Member {
 	return api.Member{
 		ID: m.ID, Team: m.Team, Kind: api.MemberKind(m.Kind), Name: m.Name, Role: api.Role(m.Role),
-		Revision: m.Revision, CreatedAt: m.CreatedAt,
+		AppliedBy: m.AppliedBy, Revision: m.Revision, CreatedAt: m.CreatedAt,
 	}
 }

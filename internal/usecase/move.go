@@ -16,7 +16,13 @@ type namespaceMove struct {
 	names, patterns []string
 	adopt           bool
 	leaving         records.Disposition
+	settled         arrivals
+	// unchecked leaves checkPattern to the caller, for when other teams have yet to make room.
+	unchecked bool
 }
+
+// arrivals gives the origin of namespaces that may join whether or not they exist.
+type arrivals map[string]records.Origin
 
 // moveNamespaces returns a copy of the team after the move, and drafts all that follows from it.
 func (ch *change) moveNamespaces(old *records.Team, move namespaceMove) (*records.Team, error) {
@@ -30,7 +36,13 @@ func (ch *change) moveNamespaces(old *records.Team, move namespaceMove) (*record
 	}
 	if move.patterns != nil {
 		team.Patterns, err = records.ParseList("namespace_patterns", move.patterns, records.MaxPatternsPerTeam,
-			func(field, s string) (string, error) { return ch.parsePattern(old, field, s) })
+			func(field, s string) (string, error) {
+				pattern, err := records.ParsePattern(field, s, ch.Home)
+				if err != nil || move.unchecked || slices.Contains(old.Patterns, pattern) {
+					return pattern, err
+				}
+				return pattern, ch.checkPattern(old, field, pattern)
+			})
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +65,7 @@ func (ch *change) moveNamespaces(old *records.Team, move namespaceMove) (*record
 	}
 	for _, name := range names {
 		if n, listed := team.Namespace(name); !listed || n.Origin == records.Matched {
-			origin, err := ch.join(old, name, move.adopt)
+			origin, err := ch.join(old, name, move)
 			if err != nil {
 				return nil, err
 			}
@@ -68,32 +80,29 @@ func (ch *change) moveNamespaces(old *records.Team, move namespaceMove) (*record
 	return team, nil
 }
 
-func (ch *change) parsePattern(team *records.Team, field, s string) (string, error) {
-	pattern, err := records.ParsePattern(field, s, ch.Home)
-	if err != nil || slices.Contains(team.Patterns, pattern) {
-		return pattern, err
-	}
-	for other := range ch.Records.Teams("") {
+// checkPattern refuses a pattern for what is another team's, or the platform's.
+func (ch *change) checkPattern(team *records.Team, field, pattern string) error {
+	for other := range ch.Records.Rivals(pattern) {
 		if other.Name == team.Name {
 			continue
 		}
 		for _, theirs := range other.Patterns {
 			if records.PatternsOverlap(pattern, theirs) {
-				return "", problem.In(problem.Conflict, field, "%q overlaps %q of team %s, and a namespace has one team: make one of them narrower", pattern, theirs, other.Name)
+				return problem.In(problem.Conflict, field, "%q overlaps %q of team %s, and a namespace has one team: make one of them narrower", pattern, theirs, other.Name)
 			}
 		}
 		for _, n := range other.Namespaces {
 			if records.PatternMatches(pattern, n.Name) {
-				return "", problem.In(problem.Conflict, field, "%q matches namespace %s of team %s: make it narrower", pattern, n.Name, other.Name)
+				return problem.In(problem.Conflict, field, "%q matches namespace %s of team %s: make it narrower", pattern, n.Name, other.Name)
 			}
 		}
 	}
 	for _, name := range ch.Records.Settings().PlatformNamespaces {
 		if records.PatternMatches(pattern, name) {
-			return "", problem.In(problem.Conflict, field, "%q matches the platform namespace %s: make it narrower, or take that out of platform_namespaces", pattern, name)
+			return problem.In(problem.Conflict, field, "%q matches the platform namespace %s: make it narrower, or take that out of platform_namespaces", pattern, name)
 		}
 	}
-	return pattern, nil
+	return nil
 }
 
 // claim ends the retirement of what a new pattern matches, and says what it takes in at once.
@@ -118,7 +127,7 @@ func (ch *change) claim(team *records.Team, pattern string, named []string) {
 }
 
 // join checks that a namespace can become the team's, and says how it does.
-func (ch *change) join(team *records.Team, name string, adopt bool) (records.Origin, error) {
+func (ch *change) join(team *records.Team, name string, move namespaceMove) (records.Origin, error) {
 	const field = "namespaces"
 	if records.Reserved(name, ch.Home) {
 		return "", problem.Field(field, "%s is reserved: kube-* namespaces and Bulkhead's own cannot belong to a team", name)
@@ -129,16 +138,18 @@ func (ch *change) join(team *records.Team, name string, adopt bool) (records.Ori
 	}
 	p, origin := ch.place(name), records.Adopted
 	switch {
-	case p.Live == nil:
-		if origin = records.Created; adopt {
-			ch.warn("there is no namespace %s to adopt, so it is created", name)
-		}
 	case p.Terminating(), p.Retired != nil && p.Retired.Disposition == records.Delete:
 		return "", problem.In(problem.Conflict, field, "namespace %s is being deleted: try again when it is gone", name)
-	case !adopt && p.Team == nil:
+	case move.settled[name] != "":
+		origin = move.settled[name]
+	case p.Live == nil:
+		if origin = records.Created; move.adopt {
+			ch.warn("there is no namespace %s to adopt, so it is created", name)
+		}
+	case !move.adopt && p.Team == nil:
 		return "", problem.In(problem.Conflict, field, `namespace %s already exists: take it over with "adopt": true, or choose another name`, name)
 	case !p.Managed() && p.Live.Labels[render.TeamLabel] != "":
-		ch.warn("namespace %s is labelled as team %s's: if another Bulkhead install manages it, the two will undo each other's writes", name, p.Live.Labels[render.TeamLabel])
+		ch.warnLabelled(p)
 	}
 
 	if retired := ch.Records.Retired(name); retired != nil {
@@ -150,6 +161,10 @@ func (ch *change) join(team *records.Team, name string, adopt bool) (records.Ori
 		ch.warn("namespace %s is taken out of platform_namespaces", name)
 	}
 	return origin, nil
+}
+
+func (ch *change) warnLabelled(p render.Placement) {
+	ch.warn("namespace %s is labelled as team %s's: if another Bulkhead install manages it, the two will undo each other's writes", p.Name, p.Live.Labels[render.TeamLabel])
 }
 
 // leave deals with a namespace that the team no longer names.

@@ -88,7 +88,7 @@ func (c *Cases) CreateService(ctx context.Context, who auth.Principal, o Options
 		if err != nil {
 			return err
 		}
-		if ref, err = ch.locate(team, in); err != nil {
+		if ref, err = ch.locate(team, "", in.Namespace, "name", in.Name); err != nil {
 			return err
 		}
 		if ch.pin(ref.namespace); ch.Records.Service(ref.namespace, ref.name) != nil {
@@ -100,13 +100,13 @@ func (c *Cases) CreateService(ctx context.Context, who auth.Principal, o Options
 }
 
 // locate picks the namespace of a new service: the one given, the one that has such
-// a Kubernetes Service, or the team's only one.
-func (ch *change) locate(team *records.Team, in api.NewService) (serviceRef, error) {
-	name, err := records.ParseName("name", in.Name)
+// a Kubernetes Service, or the team's only one. Prefix leads to the fields in the request.
+func (ch *change) locate(team *records.Team, prefix, namespace, nameField, name string) (serviceRef, error) {
+	name, err := records.ParseName(prefix+nameField, name)
 	if err != nil {
 		return serviceRef{}, err
 	}
-	l := lookup{team: team, namespace: in.Namespace, name: name, namespaceField: "namespace", missing: problem.NotFound}
+	l := lookup{team: team, namespace: namespace, name: name, namespaceField: prefix + "namespace", missing: problem.NotFound}
 	ref, err := ch.find(l)
 	if problem.KindOf(err) != problem.NotFound {
 		return ref, err
@@ -116,11 +116,11 @@ func (ch *change) locate(team *records.Team, in api.NewService) (serviceRef, err
 	if err != nil {
 		return ref, err
 	}
-	if strings.TrimSpace(in.Namespace) == "" && len(team.Named()) == 1 {
+	if strings.TrimSpace(namespace) == "" && len(team.Named()) == 1 {
 		candidates = team.Named()
 	}
 	if len(candidates) != 1 {
-		return ref, problem.Field("namespace", "say which of team %s's namespaces the service is in (its namespaces: %s)", team.Name, some(candidates))
+		return ref, problem.Field(l.namespaceField, "say which of team %s's namespaces the service is in (its namespaces: %s)", team.Name, some(candidates))
 	}
 	return serviceRef{candidates[0], name}, nil
 }
@@ -187,7 +187,7 @@ func (s scope) showService(team *records.Team, ref serviceRef) api.Service {
 	}
 	shown.Follows.Selector, shown.Follows.Ports = true, true
 	if r := service.Record; r != nil {
-		shown.Registered, shown.Revision = true, r.Revision
+		shown.Registered, shown.Revision, shown.AppliedBy = true, r.Revision, r.AppliedBy
 		shown.Follows.Selector, shown.Follows.Ports = len(r.Selector) == 0, len(r.Ports) == 0
 	}
 	if live := service.Live; live != nil {

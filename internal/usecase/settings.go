@@ -28,28 +28,14 @@ func (c *Cases) GetSettings(ctx context.Context, who auth.Principal) (api.Settin
 // UpdateSettings changes the given settings. The isolation switch is the emergency
 // stop, so it needs nothing from the cluster.
 func (c *Cases) UpdateSettings(ctx context.Context, who auth.Principal, o Options, in api.SettingsPatch) (Result[api.Settings], error) {
-	out, err := c.write(ctx, who, o, func(ch *change) (err error) {
+	out, err := c.write(ctx, who, o, func(ch *change) error {
 		if err := ch.needAdmin("change the network settings"); err != nil {
 			return err
 		}
-		settings := new(*ch.Records.Settings())
-		if err := ch.match(settings.Revision); err != nil {
+		if err := ch.match(ch.Records.Settings().Revision); err != nil {
 			return err
 		}
-		settings.IsolationEnabled = *cmp.Or(in.IsolationEnabled, &settings.IsolationEnabled)
-		settings.TeamAdminsApprove = *cmp.Or(in.TeamAdminsApprove, &settings.TeamAdminsApprove)
-		settings.NodePorts = cmp.Or(records.NodePorts(in.NodePorts), settings.NodePorts)
-		if in.PlatformNamespaces.IsSpecified() {
-			list, err := records.ParseList("platform_namespaces", valueOf(in.PlatformNamespaces), records.MaxPlatformNamespaces, ch.parsePlatform)
-			if err != nil {
-				return err
-			}
-			if settings.PlatformNamespaces = list; list != nil && len(list) == 0 {
-				ch.warn("the list is empty, so no ingress controller or monitoring reaches an isolated team without an exception")
-			}
-		}
-		ch.put(settings)
-		return nil
+		return ch.patchSettings(in)
 	})
 	if err != nil {
 		return Result[api.Settings]{}, err
@@ -57,6 +43,24 @@ func (c *Cases) UpdateSettings(ctx context.Context, who auth.Principal, o Option
 	shown := showSettings(out.Records.Settings())
 	shown.Warnings, shown.DryRun = out.Warnings, out.DryRun
 	return Result[api.Settings]{shown, out.late}, nil
+}
+
+func (ch *change) patchSettings(in api.SettingsPatch) error {
+	settings := new(*ch.Records.Settings())
+	settings.IsolationEnabled = *cmp.Or(in.IsolationEnabled, &settings.IsolationEnabled)
+	settings.TeamAdminsApprove = *cmp.Or(in.TeamAdminsApprove, &settings.TeamAdminsApprove)
+	settings.NodePorts = cmp.Or(records.NodePorts(in.NodePorts), settings.NodePorts)
+	if in.PlatformNamespaces.IsSpecified() {
+		list, err := records.ParseList("platform_namespaces", valueOf(in.PlatformNamespaces), records.MaxPlatformNamespaces, ch.parsePlatform)
+		if err != nil {
+			return err
+		}
+		if settings.PlatformNamespaces = list; list != nil && len(list) == 0 {
+			ch.warn("the list is empty, so no ingress controller or monitoring reaches an isolated team without an exception")
+		}
+	}
+	ch.put(settings)
+	return nil
 }
 
 func (ch *change) parsePlatform(field, s string) (string, error) {

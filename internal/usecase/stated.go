@@ -14,10 +14,19 @@ func (ch *change) state(team *records.Team, ref serviceRef, in api.ServicePatch)
 	if err != nil {
 		return err
 	}
+	record, err := parseStated(old, in)
+	if err != nil {
+		return err
+	}
+	return ch.putService(record)
+}
+
+// parseStated lays the given fields over a copy of the record.
+func parseStated(old *records.Service, in api.ServicePatch) (_ *records.Service, err error) {
 	record := new(*old)
 	if in.Selector.IsSpecified() {
 		if record.Selector, err = records.ParseSelector("selector", valueOf(in.Selector)); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if in.Ports.IsSpecified() {
@@ -26,18 +35,24 @@ func (ch *change) state(team *records.Team, ref serviceRef, in api.ServicePatch)
 			ports = append(ports, records.ServicePort{Port: records.Port{Port: p.Port, Protocol: p.Protocol}, TargetPort: p.TargetPort})
 		}
 		if record.Ports, err = records.ParseServicePorts("ports", ports); err != nil {
-			return err
+			return nil, err
 		}
 	}
+	return record, nil
+}
+
+// putService stores what a registered service now states.
+func (ch *change) putService(record *records.Service) error {
+	old := ch.Records.Service(record.Namespace, record.Name)
 	if err := ch.settlePodPorts(record); err != nil {
 		return err
 	}
-	if ch.put(record); ch.Records.Service(ref.namespace, ref.name) != old {
+	if ch.put(record); ch.Records.Service(record.Namespace, record.Name) != old {
 		if err := ch.checkRedirect(record); err != nil {
 			return err
 		}
 	}
-	if why := ch.Service(ref.namespace, ref.name).Problem; why != "" {
+	if why := ch.Service(record.Namespace, record.Name).Problem; why != "" {
 		ch.warn("%s, so this service selects no pods until that changes or the record states a selector", why)
 	}
 	return nil

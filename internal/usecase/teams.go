@@ -1,13 +1,10 @@
 package usecase
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
-	"github.com/bulkhead-dev/bulkhead/internal/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
 )
@@ -90,37 +87,8 @@ func (c *Cases) CreateTeam(ctx context.Context, who auth.Principal, o Options, i
 		if err := ch.needAdmin("create a team"); err != nil {
 			return err
 		}
-		team = &records.Team{NodePorts: cmp.Or(records.NodePorts(in.NodePorts), records.NodePortsInherit)}
-		if team.Name, err = records.ParseName("name", in.Name); err != nil {
+		if team, err = ch.newTeam(in, nil); err != nil {
 			return err
-		}
-		if team.DisplayName, err = records.ParseText("display_name", in.DisplayName, records.MaxDisplayName); err != nil {
-			return err
-		}
-		if ch.Records.Team(team.Name) != nil {
-			return problem.In(problem.Conflict, "name", "team %s already exists: change it with PATCH, or choose another name", team.Name)
-		}
-		if ch.Records.Count(records.KindTeam) >= records.MaxTeams {
-			return problem.New(problem.Invalid, "the limit of %d teams has been reached: delete one first", records.MaxTeams)
-		}
-		move := namespaceMove{names: in.Namespaces, patterns: in.NamespacePatterns, adopt: in.Adopt}
-		if move.names == nil {
-			move.names = []string{team.Name}
-		}
-		if team, err = ch.moveNamespaces(team, move); err != nil {
-			return err
-		}
-		team.Isolation = records.Isolation(in.Isolation)
-		if team.Isolation == "" {
-			// Switching on could cut off what runs in an adopted namespace, unless it is isolated already.
-			open := func(name string) bool {
-				p := ch.before.Place(name)
-				return p.Live != nil && (p.Retired == nil || p.Released() || p.Retired.Isolation == records.IsolationOff)
-			}
-			if team.Isolation = records.IsolationOn; in.Adopt && slices.ContainsFunc(ch.Namespaces(team), open) {
-				team.Isolation = records.IsolationOff
-				ch.warn("team %s was made by adoption, so its isolation is off: add its exceptions, then set isolation to on", team.Name)
-			}
 		}
 		ch.put(team)
 		return nil
@@ -136,8 +104,7 @@ func (c *Cases) UpdateTeam(ctx context.Context, who auth.Principal, o Options, n
 		if err != nil {
 			return err
 		}
-		moves := in.Namespaces != nil || in.NamespacePatterns != nil
-		if moves || in.Isolation != "" || in.NodePorts != "" {
+		if in.Namespaces != nil || in.NamespacePatterns != nil || in.Isolation != "" || in.NodePorts != "" {
 			if err := ch.needAdmin("change a team's namespaces, isolation or node ports"); err != nil {
 				return err
 			}
@@ -145,19 +112,9 @@ func (c *Cases) UpdateTeam(ctx context.Context, who auth.Principal, o Options, n
 		if err := ch.match(old.Revision); err != nil {
 			return err
 		}
-		if team = new(*old); moves {
-			move := namespaceMove{names: in.Namespaces, patterns: in.NamespacePatterns, adopt: in.Adopt, leaving: records.Disposition(leaving)}
-			if team, err = ch.moveNamespaces(old, move); err != nil {
-				return err
-			}
+		if team, err = ch.patchTeam(old, in, records.Disposition(leaving), nil); err != nil {
+			return err
 		}
-		if in.DisplayName.IsSpecified() {
-			if team.DisplayName, err = records.ParseText("display_name", valueOf(in.DisplayName), records.MaxDisplayName); err != nil {
-				return err
-			}
-		}
-		team.Isolation = cmp.Or(records.Isolation(in.Isolation), team.Isolation)
-		team.NodePorts = cmp.Or(records.NodePorts(in.NodePorts), team.NodePorts)
 		ch.put(team)
 		return nil
 	})
@@ -177,11 +134,7 @@ func (c *Cases) DeleteTeam(ctx context.Context, who auth.Principal, o Options, n
 		if err := ch.match(team.Revision); err != nil {
 			return err
 		}
-		if _, err := ch.moveNamespaces(team, namespaceMove{names: []string{}, patterns: []string{}, leaving: records.Disposition(leaving)}); err != nil {
-			return err
-		}
-		ch.draft.Remove(team)
-		return nil
+		return ch.removeTeam(team, records.Disposition(leaving))
 	}))
 }
 
@@ -199,7 +152,7 @@ func (s scope) showTeam(t *records.Team) api.Team {
 		Name: t.Name, DisplayName: t.DisplayName, Namespaces: t.Named(), NamespacePatterns: orEmpty(t.Patterns),
 		NamespaceDetails: []api.TeamNamespace{},
 		Isolation:        api.Isolation(t.Isolation), Isolated: s.Isolated(render.Placement{Team: t}), NodePorts: api.TeamNodePorts(t.NodePorts),
-		Revision: t.Revision, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
+		AppliedBy: t.AppliedBy, Revision: t.Revision, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
 	}
 	for _, name := range s.Namespaces(t) {
 		if p := s.Place(name); p.Team != nil {

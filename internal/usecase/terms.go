@@ -13,10 +13,7 @@ import (
 func (ch *change) parseTerms(terms records.Terms, target records.Target, in api.ExceptionPatch) (records.Terms, error) {
 	var err error
 	if in.Ports.IsSpecified() {
-		ports := make([]records.Port, len(valueOf(in.Ports)))
-		for i, p := range valueOf(in.Ports) {
-			ports[i] = records.Port{Port: p.Port, Protocol: p.Protocol}
-		}
+		ports := portsOf(valueOf(in.Ports))
 		if terms.Ports, err = records.ParsePorts("ports", ports); err != nil {
 			return terms, err
 		}
@@ -78,6 +75,14 @@ func (ch *change) checkUnique(e *records.Exception) error {
 		}
 	}
 	return nil
+}
+
+func portsOf(given []api.Port) []records.Port {
+	ports := make([]records.Port, len(given))
+	for i, p := range given {
+		ports[i] = records.Port{Port: p.Port, Protocol: p.Protocol}
+	}
+	return ports
 }
 
 func showPorts(ports []records.Port) []api.Port {

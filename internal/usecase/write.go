@@ -39,10 +39,21 @@ type change struct {
 	before  render.View
 	ifMatch string
 	// subject is the record that the request is about, changed or not.
-	subject  records.Record
+	subject records.Record
+	// source is the name under which a file is applied.
+	source string
+	// listed holds the records that a file is about, changed or not.
+	listed   []records.Record
 	warnings []string
 	// namespaces and services hold the namespaces whose facts the edit relied on.
 	namespaces, services sets.Set[string]
+}
+
+// newChange takes the scope of the draft's base.
+func newChange(base scope, d *records.Draft) *change {
+	ch := &change{scope: base, draft: d, before: base.View, namespaces: sets.New[string](), services: sets.New[string]()}
+	ch.Records = d.Snapshot
+	return ch
 }
 
 // outcome is a finished write. Its scope reads the records after it.
@@ -51,6 +62,8 @@ type outcome struct {
 	api.Outcome
 	late bool
 }
+
+const unanswered = "the Kubernetes API did not answer, so this was checked against what was last seen of the cluster"
 
 var errRefresh = errors.New("the facts need a live read first")
 
@@ -66,10 +79,8 @@ func (c *Cases) write(ctx context.Context, who auth.Principal, o Options, edit f
 	for {
 		var ch *change
 		update, err := c.Store.Write(ctx, who.Actor(), o.DryRun, func(d *records.Draft) error {
-			ch = &change{
-				scope: c.scope(d.Snapshot, who), draft: d, before: c.Manager.View(d.Base()), ifMatch: o.IfMatch,
-				namespaces: sets.New[string](), services: sets.New[string](),
-			}
+			ch = newChange(c.scope(d.Base(), who), d)
+			ch.ifMatch = o.IfMatch
 			err := edit(ch)
 			ch.namespaces, ch.services = ch.namespaces.Difference(freshNamespaces), ch.services.Difference(freshServices)
 			if err == nil && ch.known {
@@ -94,8 +105,9 @@ func (c *Cases) write(ctx context.Context, who auth.Principal, o Options, edit f
 			return outcome{}, err
 		}
 		if stale != nil {
-			ch.warn("the Kubernetes API did not answer, so this was checked against what was last seen of the cluster")
+			ch.warn(unanswered)
 		}
+		ch.warnApplied(update.Changes)
 		return c.finish(ctx, ch, o, update)
 	}
 }
@@ -139,7 +151,9 @@ func (c *Cases) finish(ctx context.Context, ch *change, o Options, update store.
 	}
 	if len(update.Changes) == 0 {
 		// A request that is repeated after a 202 waits for what the first one changed.
-		concerned.Insert(out.About(ch.subject)...)
+		for _, r := range append(ch.listed, ch.subject) {
+			concerned.Insert(out.About(r)...)
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.WaitTimeout)
 	defer cancel()
