@@ -127,6 +127,8 @@ test('the API reference needs no sign-in, and an unknown address says so', async
   await visitor.page.reload();
   await expect(visitor.page.getByText('expires_at')).toBeVisible();
   await visitor.inspect('reference');
+  await visitor.page.goto('/reference/preview?operation=importFlows');
+  await expect(visitor.page.getByText('body file the file itself')).toBeVisible();
 
   const tab = await open('/no/such/view', admin);
   await expect(tab.page.getByRole('heading', { name: 'Page not found' })).toBeVisible();

@@ -16,6 +16,24 @@ export class Cluster {
     return (await promisify(execFile)(kubectl, ['--kubeconfig', kubeconfig, ...args])).stdout;
   }
 
+  async apply(...items: object[]) {
+    const { kubectl, kubeconfig } = this.server;
+    const running = promisify(execFile)(kubectl, ['--kubeconfig', kubeconfig, 'apply', '--filename=-']);
+    running.child.stdin?.end(JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+    await running;
+  }
+
+  /** A NetworkPolicy that a team wrote itself, for all pods of the namespace. */
+  ownPolicy(namespace: string, name: string, ingress: object[]) {
+    const spec = { podSelector: {}, policyTypes: ['Ingress'], ingress };
+    return this.apply({
+      apiVersion: 'networking.k8s.io/v1',
+      kind: 'NetworkPolicy',
+      metadata: { namespace, name },
+      spec,
+    });
+  }
+
   private async items<T>(namespace: string, resource: string, ...args: string[]) {
     const list = await this.kubectl('get', resource, '--namespace', namespace, '--output=json', ...args);
     return (JSON.parse(list) as { items: T[] }).items;

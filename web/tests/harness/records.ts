@@ -27,6 +27,7 @@ export class Records {
         this.api.DELETE('/teams/{team}', { params: { path: { team: name }, query: { namespaces: 'release' } } }),
       );
     }
+    await read(this.api.DELETE('/network/flows'));
     await this.settings({
       isolation_enabled: true,
       node_ports: 'open',

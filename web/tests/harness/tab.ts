@@ -66,6 +66,25 @@ export class Tab {
     await this.pick(group.getByLabel('Service', { exact: true }), '', service);
   }
 
+  async chooseFile(button: string, name: string, content: string | Buffer) {
+    const [chooser] = await Promise.all([this.page.waitForEvent('filechooser'), this.button(button).click()]);
+    await chooser.setFiles({ name, mimeType: 'application/octet-stream', buffer: Buffer.from(content) });
+  }
+
+  async dropFile(name: string, text: string) {
+    const dataTransfer = await this.page.evaluateHandle(
+      (file) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([file.text], file.name));
+        return transfer;
+      },
+      { name, text },
+    );
+    await this.page.dispatchEvent('main', 'dragover', { dataTransfer });
+    await expect(this.page.getByText(/^Drop the file/)).toBeVisible();
+    await this.page.dispatchEvent('main', 'drop', { dataTransfer });
+  }
+
   async review() {
     await this.button('Review', this.dialog).click();
     await expect(this.button('Back', this.dialog)).toBeVisible();

@@ -1,0 +1,144 @@
+import { admin, expect, test } from './harness';
+
+const header = 'source_namespace,source,target_namespace,target,port,protocol\n';
+const markup = '<img src=x onerror=alert(1)>';
+
+test('a team is isolated by importing, accepting and switching on', async ({ open, cluster, records }) => {
+  await Promise.all([records.team('front'), records.team('depot', { isolation: 'off' })]);
+  await Promise.all([
+    records.service('front', 'site'),
+    records.service('depot', 'stock'),
+    records.service('depot', 'labels'),
+  ]);
+  await cluster.apply({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { namespace: 'front', name: 'site' },
+    spec: {
+      replicas: 0,
+      selector: { matchLabels: { app: 'site' } },
+      template: {
+        metadata: { labels: { app: 'site' } },
+        spec: {
+          containers: [{ name: 'site', image: 'site', env: [{ name: 'LABELS', value: 'http://labels.depot.svc:80' }] }],
+        },
+      },
+    },
+  });
+  const tab = await open('/preview', admin);
+  const { page } = tab;
+  const rows = (table: string) => page.getByRole('table', { name: table, exact: true }).locator('tbody tr');
+  await expect(page.getByText('No traffic is stored yet')).toBeVisible();
+  await tab.inspect('preview-empty');
+
+  const traffic = `${header}front,site,depot,stock,443,TCP\n,192.0.2.10,depot,stock,80,TCP\nfront,site,depot,gone,,ICMP\n`;
+  await tab.chooseFile('Import a file', `${markup}.csv`, traffic);
+  await expect(page.getByRole('status', { name: 'Import' })).toContainText(
+    /onerror.*2 connections.*1 line skipped, at line 4/,
+  );
+  await tab.button('Scan workloads').click();
+  await expect(rows('Blocked connections')).toHaveCount(3);
+  await expect(rows('Blocked connections').filter({ hasText: 'Inferred' })).toContainText(/depot\/labels.*LABELS/);
+  await tab.inspect('preview');
+
+  await page.getByRole('link', { name: 'Switch on' }).click();
+  await expect(tab.row('depot')).toContainText('3 connections');
+  await tab.inspect('preview-teams');
+  const toggle = page.getByRole('switch', { name: 'Isolation of depot' });
+  await toggle.click();
+  await expect(tab.dialog).toContainText('3 stored connections would be blocked');
+  await tab.inspect('preview-switch');
+  await tab.dialog.getByRole('link', { name: /^See which/ }).click();
+  await expect(page).toHaveURL(/\/preview\?team=depot$/);
+
+  await page.getByRole('checkbox', { name: /192\.0\.2\.10/ }).uncheck();
+  await tab.button('Accept 2 exceptions').click();
+  await tab.inspect('preview-accept');
+  await tab.save('Accept', '2 exceptions added');
+  await expect(rows('Blocked connections')).toHaveText([/192\.0\.2\.10/]);
+  await tab.button('Select all').click();
+  await tab.button('Accept 1 exception').click();
+  await tab.save('Accept', '1 exception added');
+  await expect(page.getByText('Nothing would be blocked')).toBeVisible();
+  await toggle.click();
+  await expect(tab.dialog).toContainText('No stored connection would be blocked');
+  await tab.save('Turn on', 'Isolation turned on');
+  expect(await cluster.openPorts('depot')).toEqual([8080, 8080, 8443]);
+
+  await page.goto('/audit?kind=flows');
+  await expect(page.locator('tbody tr').nth(1)).toContainText(`Import Traffic ${markup}.csv`);
+  await expect(page.getByRole('main').locator('img')).toHaveCount(0);
+});
+
+test('the preview names what it cannot mend and what it widens, and a bad file stores nothing', async ({
+  open,
+  cluster,
+  records,
+}) => {
+  await records.team('vault', { isolation: 'off' });
+  await records.team('caller');
+  await Promise.all([
+    records.service('vault', 'safe'),
+    records.service('vault', 'teller'),
+    records.service('caller', 'app'),
+  ]);
+  await cluster.ownPolicy('vault', 'deny-all', []);
+  await records.settings({ isolation_enabled: false });
+  const tab = await open('/preview', admin);
+  const { page } = tab;
+
+  tab.provokes(422);
+  // Long enough that the answer comes while the browser is still sending.
+  await tab.chooseFile('Import a file', 'letter.txt', 'Dear reader\n'.repeat(1_000_000));
+  await expect(page.getByRole('alert')).toContainText(/letter\.txt was refused.*CSV/);
+  await expect(page.getByText('No traffic is stored yet')).toBeVisible();
+
+  const flow = (name: string) => ({
+    source: { namespace: 'caller', pod_name: 'app-1', labels: ['k8s:app=app'] },
+    destination: { namespace: 'vault', pod_name: name, workloads: [{ name, kind: 'Deployment' }] },
+    l4: { TCP: { destination_port: 7000 } },
+    verdict: 'FORWARDED',
+    is_reply: false,
+  });
+  await tab.dropFile('hubble.jsonl', JSON.stringify({ flow: flow(markup) }));
+  await expect(page.getByRole('table', { name: 'Unresolvable connections' })).toContainText(markup);
+  await expect(page.getByRole('main').locator('img')).toHaveCount(0);
+  await tab.dropFile('inside.csv', `${header}vault,teller,vault,safe,80,TCP\n`);
+  await expect(page.getByRole('status', { name: 'Import' })).toContainText('inside.csv');
+  await tab.inspect('preview-unresolvable');
+
+  await page.getByRole('link', { name: /^Newly allowed/ }).click();
+  await expect(page.getByRole('table', { name: 'Widened policies' })).toContainText('vault/deny-all');
+  await expect(page.getByRole('table', { name: 'Newly allowed connections' })).toContainText('vault/teller');
+  await tab.inspect('preview-allowed');
+
+  await page.goto('/settings/network');
+  await page.getByRole('switch', { name: 'Team isolation' }).click();
+  await expect(tab.dialog).toContainText('Up to 1 stored connection would be blocked');
+
+  await page.goto('/preview/traffic');
+  await expect(page.locator('tbody tr')).toHaveText([/inside\.csv/, /hubble\.jsonl/]);
+  await tab.inspect('preview-traffic');
+  await tab.button('Clear all').click();
+  await tab.save('Clear', 'Traffic cleared');
+  await expect(page.getByText('No traffic is stored yet')).toBeVisible();
+});
+
+test('a slow upload shows its progress, and cancelling it stores nothing', async ({ open, records }) => {
+  const tab = await open('/preview', admin);
+  const network = await tab.page.context().newCDPSession(tab.page);
+  await network.send('Network.enable');
+  await network.send('Network.emulateNetworkConditions', {
+    offline: false,
+    latency: 0,
+    downloadThroughput: -1,
+    uploadThroughput: 50_000,
+  });
+  await tab.chooseFile('Import a file', 'long.csv', header + 'one,a,two,b,80,TCP\n'.repeat(200_000));
+  await expect(tab.page.getByRole('progressbar')).toHaveAttribute('value', /^[1-9]/);
+  await tab.inspect('preview-progress');
+  await tab.button('Cancel').click();
+  await expect(tab.page.getByRole('progressbar')).toBeHidden();
+  await expect(tab.page.getByRole('alert')).toHaveCount(0);
+  expect((await records.api.GET('/network/flows')).data).toMatchObject({ observed: 0, imports: [] });
+});
