@@ -1,4 +1,4 @@
-// Package samples fills a trial install with a few teams, Services and exceptions.
+// Package samples fills a trial install with a few teams, Services, exceptions and some traffic.
 // It goes through the two public APIs, as a user would.
 package samples
 
@@ -6,8 +6,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -33,7 +35,8 @@ func Add(ctx context.Context, bulkhead *api.ClientWithResponses, cluster *rest.C
 	for _, team := range []api.NewTeam{
 		{Name: "shop", DisplayName: "Shop", NamespacePatterns: []string{"shop-pr-*"}},
 		{Name: "payments", DisplayName: "Payments"},
-		{Name: "search", DisplayName: "Search"},
+		// Left for the user to isolate, with the help of the preview.
+		{Name: "search", DisplayName: "Search", Isolation: api.IsolationOff},
 	} {
 		if err := stored(bulkhead.CreateTeam(ctx, &api.CreateTeamParams{Wait: new(true)}, team)); err != nil {
 			return fmt.Errorf("team %s: %w", team.Name, err)
@@ -45,6 +48,7 @@ func Add(ctx context.Context, bulkhead *api.ClientWithResponses, cluster *rest.C
 		service("payments", "ledger", corev1.ServiceTypeClusterIP, 80, 9080),
 		service("payments", "postgres", corev1.ServiceTypeClusterIP, 5432, 5432),
 		service("search", "query", corev1.ServiceTypeClusterIP, 9200, 9200),
+		service("search", "indexer", corev1.ServiceTypeClusterIP, 80, 8080),
 	} {
 		if _, err := kube.CoreV1().Services(s.Namespace).Create(ctx, s, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
@@ -63,7 +67,33 @@ func Add(ctx context.Context, bulkhead *api.ClientWithResponses, cluster *rest.C
 			return fmt.Errorf("exception into %s: %w", e.Target.Team, err)
 		}
 	}
+	if _, err := kube.NetworkingV1().NetworkPolicies("payments").Create(ctx, openMetrics(), metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	if err := stored(bulkhead.ImportFlowsWithBody(ctx, &api.ImportFlowsParams{Name: new("sample-traffic.csv")}, "text/csv", strings.NewReader(traffic))); err != nil {
+		return fmt.Errorf("traffic: %w", err)
+	}
 	return nil
+}
+
+// The exceptions cover the first two connections. Isolating search would block the others.
+const traffic = `source_namespace,source,target_namespace,target,port,protocol
+shop,checkout,payments,ledger,80,TCP
+shop,storefront,search,query,9200,TCP
+payments,ledger,search,query,9200,TCP
+payments,ledger,search,indexer,80,TCP
+,192.0.2.10,search,indexer,80,TCP
+`
+
+// openMetrics is the kind of policy that a chart brings along, and gives the findings something to report.
+func openMetrics() *networkingv1.NetworkPolicy {
+	return &networkingv1.NetworkPolicy{
+		ObjectMeta: metav1.ObjectMeta{Name: "postgres-metrics"},
+		Spec: networkingv1.NetworkPolicySpec{
+			PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{"app": "postgres"}},
+			Ingress:     []networkingv1.NetworkPolicyIngressRule{{Ports: []networkingv1.NetworkPolicyPort{{Port: new(intstr.FromInt32(9187))}}}},
+		},
+	}
 }
 
 func stored(response *http.Response, err error) error {
