@@ -30,7 +30,7 @@ test('a blocked check leads to its exception, and the question can be shared', a
   await member.button('Request exception').click();
   await expect(member.field('Ports')).toHaveValue('80');
   await member.review();
-  await member.button('Send request').waitFor();
+  await expect(member.button('Send request')).toBeVisible();
   await expect(member.page.getByRole('link', { name: 'Preview' })).toHaveCount(0);
 
   await tab.button('Add exception').click();
@@ -52,8 +52,14 @@ test('a blocked check leads to its exception, and the question can be shared', a
 });
 
 test('findings are counted and filtered, and a suggested exception ends one', async ({ open, cluster, records }) => {
-  await records.team('hooks');
-  await Promise.all([records.service('hooks', 'guard'), cluster.ownPolicy('hooks', 'allow-all', [{}])]);
+  await Promise.all([records.team('hooks'), records.team('lax')]);
+  await Promise.all([records.service('hooks', 'guard'), cluster.ownPolicy('lax', 'allow-all', [{}])]);
+  const expires_at = new Date(Date.now() + 3_600_000).toISOString();
+  await records.exception({
+    source: { kind: 'team', team: 'lax' },
+    target: { team: 'hooks', service: 'guard' },
+    expires_at,
+  });
   await cluster.apply({
     apiVersion: 'admissionregistration.k8s.io/v1',
     kind: 'ValidatingWebhookConfiguration',
@@ -73,6 +79,7 @@ test('findings are counted and filtered, and a suggested exception ends one', as
   const finding = (text: string) => page.getByRole('main').getByRole('listitem').filter({ hasText: text });
   await page.getByRole('link', { name: /^Findings \d+$/ }).click();
   await expect(page.getByRole('region', { name: 'Critical' })).toContainText('NetworkPolicy/allow-all');
+  await expect(finding('expiring').getByRole('link').first()).toHaveText('Exception from lax to hooks/guard');
   await tab.inspect('findings');
 
   await page.getByLabel('Filter by severity').selectOption('Info');
@@ -81,7 +88,7 @@ test('findings are counted and filtered, and a suggested exception ends one', as
   await page.getByLabel('Search findings').fill('webhook');
   await page.reload();
   await expect(finding('')).toHaveCount(1);
-  await tab.button('Add exception', finding('guard')).click();
+  await tab.button('Add exception', finding('')).click();
   await tab.review();
   await tab.save('Add exception', 'Exception added');
   await expect(page.getByText('Nothing matches')).toBeVisible();

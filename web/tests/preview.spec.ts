@@ -87,6 +87,7 @@ test('the preview names what it cannot mend and what it widens, and a bad file s
   const tab = await open('/preview', admin);
   const { page } = tab;
 
+  tab.provokes(400);
   tab.provokes(422);
   // Long enough that the answer comes while the browser is still sending.
   await tab.chooseFile('Import a file', 'letter.txt', 'Dear reader\n'.repeat(1_000_000));
@@ -101,8 +102,10 @@ test('the preview names what it cannot mend and what it widens, and a bad file s
     is_reply: false,
   });
   await tab.dropFile('hubble.jsonl', JSON.stringify({ flow: flow(markup) }));
-  await expect(page.getByRole('table', { name: 'Unresolvable connections' })).toContainText(markup);
+  await expect(page.getByRole('alert')).toContainText(markup);
   await expect(page.getByRole('main').locator('img')).toHaveCount(0);
+  await tab.dropFile('hubble.jsonl', JSON.stringify({ flow: flow('gone') }));
+  await expect(page.getByRole('table', { name: 'Unresolvable connections' })).toContainText('vault/gone');
   await tab.dropFile('inside.csv', `${header}vault,teller,vault,safe,80,TCP\n`);
   await expect(page.getByRole('status', { name: 'Import' })).toContainText('inside.csv');
   await tab.inspect('preview-unresolvable');

@@ -7,7 +7,7 @@ import { describeExpiry, ExpiryField } from '../ui/ExpiryField';
 import { TextField } from '../ui/fields';
 import { Facts } from '../ui/Page';
 import { useDraft } from '../ui/useDraft';
-import { draftOf, newDraft, sourceOf, targetOf, toBody, toPatch } from './draft';
+import { draftOf, newDraft, sourceOf, targetOf, toBody, toPatch, toSuggested } from './draft';
 import { EndFields } from './EndFields';
 import { End, type Exception } from './labels';
 import { PortsField } from './PortsField';
@@ -56,7 +56,10 @@ export function ExceptionForm({ exception, suggestion, ...dialog }: Props) {
           params: { path: { id: exception.id }, header: ifMatch(exception), query },
           body: toPatch(draft, initial),
         })
-      : api.POST('/network/exceptions', { params: { query }, body: toBody(draft) });
+      : api.POST('/network/exceptions', {
+          params: { query },
+          body: suggestion ? toSuggested(draft, initial, suggestion) : toBody(draft),
+        });
   const ends = { From: <End end={sourceOf(draft.source)} />, To: <End end={targetOf(draft.target)} /> };
   const words = admin ? wording[exception ? 'edit' : 'add'] : wording[exception ? 'requestEdit' : 'request'];
   const review = (

@@ -69,8 +69,11 @@ function Actions({ exception }: { exception: Exception }) {
   );
 }
 
+export const useException = (id: string) =>
+  useRecord(['exception', id], () => api.GET('/network/exceptions/{id}', { params: { path: { id } } }));
+
 function ExceptionDialog({ id }: { id: string }) {
-  const query = useRecord(['exception', id], () => api.GET('/network/exceptions/{id}', { params: { path: { id } } }));
+  const query = useException(id);
   return (
     <Modal title="Exception" onClose={leave}>
       <ModalBody>

@@ -79,6 +79,12 @@ export function toBody(draft: Draft): Schema<'NewException'> {
   };
 }
 
+/** An end that was left alone is sent as suggested, with the namespace that the form leaves out. */
+export function toSuggested(draft: Draft, initial: Draft, suggestion: Schema<'NewException'>) {
+  const { source = suggestion.source, target = suggestion.target } = toPatch(draft, initial);
+  return { ...toBody(draft), source, target };
+}
+
 /** Only what was edited, since editors may not send the ends and the form rounds the expiry to a minute. */
 export function toPatch(draft: Draft, initial: Draft): Schema<'ExceptionPatch'> {
   const body = toBody(draft);

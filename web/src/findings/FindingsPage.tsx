@@ -7,6 +7,8 @@ import { api, type Schema } from '../api/client';
 import { pageQuery, usePages } from '../api/records';
 import type { operations } from '../api/schema.gen';
 import { useMe } from '../api/session';
+import { connection } from '../exceptions/labels';
+import { useException } from '../exceptions/OpenedException';
 import { SuggestedException } from '../exceptions/SuggestedException';
 import { Badge } from '../ui/Badge';
 import { Button } from '../ui/Button';
@@ -53,14 +55,28 @@ export function FindingCount() {
   return <Badge tone={urgent[0]?.severity === 'critical' ? 'bad' : 'warn'}>{urgent.length + (more ? '+' : '')}</Badge>;
 }
 
+function ExceptionLink({ id }: { id: string }) {
+  const { data } = useException(id);
+  return <Link href={withParams({ exception: id })}>{data ? `Exception from ${connection(data)}` : 'Exception'}</Link>;
+}
+
+/** Names a finding's object, and leads to it if this page can change it. */
+function Subject({ object }: { object: string }) {
+  const { admin } = useMe();
+  const [kind, name] = object.split('/');
+  if (name && kind === 'Exception') return <ExceptionLink id={name} />;
+  return name && kind === 'Namespace' && admin ? <Link href={`/namespaces?q=${name}`}>{object}</Link> : object;
+}
+
 function FindingView({ finding: { code, team, namespace, object, message, suggestion } }: { finding: Finding }) {
   const { sees } = useMe();
-  const exception = /^Exception\/(.+)/.exec(object)?.[1];
   return (
     <li>
       <div className="finding">
         <div className="row">
-          <h3>{exception ? <Link href={withParams({ exception })}>Exception</Link> : object}</h3>
+          <h3>
+            <Subject object={object} />
+          </h3>
           <span className="hint grow">
             {namespace && namespace !== team && !object.startsWith('Namespace/') && `in ${namespace} `}
             {team && <>team {sees(team) ? <Link href={`/teams/${team}`}>{team}</Link> : team}</>}
@@ -76,13 +92,18 @@ function FindingView({ finding: { code, team, namespace, object, message, sugges
   );
 }
 
-function BySeverity({ findings }: { findings: Finding[] }) {
+function BySeverity({ findings, whole }: { findings: Finding[]; whole: boolean }) {
   return groups.map(({ severity, tone, meaning }) => {
     const members = findings.filter((finding) => finding.severity === severity);
     const title = severities[severity];
     return (
       members.length > 0 && (
-        <Section key={severity} title={title} badge={<Badge tone={tone}>{members.length}</Badge>} description={meaning}>
+        <Section
+          key={severity}
+          title={title}
+          badge={whole && <Badge tone={tone}>{members.length}</Badge>}
+          description={meaning}
+        >
           <ul className="card findings">
             {members.map((finding) => (
               <FindingView key={JSON.stringify(finding)} finding={finding} />
@@ -126,7 +147,7 @@ export function FindingsPage() {
       >
         {(findings) => (
           <div className="stack loose">
-            <BySeverity findings={findings} />
+            <BySeverity findings={findings} whole={!pages.previous && !pages.next} />
           </div>
         )}
       </Paged>

@@ -16,7 +16,7 @@ import { TeamSwitch, TeamSwitches } from './switches';
 import { Sources, Traffic } from './Traffic';
 import { usePreview } from './WouldBlock';
 
-const titles = { '': 'Would be blocked', allowed: 'Newly allowed', teams: 'Switch on', traffic: 'Imports' };
+const titles = { '': 'Blocked', allowed: 'Newly allowed', teams: 'Switch on', traffic: 'Imports' };
 type Tab = keyof typeof titles;
 
 const rollout = {
@@ -29,6 +29,8 @@ const rollout = {
   'Accept exceptions': 'See what would be blocked, and keep what is needed.',
   'Switch on': 'One team at a time, once nothing that it needs would be blocked.',
 };
+
+const isEmpty = ({ observed, inferred, imports }: Schema<'FlowSummary'>) => observed + inferred + imports.length === 0;
 
 function Results({ tab, team }: { tab: Tab; team?: string }) {
   return (
@@ -57,9 +59,8 @@ function Views({ tab, summary }: { tab: Tab; summary: Schema<'FlowSummary'> }) {
   const chosen = useParam('team');
   const team = tab === 'teams' ? undefined : chosen;
   const { data } = usePreview(team);
-  const empty = summary.observed + summary.inferred + summary.imports.length === 0;
   // What isolation widens is known without any traffic.
-  if (empty && (tab === '' || tab === 'traffic')) {
+  if (isEmpty(summary) && (tab === '' || tab === 'traffic')) {
     return (
       <>
         <Steps title="Turn isolation on without an outage" description="No traffic is stored yet." steps={rollout} />
@@ -92,7 +93,11 @@ export function PreviewPage({ tab = '' }: { tab?: string }) {
   const actions = manages && (
     <>
       <ScanButton />
-      <FileButton disabled={status.mutation.isPending} onFile={start}>
+      <FileButton
+        variant={stored.data && isEmpty(stored.data) ? 'primary' : 'plain'}
+        disabled={status.mutation.isPending}
+        onFile={start}
+      >
         Import a file
       </FileButton>
       <FileDrop onFile={start}>Drop the file to import its traffic</FileDrop>

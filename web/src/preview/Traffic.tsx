@@ -32,6 +32,12 @@ const columns: Column<Schema<'FlowImport'>>[] = [
   { title: 'Imported', kind: 'tight', cell: ({ imported_at }) => <Time value={imported_at} /> },
 ];
 
+const hubble = `cilium hubble port-forward &
+hubble observe --follow -o jsonpb > flows.jsonl`;
+
+const whisker = `kubectl port-forward -n calico-system service/whisker 8081 &
+curl -s http://127.0.0.1:8081/whisker-backend/flows > flows.json`;
+
 const csv = `source_namespace,source,target_namespace,target,port,protocol
 shop,checkout,payments,ledger,80,TCP
 ,192.0.2.10,payments,ledger,443,TCP`;
@@ -43,15 +49,8 @@ export function Sources() {
       description="Choose a file with “Import a file”, or drop it on this page. It may be gzipped. Cover a whole business cycle: a monthly job shows only in the logs of its day."
     >
       <div className="card settings sources">
-        <Setting title="Cilium" description={<code>hubble observe --follow -o jsonpb &gt; flows.jsonl</code>} />
-        <Setting
-          title="Calico"
-          description={
-            <>
-              Save Whisker’s answer to <code>GET /flows</code>.
-            </>
-          }
-        />
+        <Setting title="Cilium" description={<code>{hubble}</code>} />
+        <Setting title="Calico" description={<code>{whisker}</code>} />
         <Setting
           title="No flow logs"
           description="“Scan workloads” finds other teams’ service names in environment variables, arguments and ConfigMaps, and never reads a Secret. Add what it cannot see as CSV:"

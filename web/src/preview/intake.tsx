@@ -44,14 +44,14 @@ export function useImport() {
 export const skippedLines = ({ skipped_by_cause }: Import) =>
   skipped_by_cause.map(
     ({ cause, count: n, first_line }) =>
-      `${count(n, 'line')} skipped, ${n > 1 ? 'from' : 'at'} line ${first_line}: ${cause}`,
+      `${count(n, 'line')} skipped, ${n > 1 ? 'the first at' : 'at'} line ${first_line}: ${cause}`,
   );
 
 function describe(report: Import) {
   const { format, lines, connections, new_connections, repeated } = report;
   if (repeated) return 'The same traffic was imported before, so nothing changed.';
-  const found = `${count(connections, 'connection')} in ${count(lines, 'line')} of ${formats[format]}`;
-  return `${found}, ${new_connections.toLocaleString('en')} of them new.`;
+  const found = `${count(connections, 'connection')} (${new_connections.toLocaleString('en')} new)`;
+  return `${found} in ${count(lines, 'line')} of ${formats[format]}.`;
 }
 
 export function ImportStatus({ mutation, sent, dismiss }: Omit<ReturnType<typeof useImport>, 'start'>) {
@@ -67,11 +67,14 @@ export function ImportStatus({ mutation, sent, dismiss }: Omit<ReturnType<typeof
     );
   }
   if (report) {
-    const remarks = [...skippedLines(report), ...(report.warnings ?? [])];
+    const { warnings = [], skipped, format } = report;
+    const remarks = [...warnings, ...skippedLines(report)];
+    // Every flow log is full of replies, but each row of a CSV file was meant.
+    const doubtful = warnings.length > 0 || (skipped > 0 && format === 'csv');
     return (
       <div role="status" aria-label="Import">
         <Notice
-          tone={report.repeated ? 'neutral' : remarks.length > 0 ? 'warn' : 'good'}
+          tone={report.repeated ? 'neutral' : doubtful ? 'warn' : 'good'}
           title={`Read ${file.name}`}
           action={close}
         >

@@ -10,8 +10,11 @@ import { Notice } from '../ui/Notice';
 import { Section, Setting } from '../ui/Page';
 import { PagedTable, type Column } from '../ui/Table';
 
-function describe({ isolated, isolation }: Team, blocked: number) {
-  if (isolated) return blocked > 0 ? 'It is isolated already, so what is listed here is blocked now.' : 'It is done.';
+function describe({ isolated, isolation }: Team, { total_blocked: blocked, connections }: Schema<'Preview'>) {
+  if (isolated)
+    return blocked > 0
+      ? 'It is isolated already, so what is listed here is blocked now.'
+      : 'It admits only its own pods, the platform and its exceptions.';
   if (isolation === 'on') {
     return (
       <>
@@ -19,6 +22,7 @@ function describe({ isolated, isolation }: Team, blocked: number) {
       </>
     );
   }
+  if (connections === 0) return 'Import its traffic before you turn this on.';
   return blocked > 0 ? 'Accept the exceptions that its callers need, then turn this on.' : 'You can turn this on.';
 }
 
@@ -32,7 +36,7 @@ export function TeamSwitch({ name, preview }: { name: string; preview: Schema<'P
       <Setting
         title={`Isolation of ${name}`}
         value={<IsolationBadge team={team} />}
-        description={describe(team, preview.total_blocked)}
+        description={describe(team, preview)}
         actions={<IsolationSwitch team={team} label={`Isolation of ${name}`} />}
       />
     </div>
@@ -43,7 +47,7 @@ function columns({ blocked, total_blocked }: Schema<'Preview'>): Column<Team>[] 
   const whole = blocked.length === total_blocked;
   const wouldBlock = ({ name }: Team) => {
     const n = blocked.filter(({ target }) => target.team === name).length;
-    if (whole && n === 0) return <span className="muted">Nothing</span>;
+    if (whole && n === 0) return <span className="muted">Nothing that is stored</span>;
     return <Link href={`/preview?team=${name}`}>{whole ? count(n, 'connection') : 'Open its preview'}</Link>;
   };
   return [
@@ -64,7 +68,7 @@ export function TeamSwitches({ preview }: { preview: Schema<'Preview'> }) {
   return (
     <Section
       title="Team by team"
-      description="Turn one on and watch it before the next. Turning it off again is quick."
+      description="Turn one on, and watch it before the next. A team whose traffic was never imported has nothing to show here."
     >
       {settings?.isolation_enabled === false && (
         <Notice tone="warn">
