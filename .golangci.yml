@@ -21,6 +21,9 @@ linters:
       checks: [all, -ST1005, -QF1001]
   exclusions:
     generated: strict
+    rules:
+      # The generic read closes every response, which this linter cannot follow.
+      - {path: internal/cli/client/, linters: [bodyclose]}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

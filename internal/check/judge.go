@@ -16,6 +16,8 @@ const MaxPods = 32
 type Path struct {
 	reach.Connection
 	reach.Verdict
+	// Hairpin says that a Service leads the source pod back to itself.
+	Hairpin bool
 }
 
 // Judgement is the verdict on every path from a source to a target.
@@ -23,8 +25,10 @@ type Judgement struct {
 	Source, Target Party
 	// Dialled is the Service's port, if the target is one.
 	Dialled records.Port
-	// Paths is empty if the target Service leads that port nowhere.
-	Paths []Path
+	// Paths is empty if the target Service leads that port nowhere, or if Elsewhere says
+	// that it has no pod on the node that was dialled, and forwards to no other.
+	Paths     []Path
+	Elsewhere bool
 }
 
 // All reports whether every path is open.
@@ -38,20 +42,20 @@ func (j Judgement) Some() bool { return slices.ContainsFunc(j.Paths, Path.Allowe
 // Judge evaluates each pod of the source against each of the target.
 func (w *World) Judge(source, target Party, dialled records.Port) Judgement {
 	j := Judgement{Source: source, Target: target, Dialled: dialled}
-	var via *reach.End
-	if node := w.AddressEnd(target.Address); target.Exposed && node.Kind == reach.Node && !target.Service.Live.KeepsSource {
-		via = &node
-	}
 	var crossed []Path
-	sources := w.ends(source)
+	sources, entry := w.ends(source), w.AddressEnd(target.Address)
 	for _, to := range w.ends(target) {
 		for _, number := range w.podPorts(target, to, dialled) {
 			for _, from := range sources {
-				c := reach.Connection{Source: from, Target: to, Port: records.Port{Port: number, Protocol: dialled.Protocol}, Via: via}
+				p := Path{Connection: reach.Connection{Source: from, Target: to, Port: records.Port{Port: number, Protocol: dialled.Protocol}}}
+				if j.Elsewhere = !p.route(target, entry); j.Elsewhere {
+					continue
+				}
+				p.Verdict = w.Evaluate(p.Connection)
 				if from.Address.IsValid() && to.Address.IsValid() && from.Address.Is4() != to.Address.Is4() {
-					crossed = append(crossed, Path{c, w.Evaluate(c)})
+					crossed = append(crossed, p)
 				} else {
-					j.Paths = append(j.Paths, Path{c, w.Evaluate(c)})
+					j.Paths = append(j.Paths, p)
 				}
 			}
 		}
@@ -60,6 +64,27 @@ func (w *World) Judge(source, target Party, dialled records.Port) Judgement {
 		j.Paths = crossed // Something between them would have to translate.
 	}
 	return j
+}
+
+// route notes what kube-proxy does to a connection, and reports whether it delivers it to this pod.
+func (p *Path) route(target Party, entry reach.End) bool {
+	if s := target.Service; s == nil || s.Live == nil || len(s.Live.ClusterIPs) == 0 {
+		return true
+	}
+	if p.Hairpin = p.Source.Name != "" && p.Source.Name == p.Target.Name && p.Source.Namespace == p.Target.Namespace; p.Hairpin {
+		p.Source.Name = "" // It leaves the pod, so it is not exempt.
+	}
+	if target.NodePort == 0 || entry.Node == p.Target.Node {
+		return true // On the pod's own node, policies come before the masquerade.
+	}
+	if target.Service.Live.KeepsSource {
+		// Only the entry node and its own pods are forwarded to other nodes.
+		return p.Target.Node == "" || p.Source.Node == entry.Node
+	}
+	if p.Via = &entry; p.Source.Node != entry.Node {
+		p.NodePort = target.NodePort
+	}
+	return true
 }
 
 func (w *World) ends(p Party) []reach.End {

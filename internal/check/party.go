@@ -121,6 +121,8 @@ type Party struct {
 	Pods []*facts.Pod
 	// Exposed says that the target is dialled at a node port or an external address.
 	Exposed bool
+	// NodePort is the one that was dialled, or 0.
+	NodePort int32
 	// Alias is the ExternalName Service that leads to Service, or nil.
 	Alias *render.Service
 }
@@ -136,8 +138,7 @@ func (w *World) Find(ctx context.Context, n Name, dialled *records.Port, pods Po
 		}
 	}
 	if p.Pod = ""; p.Service == nil && n.Address.IsValid() && dialled != nil {
-		p.Service = w.exposedAt(n.Address, dialled)
-		p.Exposed = p.Service != nil
+		w.findExposed(&p, dialled)
 	}
 	if p.Service != nil {
 		return p, w.findService(ctx, &p, pods)
@@ -166,19 +167,22 @@ func (w *World) findService(ctx context.Context, p *Party, pods Pods) (err error
 	return err
 }
 
-// exposedAt returns the Service that an external address or a node port leads to.
-func (w *World) exposedAt(address netip.Addr, dialled *records.Port) *render.Service {
-	onNode := w.AddressEnd(address).Node != ""
-	return w.serviceWhere(func(s *facts.Service) bool {
-		external := slices.Contains(s.ExternalIPs, address)
+// findExposed finds the Service that an external address or a node port leads to.
+func (w *World) findExposed(party *Party, dialled *records.Port) {
+	onNode := w.AddressEnd(party.Address).Node != ""
+	party.Service = w.serviceWhere(func(s *facts.Service) bool {
 		return slices.ContainsFunc(s.Ports, func(p corev1.ServicePort) bool {
-			found := string(p.Protocol) == dialled.Protocol && (external && p.Port == dialled.Port || onNode && p.NodePort == dialled.Port)
-			if found {
-				dialled.Port = p.Port
+			if string(p.Protocol) != dialled.Protocol {
+				return false
 			}
-			return found
+			if onNode && p.NodePort == dialled.Port {
+				party.NodePort, dialled.Port = p.NodePort, p.Port
+				return true
+			}
+			return p.Port == dialled.Port && slices.Contains(s.ExternalIPs, party.Address)
 		})
 	})
+	party.Exposed = party.Service != nil
 }
 
 // podAt finds the pod with an address. The API server can select only by a pod's first

@@ -31,27 +31,31 @@ func (m match) or(o match) match {
 func (m match) and(o match) match { return m.not().or(o.not()).not() }
 
 func matchPeers(peers []networkingv1.NetworkPolicyPeer, namespace string, e End) match {
-	m := match{ok: len(peers) == 0}
+	m, excepted := match{ok: len(peers) == 0}, false
 	for _, peer := range peers {
 		switch {
 		case peer.IPBlock != nil:
-			m = m.or(matchBlock(peer.IPBlock, e))
+			m, excepted = m.or(matchBlock(peer.IPBlock, e)), excepted || slices.ContainsFunc(peer.IPBlock.Except, e.within)
 		case e.Kind != Pod:
 		case peer.NamespaceSelector == nil && e.Namespace != namespace:
 		case Selects(peer.NamespaceSelector, e.NamespaceLabels) && Selects(peer.PodSelector, e.Labels):
 			return match{ok: true}
 		}
 	}
+	if m.ok && excepted {
+		m.doubts |= OtherBlock
+	}
 	return m
 }
+
+func (e End) within(cidr string) bool { return parseRange(cidr).Contains(e.Address) }
 
 func matchBlock(block *networkingv1.IPBlock, e End) match {
 	if !e.Address.IsValid() {
 		return match{doubts: UnknownAddress}
 	}
-	holds := func(cidr string) bool { return ParseRange(cidr).Contains(e.Address) }
 	switch {
-	case !holds(block.CIDR) || slices.ContainsFunc(block.Except, holds):
+	case !e.within(block.CIDR) || slices.ContainsFunc(block.Except, e.within):
 		return match{}
 	case e.Kind == Pod:
 		return match{true, BlockOfPod}
@@ -61,9 +65,9 @@ func matchBlock(block *networkingv1.IPBlock, e End) match {
 	return match{ok: true}
 }
 
-// ParseRange reads a range as the API server does, which has accepted leading zeros.
+// parseRange reads a range as the API server does, which has accepted leading zeros.
 // A range that cannot be read holds nothing.
-func ParseRange(cidr string) netip.Prefix {
+func parseRange(cidr string) netip.Prefix {
 	prefix, err := netip.ParsePrefix(cidr)
 	if err != nil {
 		if _, sloppy, err := netutils.ParseCIDRSloppy(cidr); err == nil {

@@ -45,6 +45,8 @@ type Connection struct {
 	records.Port
 	// Via is the node whose address the target sees in place of the source's, or nil.
 	Via *End
+	// NodePort is the port of Via that was dialled, if that is what the source's egress policies see.
+	NodePort int32
 }
 
 // Doubt is a set of reasons why the real answer may differ.
@@ -66,6 +68,10 @@ const (
 	OtherName
 	// EgressToOwnNode: it is refused on the way to the pod's own node.
 	EgressToOwnNode
+	// OtherDirection: a policy that refuses it selects both ends, and its other half matches.
+	OtherDirection
+	// OtherBlock: it passes by an ipBlock, and another in the same rule excepts the address.
+	OtherBlock
 )
 
 // Side is the verdict of one end's policies.
@@ -108,7 +114,20 @@ func Evaluate(c Connection, in func(namespace string) []*Policy) (v Verdict) {
 	if c.Target.Kind == Pod {
 		v.Ingress = Ingress(c, in(c.Target.Namespace))
 	}
+	if c.Source.Namespace == c.Target.Namespace {
+		v.Egress.doubtBy(Ingress, c)
+		v.Ingress.doubtBy(Egress, c)
+	}
 	return v
+}
+
+func (s *Side) doubtBy(other func(Connection, []*Policy) Side, c Connection) {
+	if s.Allowed() {
+		return
+	}
+	if half := other(c, s.Selecting); len(half.Allowing) > 0 || half.Doubts&OtherName != 0 {
+		s.Doubts |= OtherDirection
+	}
 }
 
 func (c Connection) toItself() bool {
@@ -140,6 +159,9 @@ func Ingress(c Connection, policies []*Policy) Side {
 func Egress(c Connection, policies []*Policy) Side {
 	if c.toItself() {
 		return Side{Exempt: true}
+	}
+	if c.NodePort != 0 {
+		c.Target, c.Port.Port = *c.Via, c.NodePort
 	}
 	s := side(policies, networkingv1.PolicyTypeEgress, c.Source, func(p *Policy) (m match) {
 		for _, r := range p.Spec.Egress {

@@ -79,7 +79,10 @@ func TestKubernetesSemantics(t *testing.T) {
 		{out + "egress: [{to: [{podSelector: {}}]}]", "db near", true, 0},
 		{out + "egress: [{ports: [{port: http}]}]", "db web", true, reach.NamedPort},
 		{out + "egress: [{ports: [{port: http}]}]", "db host", false, reach.OtherName},
-		{"policyTypes: [Ingress, Egress], egress: [{ports: [{port: grpc}]}]", "near db", false, 0},
+		{"policyTypes: [Ingress, Egress], egress: [{ports: [{port: 81}]}]", "near db", false, 0},
+		{"policyTypes: [Ingress, Egress], egress: [{}]", "near db", false, reach.OtherDirection},
+		{"policyTypes: [Ingress, Egress], egress: [{}]", "web db", false, 0},
+		{in + "ingress: [{from: [{ipBlock: {cidr: 192.0.2.0/24}}, {ipBlock: {cidr: 0.0.0.0/0, except: [192.0.0.0/8]}}]}]", "host db", true, reach.OtherBlock},
 	} {
 		var p reach.Policy
 		if err := yaml.UnmarshalStrict([]byte("{metadata: {namespace: b}, spec: {"+c.spec+"}}"), &p); err != nil {

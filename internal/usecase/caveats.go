@@ -28,6 +28,8 @@ func (x *explanation) caveats(deciding []check.Path) {
 		{reach.PortRange, "it passes by a port range, which some plugins ignore"},
 		{reach.OtherName, "a rule for this peer names a port, and kube-router opens every port for a name that it cannot resolve"},
 		{reach.EgressToOwnNode, "some plugins let a pod reach its own node whatever its egress policies say"},
+		{reach.OtherDirection, "one policy for both directions selects both ends, and kube-router lets either half of it decide for both"},
+		{reach.OtherBlock, "another ipBlock of the same rule excepts the address, and kube-router applies that to the whole rule"},
 	} {
 		if doubts&d.doubt != 0 {
 			x.caveat("this depends on the network plugin: %s", d.text)
@@ -44,13 +46,20 @@ func (x *explanation) caveats(deciding []check.Path) {
 	x.partyCaveats(x.Target)
 	for _, path := range deciding {
 		from, to := path.Source, path.Target
-		if from.Kind == reach.Node && len(path.Ingress.Selecting) > 0 {
+		selected := len(path.Ingress.Selecting)+len(path.Egress.Selecting) > 0
+		if path.Hairpin && selected {
+			x.caveat("this depends on the network plugin: the Service can lead a pod back to itself, and not all apply policies to that")
+		}
+		if x.Target.NodePort != 0 && selected {
+			x.caveat("this depends on the network plugin: through a node port, policies may see the addresses before or after they are translated")
+		}
+		if (from.Kind == reach.Node || path.Via != nil) && len(path.Ingress.Selecting) > 0 {
 			x.caveat("over a tunnel such as VXLAN, a node's traffic arrives from its tunnel address")
 		}
 		if from.Address.IsValid() && to.Address.IsValid() && from.Address.Is4() != to.Address.Is4() {
 			x.caveat("the two ends have no address family in common")
 		}
-		if s := x.Target.Service; s != nil && s.Live != nil && from.Kind == reach.Outside && path.Via == nil && !s.Live.KeepsSource && (s.Live.Exposed() || x.Target.Exposed) {
+		if s := x.Target.Service; s != nil && s.Live != nil && from.Kind == reach.Outside && x.Target.NodePort == 0 && !s.Live.KeepsSource && (s.Live.Exposed() || x.Target.Exposed) {
 			x.caveat("the Service has externalTrafficPolicy: Cluster, so through its load balancer or node port the target sees a node's address and not the caller's")
 		}
 	}

@@ -59,6 +59,8 @@ func (x *explanation) overview(deciding []check.Path) {
 		x.reason("%s is an ExternalName Service that leads to %s", alias, service)
 	}
 	switch {
+	case len(x.Paths) == 0 && x.Elsewhere:
+		x.reason("the Service has externalTrafficPolicy: Local and no pod on this node, so the node drops the connection whatever the policies say")
 	case len(x.Paths) == 0 && !mine:
 		x.reason("the target leads port %s to no pod: ask its team which port to dial", x.Dialled)
 	case len(x.Paths) == 0:
@@ -77,7 +79,7 @@ func (x *explanation) overview(deciding []check.Path) {
 			x.reason("port %s of %s leads to pod port %d, which is the one that policies see", x.Dialled, service, path.Port.Port)
 		}
 		if path.Via != nil {
-			x.reason("through a node port with externalTrafficPolicy: Cluster, the target sees the node's address and not the caller's")
+			x.reason("through a node port with externalTrafficPolicy: Cluster, a pod on another node sees the dialled node's address and not the caller's")
 		}
 	}
 }

@@ -103,8 +103,9 @@ func TestCheckTakesEveryFormOfEnd(t *testing.T) {
 	ask(b, b.Client, "allow $shop/checkout $pay/named 81", "pod port 9080")
 	named, err := b.Kube.CoreV1().Services(b.N("$pay")).Get(context.Background(), "named", metav1.GetOptions{})
 	require.NoError(t, err)
-	ask(b, b.Client, fmt.Sprint("allow 192.0.2.1 10.71.0.1 ", named.Spec.Ports[0].NodePort), "sees the node's address")
-	ask(b, b.Client, fmt.Sprint("deny 192.0.2.1 10.71.0.2 ", named.Spec.Ports[0].NodePort))
+	// No EndpointSlice gives the named port a number, so nothing opens it.
+	ask(b, b.Client, fmt.Sprint("deny 192.0.2.1 10.71.0.1 ", named.Spec.Ports[0].NodePort), `"cidr":"192.0.2.1/32"`)
+	ask(b, b.Client, fmt.Sprint("deny 192.0.2.1 10.71.0.2 ", named.Spec.Ports[0].NodePort), "sees the dialled node's address", `"kind":"nodes"`)
 	b.CreateService("$shop", "alias", func(s *corev1.ServiceSpec) {
 		s.Selector, s.Type, s.ExternalName = nil, corev1.ServiceTypeExternalName, b.N("ledger.$pay.svc.cluster.local")
 	})
