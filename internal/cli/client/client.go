@@ -1,5 +1,5 @@
-// Package client holds the commands that talk to a running Bulkhead. They use only the
-// REST API, so they can do what the caller's token can, and nothing else.
+// Package client holds the commands that talk to a running Bulkhead. They reach it only through
+// the REST API, so they can do what the caller's token can, and nothing else.
 package client
 
 import (
@@ -129,7 +129,7 @@ func countArguments(cmd *cobra.Command, args []string) error {
 		if placeholder(cmd, i) == "" && cmd.HasSubCommands() {
 			return terminal.NoSubcommand(cmd, args)
 		} else if placeholder(cmd, i) == "" {
-			return fmt.Errorf("%s is one argument too many: the usage is `%s`", records.Quote(arg), usage)
+			return fmt.Errorf("%s is one argument too many: the usage is `%s`, as in\n%s", records.Quote(arg), usage, cmd.Example)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ func TestTheServersAdviceNamesCommands(t *testing.T) {
 		"give it a selector with PATCH /api/v1/teams/shop/services/web":         "give it a selector with `bulkhead services update shop/web`",
 		"see the difference with POST /api/v1/network/resume?dry_run=true, too": "see the difference with `bulkhead resume --dry-run`, too",
 		"GET /api/v1/network/sync. Or GET /api/v1/teams/shop/members":           "`bulkhead sync status`. Or `bulkhead teams members shop`",
+		"save Whisker's GET /flows":                                             "save Whisker's GET /flows",
 		"GET /api/v1/network/matrix counts them":                                "GET /api/v1/network/matrix counts them",
 	} {
 		if got := inCommands(advice); got != want {

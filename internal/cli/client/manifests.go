@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+	"github.com/bulkhead-dev/bulkhead/internal/usecase"
 )
 
 // printManifests prints what kubectl can read: YAML documents, or for -o json a List.
@@ -54,19 +56,43 @@ func renderCommand() *cobra.Command {
 		Example: "  bulkhead render -f bulkhead.yaml > policies.yaml\n  bulkhead render -f bulkhead.yaml --offline --manifests services.yaml",
 	}
 	file := fileFlag(cmd)
+	alone := cmd.Flags().Bool("offline", false, "use no server, even if one is set")
+	manifests := cmd.Flags().StringArray("manifests", nil, "file of Services, Namespaces, EndpointSlices and Nodes; may be repeated, and implies --offline")
 	return offline(cmd, func(s *session, _ []string) error {
 		content, err := file(s)
 		if err != nil {
 			return err
 		}
-		if err := s.connect(); err != nil {
-			return err
+		if err = errNoServer; !*alone && *manifests == nil {
+			err = s.connect()
 		}
-		rendered, err := read[api.Rendered](s.RenderConfigWithBody(s.ctx, "application/octet-stream", bytes.NewReader(content)))
+		var rendered api.Rendered
+		if errors.Is(err, errNoServer) {
+			rendered, err = s.renderOffline(content, *manifests)
+		} else if err == nil {
+			rendered, err = read[api.Rendered](s.RenderConfigWithBody(s.ctx, "application/octet-stream", bytes.NewReader(content)))
+		}
 		if err != nil {
 			return err
 		}
 		defer s.warn(rendered.Warnings)
 		return s.printManifests(rendered.Items)
 	})
+}
+
+func (s *session) renderOffline(content []byte, names []string) (api.Rendered, error) {
+	var manifests []usecase.Manifests
+	for _, name := range names {
+		file, _, err := s.open(name)
+		if err != nil {
+			return api.Rendered{}, err
+		}
+		defer func() { _ = file.Close() }()
+		manifests = append(manifests, usecase.Manifests{Name: fileLabel(name), Content: file})
+	}
+	rendered, err := usecase.RenderOffline(bytes.NewReader(content), manifests...)
+	if err != nil {
+		return rendered, errors.New(inCommands(err.Error()))
+	}
+	return rendered, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
+	"github.com/bulkhead-dev/bulkhead/internal/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 )
 
@@ -42,7 +43,7 @@ func (s *session) needTeam(name string) error {
 }
 
 func didYouMean(prefix, typed string, names []string) string {
-	if near := terminal.Nearest(typed, names); near != "" && near != typed {
+	if near := problem.Nearest(typed, names); near != "" && near != typed {
 		return "\nDid you mean " + prefix + near + "?"
 	}
 	return ""

@@ -15,19 +15,17 @@ func inCommands(text string) string {
 		{`(in several namespaces .*|service is in .*: .*\))(: say which)?$`, "$0. Write TEAM/NAMESPACE/SERVICE"},
 		{`register one with a selector`, "register one with `bulkhead services create TEAM/SERVICE --selector KEY=VALUE`"},
 		{`, and its ETag is now "(\d+)"`, ", and its revision is now $1"},
-		{`\bplatform_namespaces\b`, "the platform namespaces (`bulkhead settings`)"},
 	} {
 		// The field that the detail starts with is the API's, and the rest says as much.
 		text = regexp.MustCompile(r[0]).ReplaceAllString(strings.TrimPrefix(text, "name: "), r[1])
 	}
-	route := regexp.MustCompile(`\b(GET|POST|PATCH|DELETE) (?:/api/v1)?/[\w/{}?=&-]+`)
+	route := regexp.MustCompile(`\b(GET|POST|PATCH|DELETE) /api/v1/[\w/{}?=&-]+`)
 	return route.ReplaceAllStringFunc(text, func(found string) string {
-		found = strings.Replace(found, "/api/v1", "", 1)
-		path, query, _ := strings.Cut(found, "?")
+		path, query, _ := strings.Cut(strings.Replace(found, "/api/v1", "", 1), "?")
 		if command := commandFor(path); command != "" {
 			return "`bulkhead " + command + pick(strings.Contains(query, "dry_run=true"), " --dry-run", "") + "`"
 		}
-		return strings.Replace(found, " /", " /api/v1/", 1)
+		return found
 	})
 }
 

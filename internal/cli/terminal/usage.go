@@ -7,26 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-)
 
-// Nearest returns the name that was most likely meant, or "" if none is close.
-func Nearest(typed string, names []string) string {
-	typed = strings.ToLower(typed)
-	best, least := "", min(3, max(2, len(typed)/3))+1
-	for _, name := range names {
-		distance := levenshtein.ComputeDistance(typed, name)
-		if len(typed) >= 3 && strings.HasPrefix(name, typed) {
-			distance = min(distance, 2)
-		}
-		if distance < least && distance < len(typed) {
-			best, least = name, distance
-		}
-	}
-	return best
-}
+	"github.com/bulkhead-dev/bulkhead/internal/problem"
+)
 
 // NoSubcommand is Args for a command that has subcommands and takes no arguments.
 func NoSubcommand(cmd *cobra.Command, args []string) error {
@@ -63,7 +48,7 @@ func meantCommand(cmd *cobra.Command, args []string) string {
 			takesName = sub.Name() + " " + ShellWord(args[0])
 		}
 	}
-	return cmp.Or(Nearest(args[0], names), takesName)
+	return cmp.Or(problem.Nearest(args[0], names), takesName)
 }
 
 // FlagError explains a wrong flag. The fault may lie before it, in a mistyped subcommand.
@@ -77,7 +62,7 @@ func FlagError(cmd *cobra.Command, err error) error {
 	}
 	var names []string
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-	if near := Nearest(unknown.GetSpecifiedName(), names); near != "" {
+	if near := problem.Nearest(unknown.GetSpecifiedName(), names); near != "" {
 		return fmt.Errorf("%w: did you mean --%s?", err, near)
 	}
 	return fmt.Errorf("%w: `%s --help` lists the flags", err, cmd.CommandPath())
