@@ -94,7 +94,7 @@ type Exception struct {
 	At        `yaml:"-"`
 	Source    Source     `yaml:"source,flow" is:"required"`
 	Target    Target     `yaml:"target,flow" is:"required"`
-	Ports     Ports      `yaml:"ports,flow"`
+	Ports     Ports      `yaml:"ports"`
 	Reason    Text       `yaml:"reason,omitempty" is:"text"`
 	ExpiresAt *time.Time `yaml:"expires_at,omitempty" is:"nullable"`
 }

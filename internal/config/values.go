@@ -110,7 +110,7 @@ func (p Ports) MarshalYAML() (any, error) {
 	if len(p) == 0 {
 		return "all", nil
 	}
-	return []Port(p), nil
+	return oneLine([]Port(p))
 }
 
 // ServicePorts is nil for those of the Kubernetes Service.

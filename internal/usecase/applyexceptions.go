@@ -137,7 +137,8 @@ func (a *applier) pair(all []*wanted) map[route][]*records.Exception {
 		for _, w := range all {
 			r := routeOf(w.Exception)
 			if i := slices.IndexFunc(left[r], func(e *records.Exception) bool { return w.old == nil && alike(w, e) }); i >= 0 {
-				w.old, left[r] = left[r][i], slices.Delete(left[r], i, i+1)
+				w.old = left[r][i]
+				left[r] = slices.Delete(left[r], i, i+1)
 				a.lines[w.old.Key()] = w.Line()
 			}
 		}
