@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -60,18 +59,14 @@ func TestAnOlderBackupChangesNothingUntilResumed(t *testing.T) {
 	b := scene(t)
 	revoked := except(b, `"source": {"kind": "team", "team": "$third"}, `+toLedger)
 	dump := filepath.Join(t.TempDir(), "dump")
-	pg := func(program string, args ...string) {
-		out, err := exec.CommandContext(t.Context(), filepath.Join(b.Postgres.BinDir(), program), append(args, "--dbname", b.DatabaseURL)...).CombinedOutput()
-		require.NoError(t, err, "%s", out)
-	}
-	pg("pg_dump", "--format", "custom", "--file", dump)
+	postgresTool(b, "pg_dump", "--format", "custom", "--file", dump)
 	b.Delete("/network/exceptions/" + revoked.ID).Want(204)
 	except(b, checkoutToLedger)
 	want, newest := picture(b), b.Sync().Revision
 
 	// Under the running server, which is the harder case.
 	b.Proxy.Writes()
-	pg("pg_restore", "--clean", "--single-transaction", dump)
+	postgresTool(b, "pg_restore", "--clean", "--single-transaction", dump)
 	harness.Eventually(t, "it holds", func() bool { return b.Metric("bulkhead_held") == 1 })
 	requireHeld(b, "older backup")
 	for _, name := range []string{"a", "b", "c"} {
