@@ -32,10 +32,13 @@ func Await(ctx context.Context, check func() error) error {
 	}
 }
 
-// Settle waits until both nodes enforce the policies, namespaces and pods that the API server holds.
+// Settle waits until each node with an enforcer enforces the policies, namespaces and pods that the API server holds.
 func (l *Lab) Settle(ctx context.Context) error {
 	var live enforcer.State
 	for _, n := range l.Nodes {
+		if n.enforcing == nil {
+			continue
+		}
 		var seen enforcer.State
 		err := n.enforcing.await(ctx, func() error {
 			status, err := n.Enforcer.Status(ctx)

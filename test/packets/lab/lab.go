@@ -1,6 +1,7 @@
 // Package lab is a two-node Kubernetes cluster that carries real packets: a real control
 // plane, kube-proxy and kube-router's enforcer, with nodes, pods and outside hosts as
-// network namespaces. There is no kubelet; the test process answers for every pod.
+// network namespaces. With Main there is no kubelet, and the test process answers for every
+// pod. MainWithKubelets runs real pods.
 //
 //	outside hosts   192.0.2.101, .102 ─┐
 //	control plane   192.0.2.1 ─────────┤ one Ethernet segment
@@ -39,6 +40,7 @@ type Lab struct {
 
 	controlPlane *local.ControlPlane
 	postgres     *local.Postgres
+	hub          *Host
 	pods         []*Pod
 }
 

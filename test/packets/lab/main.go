@@ -18,22 +18,33 @@ const (
 	roleVariable = "BULKHEAD_LAB_ROLE"
 	roleInside   = "inside"
 	roleEnforcer = "enforcer"
+	roleKubelet  = "kubelet"
 )
 
 const startTimeout = 3 * time.Minute
 
 // Main is the body of a TestMain. It runs the test binary again in namespaces of its
 // own, starts the lab there, calls run, and exits with run's result.
-func Main(run func(*Lab) int) {
+func Main(run func(*Lab) int) { main(prepare, start, run) }
+
+// A preparer runs outside the lab, in a scratch folder, and returns variables for the inside.
+type (
+	preparer func(ctx context.Context, dir string) ([]string, error)
+	starter  func(ctx context.Context) (*Lab, error)
+)
+
+func main(prepare preparer, start starter, run func(*Lab) int) {
 	var code int
 	var err error
 	switch os.Getenv(roleVariable) {
 	case roleEnforcer:
 		err = enforcer.Run(context.Background(), os.Args[1], os.Args[2], os.Args[3])
+	case roleKubelet:
+		err = becomeNode(context.Background(), os.Args[1], os.Args[2:])
 	case roleInside:
-		code, err = inside(run)
+		code, err = inside(start, run)
 	default:
-		code, err = outside()
+		code, err = outside(prepare)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "packet lab:", err)
@@ -42,7 +53,7 @@ func Main(run func(*Lab) int) {
 	os.Exit(code)
 }
 
-func outside() (int, error) {
+func outside(prepare preparer) (code int, err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	dir, err := os.MkdirTemp("", "bulkhead-lab-")
@@ -54,14 +65,16 @@ func outside() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	err = runConfined(ctx, append(env, roleVariable+"="+roleInside))
+	before := survey()
+	defer func() { err = errors.Join(err, removeCgroups(), before.compare(survey())) }()
+	err = runConfined(ctx, append(env, roleVariable+"="+roleInside, cgroupVariable+"="+cgroupName(os.Getpid())))
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
 		return exit.ExitCode(), nil
 	}
 	return 0, err
 }
 
-func inside(run func(*Lab) int) (int, error) {
+func inside(start starter, run func(*Lab) int) (int, error) {
 	if err := mountPrivately(); err != nil {
 		return 0, err
 	}

@@ -20,6 +20,7 @@ func (l *Lab) wire(ctx context.Context) error {
 		return err
 	}
 	hub := &Host{Name: "the control plane", Address: controlPlaneAddress, network: network}
+	l.hub = hub
 	// A bridge without a fixed address changes it as ports join, behind its neighbours' backs.
 	err = hub.ip(ctx, `link set lo up
 		link add segment address 02:00:00:00:00:01 type bridge

@@ -25,6 +25,14 @@ type Node struct {
 }
 
 func (l *Lab) startNode(ctx context.Context, n *Node) error {
+	if err := l.joinNode(ctx, n); err != nil {
+		return err
+	}
+	return l.StartEnforcer(ctx, n)
+}
+
+// joinNode registers the node and starts its kube-proxy.
+func (l *Lab) joinNode(ctx context.Context, n *Node) error {
 	_, err := l.Kube.CoreV1().Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Annotations: map[string]string{"flannel.alpha.coreos.com/backend-type": "vxlan"}},
 		Spec:       corev1.NodeSpec{PodCIDRs: []string{n.podRange().String()}},
@@ -36,10 +44,7 @@ func (l *Lab) startNode(ctx context.Context, n *Node) error {
 	if err != nil {
 		return fmt.Errorf("register %s: %w", n.Name, err)
 	}
-	if err := n.startProxy(ctx, kubeProxy(l.controlPlane), l.controlPlane.Kubeconfig()); err != nil {
-		return err
-	}
-	return n.startEnforcer(ctx, l.controlPlane.Kubeconfig())
+	return n.startProxy(ctx, kubeProxy(l.controlPlane), l.controlPlane.Kubeconfig())
 }
 
 // startProxy waits for the first sync: the enforcer saves and restores the whole
@@ -83,14 +88,15 @@ func (n *Node) awaitForwarding(ctx context.Context, comments ...string) error {
 	})
 }
 
-func (n *Node) startEnforcer(ctx context.Context, kubeconfig string) error {
+// StartEnforcer makes a node enforce policies. Main has done so for both.
+func (l *Lab) StartEnforcer(ctx context.Context, n *Node) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	socket := filepath.Join(stateDir, n.Name+".sock")
 	n.Enforcer = enforcer.NewClient(socket)
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), self, kubeconfig, n.Name, socket)
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), self, l.controlPlane.Kubeconfig(), n.Name, socket)
 	cmd.Env = append(os.Environ(), roleVariable+"="+roleEnforcer, "NODE_NAME="+n.Name)
 	return n.within(func() (err error) {
 		n.enforcing, err = startProcess(n.Name+"-enforcer", cmd)

@@ -13,6 +13,9 @@ import (
 // binaryVariable names a bulkhead binary to test instead of building one.
 const binaryVariable = "BULKHEAD_BIN"
 
+// postgresVariable names the folder of PostgreSQL's programs.
+const postgresVariable = "BULKHEAD_LAB_POSTGRES"
+
 // prepare does all that may need a download, which the lab cannot make. It returns
 // the variables that lead the lab to the results.
 func prepare(ctx context.Context, dir string) ([]string, error) {
@@ -32,13 +35,15 @@ func prepare(ctx context.Context, dir string) ([]string, error) {
 	}
 	// Starting the servers once is what fetches them where they are missing.
 	postgres, controlPlane, err := startServers(ctx, dir, "")
+	env := []string{binaryVariable + "=" + binary}
 	if postgres != nil {
+		env = append(env, postgresVariable+"="+postgres.BinDir())
 		err = errors.Join(err, postgres.Stop())
 	}
 	if controlPlane != nil {
 		err = errors.Join(err, controlPlane.Stop())
 	}
-	return []string{binaryVariable + "=" + binary}, err
+	return env, err
 }
 
 func bulkheadBinary(ctx context.Context, dir string) (string, error) {
