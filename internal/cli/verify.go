@@ -20,7 +20,7 @@ import (
 
 func verifyCommand() *cobra.Command {
 	var options verify.Options
-	var kubeconfig, kubeContext string
+	var kube clusterFlags
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Prove with real connections that the cluster enforces policies",
@@ -40,7 +40,7 @@ func verifyCommand() *cobra.Command {
 				return err
 			}
 			options.Image = strings.TrimSpace(options.Image)
-			config, err := findCluster(kubeconfig, kubeContext)
+			config, err := kube.config()
 			if err != nil {
 				return err
 			}
@@ -48,8 +48,7 @@ func verifyCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig file (default: KUBECONFIG, else ~/.kube/config)")
-	flags.StringVar(&kubeContext, "context", "", "kubeconfig context (default: the current one)")
+	kube.register(flags)
 	flags.StringVarP(&options.Home, "namespace", "n", ownNamespace(), "Bulkhead's namespace, where the result is stored")
 	flags.StringVar(&options.Image, "image", "", "Bulkhead image for the probe pods (default: the one that is installed)")
 	flags.IntVar(&options.Nodes, "nodes", 2, "most nodes to probe")

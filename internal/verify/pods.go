@@ -136,8 +136,7 @@ func obstacle(pod *corev1.Pod) (why string, hopeless bool) {
 			return fmt.Sprintf("ended with code %d: %s", ended.ExitCode, strings.TrimSpace(cmp.Or(ended.Message, ended.Reason))) + imageAdvice, true
 		}
 		if waiting := c.State.Waiting; waiting != nil && waiting.Message != "" {
-			// A first ErrImagePull may pass; a back-off comes after it.
-			final := []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
+			final := []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
 			return fmt.Sprintf("cannot start (%s): %s", waiting.Reason, waiting.Message) + imageAdvice, slices.Contains(final, waiting.Reason)
 		}
 	}

@@ -39,20 +39,24 @@ func Listen(ctx context.Context, greeting string, addresses []string) error {
 				return err
 			}
 			context.AfterFunc(listening, func() { _ = socket.Close() })
-			for {
-				conn, err := socket.Accept()
-				if err != nil {
-					return err
-				}
-				_, _ = io.WriteString(conn, greeting)
-				_ = conn.Close()
-			}
+			return greet(socket, greeting)
 		})
 	}
 	if err := group.Wait(); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+func greet(socket net.Listener, greeting string) error {
+	for {
+		conn, err := socket.Accept()
+		if err != nil {
+			return err
+		}
+		_, _ = io.WriteString(conn, greeting)
+		_ = conn.Close()
+	}
 }
 
 // Dial connects to all the addresses at once, round after round, and reports each round until ctx ends.

@@ -1,0 +1,110 @@
+package verify
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+)
+
+// dualStack returns the paths from node-1 to a listener there and to one on node-2.
+func dualStack() []path {
+	var listeners []*corev1.Pod
+	for _, n := range []string{"1", "2"} {
+		listeners = append(listeners, &corev1.Pod{
+			Spec:   corev1.PodSpec{NodeName: "node-" + n},
+			Status: corev1.PodStatus{PodIPs: []corev1.PodIP{{IP: "192.0.2." + n}, {IP: "2001:db8::" + n}}},
+		})
+	}
+	paths := pathsTo(listeners)
+	for i := range paths {
+		paths[i].fromNode = "node-1"
+	}
+	return paths
+}
+
+func TestEachWayToFailIsNamed(t *testing.T) {
+	const failed, inconclusive = api.VerificationStateFailed, api.VerificationStateInconclusive
+	for says, c := range map[string]struct {
+		works func(path) bool
+		state api.VerificationState
+	}{
+		"does not enforce policies, so": {func(path) bool { return true }, failed},
+		"agent on node-2.":              {func(p path) bool { return p.allowed || p.toNode == "node-2" }, failed},
+		"bridge-nf-call-iptables":       {func(p path) bool { return p.allowed || p.toNode == "node-1" }, failed},
+		"through: other team, IPv6;":    {func(p path) bool { return p.allowed || p.to.Addr().Is6() }, failed},
+		"through: exception, another":   {func(p path) bool { return p.from != stranger }, failed},
+		"still blocked: platform;":      {func(p path) bool { return p.allowed && p.from != platform }, failed},
+		"a listener may have died":      {func(p path) bool { return p.allowed && p.toNode == "node-1" }, inconclusive},
+		"did not stay so":               {path.wanted, inconclusive},
+	} {
+		paths := dualStack()
+		for i, p := range paths {
+			if !c.works(p) {
+				paths[i].failure = "refused"
+			}
+		}
+		if got := judge(paths, false, time.Second); got.State != c.state || !strings.Contains(got.Message, says) || got.Nodes != 2 || len(got.Probes) != 24 {
+			t.Errorf("want %s and %q, got %+v", c.state, says, got)
+		}
+	}
+}
+
+func TestOnlyNewAndCompleteReportsCount(t *testing.T) {
+	w := newWatch(dualStack())
+	d := w.pods[slices.IndexFunc(w.pods, func(d *dialler) bool { return d.role == stranger })]
+	line := func(round int, failure string) string {
+		r := report{Round: round, Failures: map[string]string{}}
+		for _, p := range w.paths {
+			r.Failures[p.to.String()] = failure
+		}
+		text, _ := json.Marshal(r)
+		return string(text) + "\n"
+	}
+	for _, step := range []struct {
+		log    string
+		right  bool
+		rounds int
+	}{
+		{line(1, "") + line(2, "refused"), false, 2},
+		{line(1, "") + line(2, "refused"), true, 0},
+		{"noise\n" + line(3, "refused") + line(4, "")[:20], true, 1},
+		{`{"round": 4}`, false, 1},
+	} {
+		w.restart()
+		if right := w.read(d, []byte(step.log), path.wanted); right != step.right || d.right != step.rounds || w.steady(1) {
+			t.Errorf("%s: right %t, %d rounds, steady %t", step.log, right, d.right, w.steady(1))
+		}
+	}
+}
+
+func TestOnlyTheListenersGreetingCountsAsAConnection(t *testing.T) {
+	var addresses []string
+	for _, answer := range []string{"hello", "other", ""} {
+		socket, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = socket.Close() })
+		addresses = append(addresses, socket.Addr().String())
+		go func() { _ = greet(socket, answer) }()
+	}
+	log, out := io.Pipe()
+	defer func() { _ = log.Close() }()
+	go func() { _ = Dial(t.Context(), out, "hello", addresses) }()
+	line, _ := bufio.NewReader(log).ReadBytes('\n')
+	var r report
+	err := json.Unmarshal(line, &r)
+	if got := fmt.Sprint(r.Round, "|", r.Failures[addresses[0]], "|", r.Failures[addresses[1]], "|", r.Failures[addresses[2]]); got != `1||answered "other"|answered ""` {
+		t.Errorf("%s: %v", line, err)
+	}
+}

@@ -1,0 +1,161 @@
+package node
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/render"
+	"github.com/bulkhead-dev/bulkhead/test/packets/lab"
+)
+
+const scratchLabel = "bulkhead.dev/verify"
+
+func startVerify(t *testing.T, flags string) *command {
+	return start(t, "", "bulkhead verify -o json "+flags)
+}
+
+// result waits for the end of a run, which has cleaned up and whose result the API shows.
+func (r *release) result(t *testing.T, c *command, code int, state api.VerificationState, says string) (result api.Verification) {
+	t.Helper()
+	output := c.exits(t, code)
+	require.NoError(t, json.Unmarshal([]byte(output), &result), c.stderr.String())
+	require.Equal(t, state, result.State, output)
+	require.Contains(t, result.Message, says)
+	require.Empty(t, scratch(t))
+	require.JSONEq(t, output, r.call(t, "GET", "/network/verification", ""))
+	return result
+}
+
+// scratch returns the scratch namespaces that are not being deleted. None may be of the platform.
+func scratch(t *testing.T) (names []string) {
+	t.Helper()
+	list, err := cluster.Kube.CoreV1().Namespaces().List(t.Context(), metav1.ListOptions{LabelSelector: scratchLabel})
+	require.NoError(t, err)
+	for _, namespace := range list.Items {
+		require.Contains(t, namespace.Labels, render.TeamLabel, namespace.Name)
+		if namespace.DeletionTimestamp == nil {
+			names = append(names, namespace.Name)
+		}
+	}
+	return names
+}
+
+// awaitListener returns a pod of the run that has just been started.
+func awaitListener(t *testing.T) (pod corev1.Pod) {
+	t.Helper()
+	await(t, func() error {
+		list, err := cluster.Kube.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{LabelSelector: scratchLabel})
+		if err != nil {
+			return err
+		}
+		for _, pod = range list.Items {
+			if pod.DeletionTimestamp == nil {
+				return nil
+			}
+		}
+		return errors.New("no probe pod")
+	})
+	return pod
+}
+
+func wrong(result api.Verification) (names []string) {
+	for _, p := range result.Probes {
+		if p.Allowed != p.WantAllowed {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+func (r *release) verifyFails(t *testing.T) {
+	result := r.result(t, startVerify(t, "--settle-timeout 2s --nodes 1"), 2, api.VerificationStateFailed, "does not enforce policies, so")
+	require.Equal(t, []string{"other team", "exception, another port"}, wrong(result))
+	require.Equal(t, 1, result.Nodes)
+}
+
+func (r *release) verifyFindsTheNode(t *testing.T) {
+	require.NoError(t, cluster.StartEnforcer(t.Context(), cluster.Nodes[0]))
+	require.NoError(t, cluster.Settle(t.Context()))
+	result := r.result(t, startVerify(t, "--settle-timeout 12s"), 2, api.VerificationStateFailed, "agent on node-2.")
+	require.Len(t, wrong(result), 2)
+}
+
+func (r *release) interruptVerify(t *testing.T) {
+	last := r.call(t, "GET", "/network/verification", "")
+	c := startVerify(t, "")
+	pod := awaitListener(t)
+	require.Len(t, scratch(t), 3)
+	require.NotNil(t, pod.Spec.ActiveDeadlineSeconds)
+	require.Len(t, pod.Spec.ImagePullSecrets, 1)
+	const content = "kubectl -n %s get secret %s -o jsonpath={.type}{.data}"
+	require.Equal(t, run(t, content, home, "registry"), run(t, content, pod.Namespace, pod.Spec.ImagePullSecrets[0].Name))
+
+	require.NoError(t, c.Process.Signal(os.Interrupt))
+	require.Empty(t, c.exits(t, 1))
+	require.Contains(t, c.stderr.String(), "interrupted")
+	require.Empty(t, scratch(t))
+	require.Equal(t, last, r.call(t, "GET", "/network/verification", ""))
+}
+
+func (r *release) obstructVerify(t *testing.T) {
+	inconclusive := func(c *command, says string) {
+		t.Helper()
+		r.result(t, c, 1, api.VerificationStateInconclusive, says)
+	}
+	// Nothing listens on a node's own loopback, so the pull fails at once.
+	inconclusive(startVerify(t, "--nodes 1 --image localhost/missing:1"), "failed to pull")
+	inconclusive(startVerify(t, "--nodes 1 --image "+lab.PostgresImage), "executable file not found")
+
+	run(t, "kubectl cordon node-1 node-2")
+	inconclusive(startVerify(t, "--timeout 4s"), "cannot be scheduled: 0/2 nodes")
+
+	// While no pod can start, do as a controller that limits each new namespace would.
+	c := startVerify(t, "--nodes 1")
+	namespace := awaitListener(t).Namespace
+	apply(t, `{apiVersion: v1, kind: ResourceQuota, metadata: {namespace: %s, name: small}, spec: {hard: {pods: 1}}}`, namespace)
+	run(t, "kubectl -n %s wait resourcequota/small --for jsonpath={.status.used.pods}=1 --timeout 1m", namespace)
+	run(t, "kubectl uncordon node-1")
+	inconclusive(c, "exceeded quota: small")
+
+	// Blocked by someone else's policy, connections must not count for ours.
+	run(t, "kubectl cordon node-1")
+	c = startVerify(t, "--nodes 1 --settle-timeout 2s")
+	namespace = awaitListener(t).Namespace
+	deny := &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Name: "deny-all"}}
+	_, err := cluster.Kube.NetworkingV1().NetworkPolicies(namespace).Create(t.Context(), deny, metav1.CreateOptions{})
+	require.NoError(t, err)
+	run(t, "kubectl uncordon node-1 node-2")
+	inconclusive(c, fmt.Sprintf("NetworkPolicy %s/deny-all", namespace))
+}
+
+func (r *release) verifyPasses(t *testing.T) {
+	killed := startVerify(t, "")
+	awaitListener(t)
+	require.NoError(t, killed.Process.Kill())
+	killed.exits(t, -1)
+	require.Len(t, scratch(t), 3)
+	// The label alone does not make a namespace a scratch one.
+	run(t, "kubectl label namespace shop %s=copied", scratchLabel)
+	c := startVerify(t, "--nodes 3 --settle-timeout 2m")
+	_ = c.Wait()
+	run(t, "kubectl label namespace shop %s-", scratchLabel)
+
+	result := r.result(t, c, 0, api.VerificationStatePassed, "across nodes")
+	require.Empty(t, wrong(result))
+	require.Equal(t, 2, result.Nodes)
+	require.Len(t, slices.DeleteFunc(result.Probes, func(p api.Probe) bool { return !strings.Contains(p.Name, "across nodes") }), 6)
+	run(t, "kubectl wait --for delete namespaces -l %s --timeout 3m", scratchLabel)
+	require.NotContains(t, r.call(t, "GET", "/audit", ""), "bulkhead-verify-", "the server took notice of a scratch namespace")
+	r.expect(t, true)
+}
