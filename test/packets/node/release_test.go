@@ -135,6 +135,8 @@ func (r *release) helmUninstall(t *testing.T) {
 }
 
 func (r *release) uninstall(t *testing.T) {
+	// By now, all that verify made has had time to go.
+	run(t, "kubectl wait --for delete namespaces -l %s --timeout 3m", scratchLabel)
 	const workloads = "kubectl get pods,services -A -l app -o jsonpath={..uid}{..restartCount}{..phase}{..deletionTimestamp}"
 	before := run(t, workloads)
 	require.Contains(t, run(t, "bulkhead uninstall --dry-run"), render.IsolationPolicy)

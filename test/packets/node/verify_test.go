@@ -155,7 +155,6 @@ func (r *release) verifyPasses(t *testing.T) {
 	require.Empty(t, wrong(result))
 	require.Equal(t, 2, result.Nodes)
 	require.Len(t, slices.DeleteFunc(result.Probes, func(p api.Probe) bool { return !strings.Contains(p.Name, "across nodes") }), 6)
-	run(t, "kubectl wait --for delete namespaces -l %s --timeout 3m", scratchLabel)
 	require.NotContains(t, r.call(t, "GET", "/audit", ""), "bulkhead-verify-", "the server took notice of a scratch namespace")
 	r.expect(t, true)
 }
