@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	namespacePrefix = "bulkhead-verify-"
 	// runLabel holds the run's id, on everything that it makes.
 	runLabel  = "bulkhead.dev/verify"
 	roleLabel = "bulkhead.dev/verify-role"
@@ -36,7 +35,7 @@ const (
 type scene struct{ id, team, otherTeam, platform string }
 
 func newScene(id string) scene {
-	stem := namespacePrefix + id
+	stem := records.ScratchPrefix + id
 	return scene{id: id, team: stem + "-a", otherTeam: stem + "-b", platform: stem + "-p"}
 }
 

@@ -17,13 +17,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cluster"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
-)
-
-// The last result is an api.Verification, as JSON, in this ConfigMap of Bulkhead's namespace.
-const (
-	ResultName = "bulkhead-verification"
-	ResultKey  = "result.json"
 )
 
 const pollInterval = 400 * time.Millisecond
@@ -125,15 +120,15 @@ func Store(ctx context.Context, kube kubernetes.Interface, home string, result *
 		return err
 	}
 	stored := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: ResultName, Labels: map[string]string{render.ManagedByLabel: render.ManagedBy}},
-		Data:       map[string]string{ResultKey: string(content)},
+		ObjectMeta: metav1.ObjectMeta{Name: cluster.VerificationName, Labels: map[string]string{render.ManagedByLabel: render.ManagedBy}},
+		Data:       map[string]string{cluster.VerificationKey: string(content)},
 	}
 	configMaps := kube.CoreV1().ConfigMaps(home)
 	if _, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{}); apierrors.IsNotFound(err) {
 		_, err = configMaps.Create(ctx, stored, metav1.CreateOptions{})
 	}
 	if err != nil {
-		return fmt.Errorf("write ConfigMap %s/%s: %w", home, ResultName, err)
+		return fmt.Errorf("write ConfigMap %s/%s: %w", home, cluster.VerificationName, err)
 	}
 	return nil
 }
@@ -142,12 +137,12 @@ func Store(ctx context.Context, kube kubernetes.Interface, home string, result *
 func Last(ctx context.Context, kube kubernetes.Interface, home string) (*api.Verification, error) {
 	result := &api.Verification{State: api.VerificationStateNever, Probes: []api.Probe{}}
 	result.At.SetNull()
-	stored, err := kube.CoreV1().ConfigMaps(home).Get(ctx, ResultName, metav1.GetOptions{})
+	stored, err := kube.CoreV1().ConfigMaps(home).Get(ctx, cluster.VerificationName, metav1.GetOptions{})
 	if err == nil {
-		err = json.Unmarshal([]byte(stored.Data[ResultKey]), result)
+		err = json.Unmarshal([]byte(stored.Data[cluster.VerificationKey]), result)
 	}
 	if err != nil && !apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("read ConfigMap %s/%s: %w", home, ResultName, err)
+		return nil, fmt.Errorf("read ConfigMap %s/%s: %w", home, cluster.VerificationName, err)
 	}
 	return result, nil
 }

@@ -29,7 +29,8 @@ metadata: {namespace: %[1]s, name: %[2]s, labels: {app: %[2]s}}
 spec: {selector: {app: %[2]s}, ports: [{port: 80, targetPort: 9080}]}`
 
 func (r *release) addTeams(t *testing.T) {
-	r.call(t, "POST", "/teams", `{"name": "shop"}`)
+	// The pattern must not claim the namespaces of bulkhead verify.
+	r.call(t, "POST", "/teams", `{"name": "shop", "namespace_patterns": ["*-verify-*"]}`)
 	r.call(t, "POST", "/teams", `{"name": "payments"}`)
 	r.awaitSync(t)
 	image := run(t, "kubectl -n %s get deployment bulkhead -o jsonpath={..image}", home)
