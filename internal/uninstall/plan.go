@@ -110,7 +110,7 @@ func (p *Plan) identified(home, own string, elsewhere []string) error {
 	others := list(p.removal.Others)
 	switch {
 	case p.Install == "" && len(elsewhere) > 0:
-		return fmt.Errorf("no install has its marker in %s: give --namespace, which can be %s", home, list(elsewhere))
+		return fmt.Errorf("nothing is installed in %s. If you meant the install in %s, give that as --namespace", home, list(elsewhere))
 	case p.Install == "" && others != "":
 		return fmt.Errorf("the marker in %s is gone, and objects carry the install ids %s: give --install ID", home, others)
 	case p.Install != own && others != "" && !p.removal.Found:

@@ -71,7 +71,7 @@ func TestUninstallRemovesAllThatIsOursAndRefusesNoConnection(t *testing.T) {
 	uninstall(b, proxy, "--yes", 1, "still running")
 	b.Stop()
 	uninstall(b, proxy, "", 1, "--yes")
-	uninstall(b, proxy, "--yes --namespace $wrong", 1, "can be $home")
+	uninstall(b, proxy, "--yes --namespace $wrong", 1, "the install in $home")
 	uninstall(b, proxy, "--yes --install wrong", 1, "nothing carries")
 	require.Empty(t, proxy.Writes())
 	require.NotEmpty(t, traces(b))
