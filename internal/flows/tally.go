@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -163,8 +164,11 @@ func (t *tally) result() *File {
 	for l, seen := range t.links {
 		links = append(links, counted{l, seen})
 	}
-	// At the limit they are as large as the result.
 	t.links, t.endIndex, t.endpoints = nil, nil, nil
+	if len(links) > MaxConnections/4 {
+		// They are as large as the result, which would otherwise come on top of them.
+		debug.FreeOSMemory()
+	}
 	flags := func(l counted) string { return fmt.Sprint(l.dialled, l.denied) }
 	slices.SortFunc(links, func(a, b counted) int {
 		if order := cmp.Or(rank[a.source]-rank[b.source], rank[a.target]-rank[b.target], a.port.Compare(b.port), cmp.Compare(a.service, b.service)); order != 0 {
