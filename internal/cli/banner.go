@@ -32,7 +32,8 @@ For another terminal:
 		b.WriteString(`
 Things to try:
 
-    bulkhead teams
+    bulkhead findings
+    bulkhead preview
     bulkhead check search/query payments/ledger:80
     bulkhead exceptions create search/query payments/ledger:80 --reason 'indexes orders' --expires 7d
     kubectl get networkpolicies -A
