@@ -1,0 +1,190 @@
+package packets
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/test/packets/lab"
+)
+
+func TestTheRolloutPageIsolatesARunningClusterAndRefusesNothingKnown(t *testing.T) {
+	s, dir := newScene(t), t.TempDir()
+	// The page's services speak only TCP.
+	all := protocols
+	protocols = []corev1.Protocol{corev1.ProtocolTCP}
+	t.Cleanup(func() { protocols = all })
+	s.freshCluster("ingress", "monitoring", "payments", "reports", "shop")
+	known, unknown := s.runningCluster(dir)
+	// A sweep tells Bulkhead of all that, however far its watches lag.
+	s.must(bulkhead.Shell(s.ctx, dir, "bulkhead sync").Run())
+
+	// Each unknown connection passes for as long as its target is not isolated, which is its control.
+	isolated := func() (count int) {
+		s.must(cluster.Settle(s.ctx))
+		for _, c := range unknown {
+			r, err := bulkhead.API.GetTeamWithResponse(s.ctx, c.to.Spec.Namespace)
+			s.must(err)
+			if c.allowed = r.JSON200 == nil || !r.JSON200.Isolated; !c.allowed {
+				count++
+			}
+			s.must(c.probe(corev1.ProtocolTCP))
+		}
+		return count
+	}
+	blocked, probes := []int{isolated()}, 0
+	steps, traffic := s.readSteps("../../docs/rollout.md"), s.watch(known...)
+	s.must(traffic.fullRound())
+	for i, st := range steps {
+		s.follow(dir, st)
+		blocked = append(blocked, isolated())
+		// A watch has bounds, so each step has its own, and the next starts before it ends.
+		ending := traffic
+		if i < len(steps)-1 {
+			traffic = s.watch(known...)
+			s.must(traffic.fullRound())
+		}
+		found := ending.finish()
+		if probes += found.probes; len(found.byWrites)+len(found.byEnforcer) > 0 {
+			t.Errorf("known connections were refused during `%s`: %+v", st.command, found)
+		}
+	}
+	t.Logf("%d commands, %d probes of %d known connections. Of %d unknown ones, blocked in turn: %v",
+		len(steps), probes, len(known), len(unknown), slices.Compact(slices.Clone(blocked)))
+	if blocked[0] != 0 || blocked[len(steps)] != len(unknown) {
+		t.Error("the page should lead from no isolation to all of it")
+	}
+}
+
+// runningCluster starts the page's workloads, and returns the connections that they make and some that they do not.
+func (s *scene) runningCluster(dir string) (known, unknown []claim) {
+	pod := func(namespace, app string, node *lab.Node) *lab.Pod {
+		p, err := cluster.AddPod(s.ctx, lab.PodSpec{
+			Namespace: namespace, Name: app, Node: node, Labels: map[string]string{"app": app}, Listen: []uint16{3001, 8080, 8443, 9090, 11338},
+		})
+		s.must(err)
+		s.Cleanup(func() { s.must(cluster.RemovePod(s.ctx, p)) })
+		return p
+	}
+	var (
+		checkout, orders  = pod("shop", "checkout", s.node1), pod("shop", "orders", s.node2)
+		ledger, webhooks  = pod("payments", "ledger", s.node2), pod("payments", "webhooks", s.node1)
+		nightly, notebook = pod("reports", "nightly", s.node1), pod("reports", "notebook", s.node2)
+		proxy, prometheus = pod("ingress", "proxy", s.node2), pod("monitoring", "prometheus", s.node1)
+
+		toCheckout = s.service(checkout, forward(80, "8080")...).at(80)
+		toOrders   = s.service(orders, forward(3001, "3001")...).at(3001)
+		toLedger   = s.service(ledger, forward(11338, "11338")...).at(11338)
+		exposed    = s.addService(webhooks, corev1.ServiceTypeNodePort, forward(443, "8443"))
+		toWebhooks = exposed.on(s.node1)
+	)
+	s.editService(exposed, func(spec *corev1.ServiceSpec) { spec.ExternalTrafficPolicy = corev1.ServiceExternalTrafficPolicyLocal })
+	third, remove, err := cluster.AddOutside(s.ctx, 3)
+	s.must(err)
+	s.Cleanup(func() { s.must(remove()) })
+	s.cronJob(nightly, corev1.EnvVar{Name: "ORDERS_URL", Value: "http://orders.shop.svc:3001"})
+
+	captured := []claim{
+		reaches(checkout.Host, ledger, 11338).via(toLedger), reaches(webhooks.Host, orders, 3001).via(toOrders),
+		reaches(checkout.Host, orders, 3001).via(toOrders), reaches(webhooks.Host, ledger, 11338).via(toLedger),
+		reaches(proxy.Host, checkout, 8080).via(toCheckout), reaches(prometheus.Host, ledger, 9090),
+	}
+	s.must(os.WriteFile(filepath.Join(dir, "flows.jsonl"), s.asHubble(captured, checkout, webhooks, proxy, prometheus), 0o600))
+	known = append(captured,
+		// The page has these in its CSV file, and leaves the last to the scan.
+		reaches(cluster.Outside[1], webhooks, 8443).via(toWebhooks), reaches(third, webhooks, 8443).via(toWebhooks),
+		reaches(nightly.Host, orders, 3001).via(toOrders),
+	)
+	return known, []claim{
+		// Another pod of the caller's team
+		blocked(orders.Host, ledger, 11338).via(toLedger), blocked(ledger.Host, orders, 3001).via(toOrders), blocked(notebook.Host, orders, 3001),
+		// Another port, and another pod of the target's team
+		blocked(checkout.Host, ledger, 9090), blocked(webhooks.Host, orders, 9090), blocked(third, webhooks, 9090),
+		blocked(checkout.Host, webhooks, 11338), blocked(webhooks.Host, checkout, 3001), blocked(third, ledger, 8443),
+		// Another host of the private network, and other teams at the node port
+		blocked(cluster.Outside[0], webhooks, 8443).via(toWebhooks), blocked(checkout.Host, webhooks, 8443).via(toWebhooks),
+		// Another team, and the way back
+		blocked(beacons[s.node1].Host, ledger, 11338), blocked(orders.Host, nightly, 8080), blocked(ledger.Host, beacons[s.node1], 80),
+	}
+}
+
+// cronJob describes the pod as one that runs too seldom to be captured.
+func (s *scene) cronJob(pod *lab.Pod, env ...corev1.EnvVar) {
+	s.Helper()
+	job := &batchv1.CronJob{ObjectMeta: metav1.ObjectMeta{Name: pod.Spec.Name}, Spec: batchv1.CronJobSpec{Schedule: "0 0 29 2 *"}}
+	job.Spec.JobTemplate.Spec.Template = corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: pod.Spec.Labels},
+		Spec:       corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "main", Image: "none", Env: env}}},
+	}
+	_, err := cluster.Kube.BatchV1().CronJobs(pod.Spec.Namespace).Create(s.ctx, job, metav1.CreateOptions{})
+	s.must(err)
+}
+
+// asHubble makes each connection, and writes it down as Hubble would. The lab has no Cilium.
+func (s *scene) asHubble(claims []claim, sources ...*lab.Pod) (lines []byte) {
+	s.Helper()
+	type object = map[string]any
+	end := func(p *lab.Pod) object {
+		return object{"namespace": p.Spec.Namespace, "pod_name": p.Spec.Name, "labels": []string{"k8s:app=" + p.Spec.Labels["app"]}}
+	}
+	for _, c := range claims {
+		s.must(c.probe(corev1.ProtocolTCP))
+		from := sources[slices.IndexFunc(sources, func(p *lab.Pod) bool { return p.Host == c.from })]
+		line, err := json.Marshal(object{"flow": object{
+			"time": time.Now(), "verdict": "FORWARDED", "is_reply": false, "source": end(from), "destination": end(c.to),
+			"IP": object{"source": from.Address, "destination": c.to.Address}, "l4": object{"TCP": object{"destination_port": c.port}},
+		}})
+		s.must(err)
+		lines = append(append(lines, line...), '\n')
+	}
+	return lines
+}
+
+// freshCluster leaves the cluster with just these namespaces beside its own, since the page
+// adopts all that there are. When the test ends, it takes back what the page did.
+func (s *scene) freshCluster(names ...string) {
+	s.Helper()
+	namespaces := cluster.Kube.CoreV1().Namespaces()
+	own := func(name string) bool {
+		return name == metav1.NamespaceDefault || name == "bulkhead-system" || strings.HasPrefix(name, "kube-")
+	}
+	list, err := namespaces.List(s.ctx, metav1.ListOptions{})
+	s.must(err)
+	left := slices.DeleteFunc(list.Items, func(n corev1.Namespace) bool { return own(n.Name) })
+	for _, namespace := range left {
+		s.must(namespaces.Delete(s.ctx, namespace.Name, metav1.DeleteOptions{}))
+	}
+	for _, namespace := range left {
+		s.must(lab.Await(s.ctx, func() error {
+			if _, err := namespaces.Get(s.ctx, namespace.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+				return errors.Join(fmt.Errorf("namespace %s is still there", namespace.Name), err)
+			}
+			return nil
+		}))
+	}
+	for _, name := range names {
+		_, err := namespaces.Create(s.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		s.must(err)
+	}
+	s.settings(api.SettingsPatch{IsolationEnabled: new(true)})
+	s.Cleanup(func() {
+		teams, err := bulkhead.API.ListTeamsWithResponse(s.ctx, nil)
+		s.must(succeeded(teams, err))
+		for _, team := range teams.JSON200.Items {
+			s.applied(bulkhead.API.DeleteTeamWithResponse(s.ctx, team.Name, &api.DeleteTeamParams{Wait: new(true), Namespaces: new(api.DispositionRelease)}))
+		}
+		s.must(bulkhead.Shell(s.ctx, "/", "bulkhead flows clear --yes").Run())
+	})
+}
