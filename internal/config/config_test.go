@@ -88,6 +88,7 @@ func TestAnExportThatIsCutAnywhereIsRefused(t *testing.T) {
 	if !mustRead(t, exported).Exported {
 		t.Error("the whole export is not known as one")
 	}
+	mustRead(t, strings.ReplaceAll(exported, "\n", "\r"))
 	for end := range len(exported) - 1 {
 		if _, err := Read(strings.NewReader(exported[:end])); problem.KindOf(err) == 0 {
 			t.Fatalf("cut after %q: %v", exported[:end], err)
@@ -116,6 +117,7 @@ func TestOtherSpellingsReadTheSame(t *testing.T) {
 		"YAML 1.1":  strings.ReplaceAll(plain, "'off'", "False"),
 		"short":     strings.ReplaceAll(plain, "{port: 80}", `"80"`),
 		"Windows":   "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
+		"old Mac":   "# a comment\r" + strings.ReplaceAll(plain, "\n", "\r"),
 		"documents": "---\n" + strings.ReplaceAll(plain, "- name: b", "---\n# none\n---\nversion: 1\nteams: [{name: b}]\n---"),
 		"JSON": "{\n\t" + `"teams": [{"name": "a", "display_name": "a\/\ud83d\ude00", "isolation": "off", "services": [{"name": "s",` +
 			`"selector": {"v": 1.10, "w": "no", "x": "010"}, "ports": [{"port":80}]}]}, {"name": "b"}], "version": 1}`,

@@ -29,7 +29,9 @@ func Read(r io.Reader) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > maxBytes || marks(text) > maxValues {
+	size := len(text)
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if size > maxBytes || marks(text) > maxValues {
 		return nil, problem.New(problem.TooLarge, "the file is over the limit of %d MiB or %d values: split it between several sources", maxBytes>>20, maxValues)
 	}
 	f := &File{}
@@ -60,7 +62,7 @@ func Read(r io.Reader) (*File, error) {
 
 // marks counts the characters of which nearly every value needs one.
 func marks(text []byte) (n int) {
-	for _, mark := range []string{",", ":", "- ", "-\n", "-\r", "?", "["} {
+	for _, mark := range []string{",", ":", "- ", "-\n", "?", "["} {
 		n += bytes.Count(text, []byte(mark))
 	}
 	return n
@@ -93,7 +95,7 @@ func (f *File) add(d *decoder, at At, given map[string]*yaml.Node) error {
 
 var (
 	exportStart = regexp.MustCompile(`(?m)^[ \t]*` + regexp.QuoteMeta(firstWords))
-	exportEnd   = regexp.MustCompile(`(?m)^[ \t]*` + regexp.QuoteMeta(lastLine) + `[ \t\r]*$`)
+	exportEnd   = regexp.MustCompile(`(?m)^[ \t]*` + regexp.QuoteMeta(lastLine) + `[ \t]*$`)
 	// openEnd is a last line that would read just as well if it had lost its end.
 	openEnd = regexp.MustCompile(`^[^#]*[^#\s\]}"']$`)
 )
@@ -106,7 +108,7 @@ func (f *File) checkWhole(text []byte) error {
 		return problem.New(problem.Invalid, "line %d: the file is cut short: it starts as an export and lacks the closing line %q. If it is whole, add that line",
 			lastLineOf(text), lastLine)
 	}
-	if last := text[bytes.LastIndexAny(text, "\r\n")+1:]; openEnd.Match(last) {
+	if last := text[bytes.LastIndexByte(text, '\n')+1:]; openEnd.Match(last) {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("line %d, %s, has no line break at its end: make sure that the file was not cut short",
 			lastLineOf(text), records.Quote(string(bytes.TrimSpace(last)))))
 	}
@@ -114,7 +116,7 @@ func (f *File) checkWhole(text []byte) error {
 }
 
 func lastLineOf(text []byte) int {
-	return bytes.Count(bytes.TrimRight(text, "\r\n"), []byte("\n")) + 1
+	return bytes.Count(bytes.TrimRight(text, "\n"), []byte("\n")) + 1
 }
 
 var jsonEscape = regexp.MustCompile(`\\(u[dD][89abAB]..\\u....|.)`)
@@ -147,8 +149,12 @@ func syntax(err error, text []byte) error {
 	}
 	if line > lastLineOf(text) {
 		line, cause = lastLineOf(text), "it seems cut short: "+cause
-	} else if lines := bytes.SplitN(text, []byte("\n"), line+1); bytes.HasPrefix(bytes.TrimLeft(lines[line-1], " "), []byte("\t")) {
-		cause = "indent with spaces, not tabs: " + cause
 	}
-	return problem.New(problem.Malformed, "line %d: this is neither YAML nor JSON: %.200s", line, cause)
+	content := bytes.TrimLeft(bytes.SplitN(text, []byte("\n"), line+1)[line-1], " ")
+	if bytes.HasPrefix(content, []byte("\t")) {
+		cause = "indent with spaces, not tabs: " + cause
+	} else if bytes.Contains(text, []byte(":\u00a0")) {
+		cause = "a colon in the file is followed by a non-breaking space: " + cause
+	}
+	return problem.New(problem.Malformed, "line %d: this is neither YAML nor JSON: %.200s (the line reads %s)", line, cause, records.Quote(string(content)))
 }

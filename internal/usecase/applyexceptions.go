@@ -166,7 +166,7 @@ func (a *applier) putWanted(w *wanted) error {
 			a.checkSelects("source", e.Source.Team, serviceRef{e.Source.Namespace, e.Source.Service}),
 			a.checkSelects("target", e.Target.Team, serviceRef{e.Target.Namespace, e.Target.Service}))
 	}
-	if w.old == nil || !slices.Equal(e.Ports, old.Ports) {
+	if (w.old == nil || !slices.Equal(e.Ports, old.Ports)) && !a.awaitsPorts(e) {
 		err := a.checkPorts(e.Target, w.given)
 		if err != nil && e.Target.Service == "" {
 			return err
@@ -180,6 +180,18 @@ func (a *applier) putWanted(w *wanted) error {
 	}
 	w.Exception = e
 	return a.keep(e, &e.AppliedBy)
+}
+
+// awaitsPorts reports whether the exception's ports may yet come with the target's Kubernetes Service.
+func (a *applier) awaitsPorts(e *records.Exception) bool {
+	target := a.Service(e.Target.Namespace, e.Target.Service)
+	if target.Record == nil || target.Live != nil {
+		return false
+	}
+	unstated := func(p records.Port) bool {
+		return !slices.ContainsFunc(target.Record.Ports, func(stated records.ServicePort) bool { return stated.Port == p })
+	}
+	return len(target.Record.Ports) == 0 || !slices.ContainsFunc(e.Ports, unstated)
 }
 
 // exceptionID is the same each time that a file is rendered, since the policy's name is made of it.

@@ -2,6 +2,7 @@ package usecase
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/bulkhead-dev/bulkhead/api"
@@ -69,7 +70,7 @@ func (a *applier) service(team string, entry config.Service) error {
 	}
 	// Pod ports that were settled once are not settled again, against a Service that may have changed.
 	old := a.base.Service(record.Namespace, record.Name)
-	if settled := a.restoring || old != nil && (old.Selector == nil) == (record.Selector == nil) && slices.Equal(old.Ports, record.Ports); !settled {
+	if settled := a.restoring || old != nil && maps.Equal(old.Selector, record.Selector) && slices.Equal(old.Ports, record.Ports); !settled {
 		if err := a.putService(record); err != nil {
 			return err
 		}

@@ -41,6 +41,11 @@ func RenderOffline(body io.Reader, manifests ...Manifests) (api.Rendered, error)
 			return api.Rendered{}, problem.New(problem.Malformed, "%s: %v", m.Name, err)
 		}
 	}
+	if s := file.Settings; s != nil && s.PlatformNamespaces != nil {
+		for _, name := range *s.PlatformNamespaces {
+			c.presume(name)
+		}
+	}
 	for _, team := range file.Teams {
 		if team.Namespaces == nil {
 			c.presume(team.Name)

@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -49,7 +51,7 @@ func TestAFileIsAppliedBeforeItsServicesExistAndOnlyOnce(t *testing.T) {
 		"- {source: {kind: any}, target: {team: $shop, namespace: $pr-1, service: web}}",
 		"teams:",
 		"- {name: $shop, namespace_patterns: [$pr-*], members: [{kind: group, name: devs, role: editor}]}",
-		"- {name: $pay, services: [{name: job, selector: {version: 1.10}, ports: [81]}]}",
+		"- {name: $pay, services: [{name: job, selector: {version: 1.10}, ports: [81]}, {name: ledger, selector: {app: ledger}}]}",
 	}
 	reader := b.WithToken(token(b, `"name": "ci", "read_only": true`).Secret)
 	revision := b.Sync().Revision
@@ -74,7 +76,7 @@ func TestAFileIsAppliedBeforeItsServicesExistAndOnlyOnce(t *testing.T) {
 	await(b, "allow $shop/checkout $pay/ledger 9080", "deny $shop/checkout $pay/ledger 9090")
 	second := applied(applyFile(b.Client, prune, file...))
 	require.Empty(t, second.Changes)
-	require.Equal(t, 6, second.Unchanged)
+	require.Equal(t, 7, second.Unchanged)
 	require.Equal(t, revision+1, b.Sync().Revision)
 
 	file[1] = "- " + fromCheckout + ", ports: [9090]}"
@@ -110,6 +112,7 @@ func TestARefusedFileNamesTheLineAndStoresNothing(t *testing.T) {
 		{422, "- name: $pay\n  members:\n  - {kind: group, name: 'system:authenticated', role: admin}", "teams[1].members[0].name: line 6:"},
 		{422, "- {name: $pay, services: [{name: job, selector: {}}]}", "would select every pod"},
 		{409, "settings: {platform_namespaces: [$ingress, $new]}", "settings.platform_namespaces[1]: line 4: namespace $new belongs to team"},
+		{422, "- {name: $pay, services: [{name: job, selector: {a: b}, ports: [1]}]}\nexceptions: [{source: {kind: any}, target: {team: $pay, service: job}, ports: 2}]", "has no port 2/TCP"},
 		{409, "retired_namespaces: [{name: $pay}]", "belongs to team $pay"},
 	} {
 		applyFile(b.Client, "", "teams:", "- name: $new", c.file).Refused(c.status, c.words)
@@ -203,6 +206,16 @@ func TestAnApplyThatBreaksATestIsRefused(t *testing.T) {
 		"exceptions: [{source: {kind: service, team: $shop, service: canary}, target: {team: $pay, service: ledger}}]").Refused(422, "tests[1]")
 	applyFile(b.Client, "", "tests: [{source: $shop/chekout, target: $pay/ledger, port: 80, expect: blocked}]").Refused(422, "tests[0].source: line 2:")
 	require.Equal(t, before, exportFile(b))
+
+	// The exception that the first test relies on is deleted while its pods are read.
+	id, once := exceptions(b.Client, "")[0].ID, sync.Once{}
+	b.Proxy.Inject(func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, "/pods") {
+			once.Do(func() { _, _ = b.Try("DELETE", api.BasePath+"/network/exceptions/"+id, "") })
+		}
+		return false
+	})
+	applyFile(b.Client, "", tests, "teams: [{name: $new}]").Refused(422, "tests[0]")
 }
 
 // soon is an expiry that a test can wait for.
