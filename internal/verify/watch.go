@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -19,6 +20,8 @@ const steadyRounds = 4
 
 // silence is how long a pod may go without a report before its last one counts for nothing.
 const silence = 5 * dialTimeout
+
+const unreadable = "the probes report in their logs, which cannot be read: %w"
 
 // watch follows the reports of the dialling pods.
 type watch struct {
@@ -95,10 +98,14 @@ func (r *run) settle(ctx context.Context, w *watch, rounds int, want func(path) 
 		right := true
 		for _, d := range w.pods {
 			options := &corev1.PodLogOptions{Container: "probe", TailLines: new(int64(20))}
-			log, err := r.kube.CoreV1().Pods(r.namespaceOf(d.role)).GetLogs(d.role, options).Do(ctx).Raw()
-			if err != nil {
+			reply := r.kube.CoreV1().Pods(r.namespaceOf(d.role)).GetLogs(d.role, options).Do(ctx)
+			// Unlike the error of Raw, this one has the server's words.
+			if err := reply.Error(); apierrors.IsForbidden(err) {
+				return false, doubtf(unreadable, err)
+			} else if err != nil {
 				unread = err
 			}
+			log, _ := reply.Raw()
 			right = w.read(d, log, want) && right
 		}
 		if !right {
@@ -125,7 +132,7 @@ func (r *run) checkHeard(ctx context.Context, w *watch, unread error) error {
 			}
 		}
 		if unread != nil {
-			return doubtf("the probes report in their logs, and `kubectl logs` would fail too: %w", unread)
+			return doubtf(unreadable, unread)
 		}
 		return doubtf("probe pod %s does not report.", d.role)
 	}

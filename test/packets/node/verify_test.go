@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -117,6 +118,8 @@ func (r *release) obstructVerify(t *testing.T) {
 	inconclusive(startVerify(t, "--nodes 1 --image localhost/missing:1"), "failed to pull")
 	inconclusive(startVerify(t, "--nodes 1 --image "+lab.PostgresImage), "executable file not found")
 
+	inconclusive(startVerify(t, "--nodes 1 --kubeconfig "+withoutLogs(t)), `cannot get resource "pods/log"`)
+
 	run(t, "kubectl cordon node-1 node-2")
 	inconclusive(startVerify(t, "--timeout 4s"), "cannot be scheduled: 0/2 nodes")
 
@@ -137,6 +140,18 @@ func (r *release) obstructVerify(t *testing.T) {
 	require.NoError(t, err)
 	run(t, "kubectl uncordon node-1 node-2")
 	inconclusive(c, fmt.Sprintf("NetworkPolicy %s/deny-all", namespace))
+}
+
+// withoutLogs returns the kubeconfig of an account that may do all that verify needs, but for reading logs.
+func withoutLogs(t *testing.T) string {
+	run(t, "kubectl create serviceaccount limited")
+	run(t, "kubectl create clusterrole limited --verb * --resource namespaces,pods,serviceaccounts,secrets,configmaps,deployments")
+	run(t, "kubectl create clusterrolebinding limited --clusterrole limited --serviceaccount default:limited")
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	require.NoError(t, os.WriteFile(path, []byte(run(t, "kubectl config view --raw")), 0o600))
+	run(t, "kubectl --kubeconfig %s config set-credentials limited --token %s", path, run(t, "kubectl create token limited"))
+	run(t, "kubectl --kubeconfig %s config set-context --current --user limited", path)
+	return path
 }
 
 func (r *release) verifyPasses(t *testing.T) {
