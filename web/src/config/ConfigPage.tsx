@@ -42,7 +42,18 @@ async function freeze({ text, file, source, prune }: Draft) {
 function blame(error: Error | null) {
   const ours = error instanceof ApiError && [400, 409, 413, 422].includes(error.status);
   if (!ours || ['file', 'source', 'prune'].includes(error.field ?? '')) return error;
-  return badInput('file', error.message);
+  return badInput('file', error.message.replace(/^(\S+): (line \d+):/, '$2, $1:'));
+}
+
+/** A text area shows no line numbers, so the line that a refusal names is selected. */
+function selectLine(area: HTMLTextAreaElement | null, error: Error) {
+  const index = Number(/^line (\d+)/.exec(error.message)?.[1]) - 1;
+  const lines = area?.value.split('\n') ?? [];
+  const line = lines[index];
+  if (!area || line === undefined) return;
+  const end = lines.slice(0, index + 1).join('\n').length;
+  area.setSelectionRange(end - line.length, end);
+  area.scrollTop = (area.scrollHeight * index) / lines.length - area.clientHeight / 2;
 }
 
 interface Reviewed {
@@ -54,10 +65,13 @@ function DryRun({ write, result, onApplied }: Reviewed & { onApplied: () => void
   const { manages } = useMe();
   const save = useSave({ write, done: 'File applied', onSaved: onApplied });
   const view = useRef<HTMLDivElement>(null);
-  useEffect(() => view.current?.focus(), []);
+  useEffect(() => {
+    view.current?.focus({ preventScroll: true });
+    view.current?.scrollIntoView();
+  }, []);
   const deleted = result.changes.filter(({ action }) => action === 'delete').length;
   return (
-    <div ref={view} tabIndex={-1}>
+    <div ref={view} className="landing" tabIndex={-1}>
       <Section title="Dry run" description="Nothing has been changed yet.">
         <Review result={result} />
         {save.error && <Problem error={save.error} />}
@@ -79,6 +93,7 @@ function DryRun({ write, result, onApplied }: Reviewed & { onApplied: () => void
 
 function Apply() {
   const [draft, setDraft] = useState(blank);
+  const area = useRef<HTMLTextAreaElement>(null);
   const review = useMutation({
     mutationFn: async (): Promise<Reviewed> => {
       try {
@@ -88,6 +103,7 @@ function Apply() {
         throw blame(error as Error);
       }
     },
+    onError: (error) => selectLine(area.current, error),
   });
   // A dry run stands for the draft that it was made of, and for no other.
   const edit = (changes: Partial<Draft>) => {
@@ -116,6 +132,7 @@ function Apply() {
                 ) : (
                   <textarea
                     {...control}
+                    ref={area}
                     rows={10}
                     wrap="off"
                     spellCheck={false}

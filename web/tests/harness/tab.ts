@@ -91,8 +91,8 @@ export class Tab {
   }
 
   /** Presses the dialog's last button and waits until the write has been answered. */
-  async save(action: string, announcement: string) {
-    await this.button(action, this.dialog).click();
+  async save(action: string, announcement: string, within = this.dialog) {
+    await this.button(action, within).click();
     await expect(this.page.getByRole('status', { name: 'Notifications' })).toContainText(announcement);
     await expect(this.page.getByRole('dialog')).toHaveCount(0);
   }
