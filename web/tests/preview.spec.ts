@@ -127,16 +127,21 @@ test('the preview names what it cannot mend and what it widens, and a bad file s
   await expect(page.getByText('No traffic is stored yet')).toBeVisible();
 });
 
-test('a slow upload shows its progress, and cancelling it stores nothing', async ({ open, records }) => {
+test('a slow upload shows its progress, can be cancelled, and reports to whoever left its view', async ({
+  open,
+  records,
+}) => {
   const tab = await open('/preview', admin);
   const network = await tab.page.context().newCDPSession(tab.page);
   await network.send('Network.enable');
-  await network.send('Network.emulateNetworkConditions', {
-    offline: false,
-    latency: 0,
-    downloadThroughput: -1,
-    uploadThroughput: 50_000,
-  });
+  const throttle = (uploadThroughput: number) =>
+    network.send('Network.emulateNetworkConditions', {
+      offline: false,
+      latency: 0,
+      downloadThroughput: -1,
+      uploadThroughput,
+    });
+  await throttle(50_000);
   await tab.chooseFile('Import a file', 'long.csv', header + 'one,a,two,b,80,TCP\n'.repeat(200_000));
   await expect(tab.page.getByRole('progressbar')).toHaveAttribute('value', /^[1-9]/);
   await tab.inspect('preview-progress');
@@ -144,4 +149,9 @@ test('a slow upload shows its progress, and cancelling it stores nothing', async
   await expect(tab.page.getByRole('progressbar')).toBeHidden();
   await expect(tab.page.getByRole('alert')).toHaveCount(0);
   expect((await records.api.GET('/network/flows')).data).toMatchObject({ observed: 0, imports: [] });
+
+  await tab.chooseFile('Import a file', 'left.csv', header + 'one,a,two,b,80,TCP\n'.repeat(200_000));
+  await tab.page.getByRole('link', { name: 'Audit log' }).click();
+  await throttle(-1);
+  await expect(tab.page.getByRole('status', { name: 'Notifications' })).toContainText('Read left.csv');
 });

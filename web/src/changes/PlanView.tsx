@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { Schema } from '../api/client';
 import { capitalize, count, firstFew } from '../text/words';
 import { Badge } from '../ui/Badge';
@@ -64,12 +64,15 @@ interface Props {
   outcome: Schema<'Outcome'>;
   /** What to say when the cluster stays as it is. */
   unchanged?: string;
+  /** Shown between the dangers and the cluster's changes. */
+  children?: ReactNode;
 }
 
 /** What a dry run found, the dangers first. */
 export function PlanView({
   outcome: { warnings, dry_run: plan },
   unchanged = 'Nothing changes in the cluster.',
+  children,
 }: Props) {
   return (
     <>
@@ -84,6 +87,7 @@ export function PlanView({
       {plan && plan.removed_exceptions.length > 0 && (
         <Notice tone="warn">This deletes {count(plan.removed_exceptions.length, 'exception')}.</Notice>
       )}
+      {children}
       {plan && <Changes plan={plan} unchanged={unchanged} />}
     </>
   );

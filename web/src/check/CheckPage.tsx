@@ -68,7 +68,11 @@ function QuestionForm({ asked, error, onAsk }: FormProps) {
             onPick={(text) => edit(withPort(text, 'TCP'))}
             {...bind('port')}
           />
-          <SelectField<string> label="Protocol" options={protocols} {...bind('protocol')} />
+          <SelectField<string>
+            label="Protocol"
+            options={{ ...protocols, [draft.protocol]: draft.protocol }}
+            {...bind('protocol')}
+          />
           <Button type="submit" variant="primary">
             Check
           </Button>

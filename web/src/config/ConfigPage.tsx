@@ -74,9 +74,9 @@ function DryRun({ write, result, onApplied }: Reviewed & { onApplied: () => void
     <div ref={view} className="landing" tabIndex={-1}>
       <Section title="Dry run" description="Nothing has been changed yet.">
         <Review result={result} />
-        {save.error && <Problem error={save.error} />}
         {manages && (
-          <div>
+          <div className="footer stack">
+            {save.error && <Problem error={save.error} />}
             <Button
               variant={deleted > 0 ? 'danger' : 'primary'}
               disabled={save.isPending}
@@ -183,8 +183,7 @@ export function ConfigPage() {
           title="Export"
           description={
             <>
-              Teams, services, members, exceptions and settings as stable YAML, the same as <code>bulkhead export</code>{' '}
-              prints. It holds no tokens.
+              Teams, services, members, exceptions and settings as stable YAML, like <code>bulkhead export</code>.
             </>
           }
           actions={

@@ -26,8 +26,12 @@ function Tests({ tests }: { tests: Schema<'TestResult'>[] }) {
 /** What the dry run of a file found: in the records, in the cluster and in its tests. */
 export function Review({ result }: { result: Schema<'Applied'> }) {
   const { changes, unchanged, prunable, tests } = result;
+  // Deletions first, so that none hides on a later page.
+  const listed = changes
+    .toSorted((a, b) => Number(b.action === 'delete') - Number(a.action === 'delete'))
+    .map((change) => ({ ...change, kind: capitalize(change.kind.replace('_', ' ')) }));
   return (
-    <>
+    <PlanView outcome={result}>
       {prunable.length > 0 && (
         <Notice title={`The file no longer holds ${count(prunable.length, 'record')} that this source applied`}>
           Only pruning deletes {firstFew(prunable, 10)}.
@@ -41,14 +45,10 @@ export function Review({ result }: { result: Schema<'Applied'> }) {
             {count(changes.length, 'change')} to the records{' '}
             {unchanged > 0 && <span className="hint">and {count(unchanged, 'record')} unchanged</span>}
           </h3>
-          <ChangeList
-            changes={changes.map((change) => ({ ...change, kind: capitalize(change.kind.replace('_', ' ')) }))}
-            startOpen={() => changes.length <= 5}
-          />
+          <ChangeList changes={listed} startOpen={() => changes.length <= 5} />
         </>
       )}
-      <PlanView outcome={result} />
       {tests.length > 0 && <Tests tests={tests} />}
-    </>
+    </PlanView>
   );
 }

@@ -8,7 +8,7 @@ import { Badge } from '../ui/Badge';
 import { Button } from '../ui/Button';
 import { DialogButton } from '../ui/DialogButton';
 import { Section } from '../ui/Page';
-import { LongTable, type Column } from '../ui/Table';
+import { LongTable, Table, type Column } from '../ui/Table';
 
 interface Row {
   /** Its content, since its position changes when the preview does. */
@@ -47,6 +47,9 @@ const effect: Column<Row> = {
   ),
 };
 
+/** Few, so that the dry run's warnings stay in sight. */
+const recapped = 6;
+
 function AcceptDialog({ rows, onClose }: { rows: Row[]; onClose: () => void }) {
   const exceptions = count(rows.length, 'exception');
   const body = { suggestions: rows.map((row) => row.body) };
@@ -59,7 +62,8 @@ function AcceptDialog({ rows, onClose }: { rows: Row[]; onClose: () => void }) {
       write={(query) => api.POST('/network/preview/accept', { params: { query }, body })}
       onClose={onClose}
     >
-      <LongTable label="Exceptions to add" columns={terms} rows={rows} rowKey={(row) => row.key} />
+      <Table label="Exceptions to add" columns={terms} rows={rows.slice(0, recapped)} rowKey={(row) => row.key} />
+      {rows.length > recapped && <p className="hint">And {count(rows.length - recapped, 'more exception')}.</p>}
     </ConfirmDialog>
   );
 }
@@ -106,7 +110,16 @@ export function Suggestions({ preview }: { preview: Schema<'Preview'> }) {
   return (
     <Section
       title="Suggested exceptions"
-      description="Traffic that was seen is not always wanted. Leave out what should stop."
+      description={
+        <>
+          Traffic that was seen is not always wanted. Leave out what should stop.{' '}
+          {preview.total_unresolvable > 0 && (
+            <span className="caution">
+              None covers the {count(preview.total_unresolvable, 'unresolvable connection')} below.
+            </span>
+          )}
+        </>
+      }
       actions={actions}
     >
       <LongTable

@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { ScanSearch, X } from 'lucide-react';
-import { useRef, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { refreshRecords } from '../api/cache';
 import { api, ApiError, read, type Schema } from '../api/client';
 import { upload } from '../api/upload';
@@ -18,13 +18,24 @@ export const formats: Record<Import['format'], string> = { hubble: 'Hubble', whi
 export function useImport() {
   const [sent, setSent] = useState(0);
   const running = useRef<AbortController>(undefined);
+  const shown = useRef(false);
+  useEffect(() => {
+    shown.current = true;
+    return () => void (shown.current = false);
+  }, []);
   const mutation = useMutation({
     mutationFn: (file: File) => {
       running.current = new AbortController();
       const query = { name: file.name.slice(0, 200) };
       return read(upload('/network/flows', file, { query, onProgress: setSent, signal: running.current.signal }));
     },
-    onSettled: refreshRecords,
+    onSettled: (report, error, { name }) => {
+      refreshRecords();
+      // The upload goes on when its view is left, and must not end unnoticed.
+      if (shown.current) return;
+      if (report) toast({ tone: 'info', title: `Read ${name}`, lines: [describe(report), ...(report.warnings ?? [])] });
+      if (error) toast({ tone: 'bad', title: `${name} was not imported`, lines: [error.message] });
+    },
   });
   return {
     mutation,

@@ -2,8 +2,9 @@ import { sentence } from '../text/words';
 import { Notice } from './Notice';
 
 /** The server's texts use no Markdown but `code`. */
-export const Marked = ({ text }: { text: string }) =>
-  text.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+export function Marked({ text }: { text: string }) {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+}
 
 export const Sentence = ({ text }: { text: string }) => <Marked text={sentence(text)} />;
 

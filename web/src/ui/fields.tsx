@@ -1,6 +1,6 @@
 import { createContext, use, useId, type ComponentProps, type ReactNode } from 'react';
 import { ApiError } from '../api/client';
-import { sentence } from '../text/words';
+import { Sentence } from './Prose';
 
 /** The last refusal of the surrounding form. */
 export const FormError = createContext<Error | null>(null);
@@ -34,7 +34,7 @@ export function Field({
   const invalid =
     error instanceof ApiError && !!error.field && name.split(' ').includes(error.field.replace(/\[.*/, ''));
   // The label already says which field it is.
-  const note = invalid ? sentence(error.message.replace(`${error.field}: `, '')) : hint;
+  const note = invalid ? <Sentence text={error.message.replace(`${error.field}: `, '')} /> : hint;
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
