@@ -75,14 +75,14 @@ test('the preview names what it cannot mend and what it widens, and a bad file s
   cluster,
   records,
 }) => {
-  await records.team('vault', { isolation: 'off' });
+  await records.team('mint', { isolation: 'off' });
   await records.team('caller');
   await Promise.all([
-    records.service('vault', 'safe'),
-    records.service('vault', 'teller'),
+    records.service('mint', 'safe'),
+    records.service('mint', 'teller'),
     records.service('caller', 'app'),
   ]);
-  await cluster.ownPolicy('vault', 'deny-all', []);
+  await cluster.ownPolicy('mint', 'deny-all', []);
   await records.settings({ isolation_enabled: false });
   const tab = await open('/preview', admin);
   const { page } = tab;
@@ -96,7 +96,7 @@ test('the preview names what it cannot mend and what it widens, and a bad file s
 
   const flow = (name: string) => ({
     source: { namespace: 'caller', pod_name: 'app-1', labels: ['k8s:app=app'] },
-    destination: { namespace: 'vault', pod_name: name, workloads: [{ name, kind: 'Deployment' }] },
+    destination: { namespace: 'mint', pod_name: name, workloads: [{ name, kind: 'Deployment' }] },
     l4: { TCP: { destination_port: 7000 } },
     verdict: 'FORWARDED',
     is_reply: false,
@@ -105,14 +105,14 @@ test('the preview names what it cannot mend and what it widens, and a bad file s
   await expect(page.getByRole('alert')).toContainText(markup);
   await expect(page.getByRole('main').locator('img')).toHaveCount(0);
   await tab.dropFile('hubble.jsonl', JSON.stringify({ flow: flow('gone') }));
-  await expect(page.getByRole('table', { name: 'Unresolvable connections' })).toContainText('vault/gone');
-  await tab.dropFile('inside.csv', `${header}vault,teller,vault,safe,80,TCP\n`);
+  await expect(page.getByRole('table', { name: 'Unresolvable connections' })).toContainText('mint/gone');
+  await tab.dropFile('inside.csv', `${header}mint,teller,mint,safe,80,TCP\n`);
   await expect(page.getByRole('status', { name: 'Import' })).toContainText('inside.csv');
   await tab.inspect('preview-unresolvable');
 
   await page.getByRole('link', { name: /^Newly allowed/ }).click();
-  await expect(page.getByRole('table', { name: 'Widened policies' })).toContainText('vault/deny-all');
-  await expect(page.getByRole('table', { name: 'Newly allowed connections' })).toContainText('vault/teller');
+  await expect(page.getByRole('table', { name: 'Widened policies' })).toContainText('mint/deny-all');
+  await expect(page.getByRole('table', { name: 'Newly allowed connections' })).toContainText('mint/teller');
   await tab.inspect('preview-allowed');
 
   await page.goto('/settings/network');

@@ -149,7 +149,7 @@ function Apply() {
                 name="source"
                 maxLength={200}
                 placeholder="As the file says"
-                hint="Names where the file lives, such as a repository. Its records are marked with it."
+                hint="Names where the file lives, such as a repository. The records that it creates are marked with it."
                 value={draft.source}
                 onChange={(source) => edit({ source })}
               />
