@@ -42,7 +42,7 @@ func (s *Switch) fromWord(word string) error {
 	return nil
 }
 
-func (n *Namespace) fromWord(word string) error {
+func (n *Namespace) fromWord(word string) error { //nolint:unparam // It implements short.
 	n.Name = word
 	return nil
 }

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -16,8 +17,10 @@ import (
 // BenchmarkConfig times files whose teams each have a pattern, a service, a member and two
 // exceptions. The manager is paused: the rollout has a benchmark of its own.
 func BenchmarkConfig(b *testing.B) {
-	for _, n := range []int{1_000, 5_000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
+	for size := range strings.SplitSeq(*sizes, ",") {
+		n, err := strconv.Atoi(size)
+		require.NoError(b, err)
+		b.Run(size, func(b *testing.B) {
 			r := newScene(b, n).Serve()
 			r.EditNamespace("$home", func(n *corev1.Namespace) { n.Annotations = map[string]string{"bulkhead.dev/paused": "true"} })
 			harness.Eventually(b, "it holds", func() bool { return r.Metric("bulkhead_held") == 1 })
