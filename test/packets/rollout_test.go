@@ -102,11 +102,11 @@ func (s *scene) runningCluster(dir string) (known, unknown []claim) {
 		reaches(proxy.Host, checkout, 8080).via(toCheckout), reaches(prometheus.Host, ledger, 9090),
 	}
 	s.must(os.WriteFile(filepath.Join(dir, "flows.jsonl"), s.asHubble(captured, checkout, webhooks, proxy, prometheus), 0o600))
-	known = append(captured,
+	known = slices.Concat(captured, []claim{
 		// The page has these in its CSV file, and leaves the last to the scan.
 		reaches(cluster.Outside[1], webhooks, 8443).via(toWebhooks), reaches(third, webhooks, 8443).via(toWebhooks),
 		reaches(nightly.Host, orders, 3001).via(toOrders),
-	)
+	})
 	return known, []claim{
 		// Another pod of the caller's team
 		blocked(orders.Host, ledger, 11338).via(toLedger), blocked(ledger.Host, orders, 3001).via(toOrders), blocked(notebook.Host, orders, 3001),
