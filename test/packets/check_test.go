@@ -129,10 +129,7 @@ func (total *totals) hold(s *scene, p *policySet) (err error) {
 	passed := 0
 	for range trialsPerSet {
 		t := p.trial(p.dice)
-		if t.passed, err = t.try(); err != nil {
-			return err
-		}
-		if err := t.ask(s.ctx); err != nil {
+		if err := errors.Join(t.ask(s.ctx), t.tryUntorn(s.ctx)); err != nil {
 			return err
 		}
 		var excuse string

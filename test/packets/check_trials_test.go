@@ -2,13 +2,16 @@ package packets
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/test/packets/enforcer"
 	"github.com/bulkhead-dev/bulkhead/test/packets/lab"
 )
 
@@ -158,6 +161,30 @@ func (t *trial) try() (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+// tryUntorn tries again if a disagreement fell into an enforcer.Tear. Where pods give a
+// port's name different numbers, kube-router tears even in its periodic sync, with nothing
+// changed: it numbers that rule's address sets in the order of a Go map.
+func (t *trial) tryUntorn(ctx context.Context) (err error) {
+	torn := lab.Await(ctx, func() error {
+		sent := time.Now()
+		if t.passed, err = t.try(); err != nil || t.passed == t.answer.Allowed {
+			return nil
+		}
+		answered := time.Now()
+		for _, node := range cluster.Nodes {
+			status, err := node.Enforcer.Status(ctx)
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(status.Tears, func(tear enforcer.Tear) bool { return tear.Overlaps(sent, answered) }) {
+				return fmt.Errorf("%s is between two states", node.Name)
+			}
+		}
+		return nil
+	})
+	return errors.Join(err, torn)
 }
 
 func (t *trial) String() string {
