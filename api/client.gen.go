@@ -23,9 +23,11 @@ import (
 const (
 	AuditKindException        AuditKind = "exception"
 	AuditKindFlows            AuditKind = "flows"
+	AuditKindGuardrails       AuditKind = "guardrails"
 	AuditKindInstall          AuditKind = "install"
 	AuditKindMember           AuditKind = "member"
 	AuditKindRetiredNamespace AuditKind = "retired_namespace"
+	AuditKindRule             AuditKind = "rule"
 	AuditKindService          AuditKind = "service"
 	AuditKindSettings         AuditKind = "settings"
 	AuditKindTeam             AuditKind = "team"
@@ -39,11 +41,15 @@ func (e AuditKind) Valid() bool {
 		return true
 	case AuditKindFlows:
 		return true
+	case AuditKindGuardrails:
+		return true
 	case AuditKindInstall:
 		return true
 	case AuditKindMember:
 		return true
 	case AuditKindRetiredNamespace:
+		return true
+	case AuditKindRule:
 		return true
 	case AuditKindService:
 		return true
@@ -73,6 +79,24 @@ func (e ChangeAction) Valid() bool {
 	case ChangeActionDelete:
 		return true
 	case ChangeActionUpdate:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ConditionStatus.
+const (
+	ConditionStatusFalse ConditionStatus = "False"
+	ConditionStatusTrue  ConditionStatus = "True"
+)
+
+// Valid indicates whether the value is a known member of the ConditionStatus enum.
+func (e ConditionStatus) Valid() bool {
+	switch e {
+	case ConditionStatusFalse:
+		return true
+	case ConditionStatusTrue:
 		return true
 	default:
 		return false
@@ -250,6 +274,27 @@ func (e MemberKind) Valid() bool {
 	}
 }
 
+// Defines values for Mode.
+const (
+	ModeDeny Mode = "deny"
+	ModeOff  Mode = "off"
+	ModeWarn Mode = "warn"
+)
+
+// Valid indicates whether the value is a known member of the Mode enum.
+func (e Mode) Valid() bool {
+	switch e {
+	case ModeDeny:
+		return true
+	case ModeOff:
+		return true
+	case ModeWarn:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for NamespaceState.
 const (
 	NamespaceStatePlatform  NamespaceState = "platform"
@@ -376,6 +421,27 @@ func (e Role) Valid() bool {
 	}
 }
 
+// Defines values for RuleStatus.
+const (
+	RuleStatusActive   RuleStatus = "active"
+	RuleStatusInactive RuleStatus = "inactive"
+	RuleStatusRejected RuleStatus = "rejected"
+)
+
+// Valid indicates whether the value is a known member of the RuleStatus enum.
+func (e RuleStatus) Valid() bool {
+	switch e {
+	case RuleStatusActive:
+		return true
+	case RuleStatusInactive:
+		return true
+	case RuleStatusRejected:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ServiceExposure.
 const (
 	ServiceExposureClosed ServiceExposure = "closed"
@@ -463,6 +529,30 @@ func (e TeamNodePorts) Valid() bool {
 	case TeamNodePortsInherit:
 		return true
 	case TeamNodePortsOpen:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for TrialVerdictVerdict.
+const (
+	TrialVerdictVerdictAdmitted TrialVerdictVerdict = "admitted"
+	TrialVerdictVerdictDenied   TrialVerdictVerdict = "denied"
+	TrialVerdictVerdictError    TrialVerdictVerdict = "error"
+	TrialVerdictVerdictSkipped  TrialVerdictVerdict = "skipped"
+)
+
+// Valid indicates whether the value is a known member of the TrialVerdictVerdict enum.
+func (e TrialVerdictVerdict) Valid() bool {
+	switch e {
+	case TrialVerdictVerdictAdmitted:
+		return true
+	case TrialVerdictVerdictDenied:
+		return true
+	case TrialVerdictVerdictError:
+		return true
+	case TrialVerdictVerdictSkipped:
 		return true
 	default:
 		return false
@@ -602,6 +692,19 @@ type Change struct {
 
 // ChangeAction defines model for Change.Action.
 type ChangeAction string
+
+// Condition defines model for Condition.
+type Condition struct {
+	Message string          `json:"message"`
+	Reason  string          `json:"reason"`
+	Status  ConditionStatus `json:"status"`
+
+	// Type Example: PolicyActive
+	Type string `json:"type"`
+}
+
+// ConditionStatus defines model for Condition.Status.
+type ConditionStatus string
 
 // DecidingPolicy defines model for DecidingPolicy.
 type DecidingPolicy struct {
@@ -794,8 +897,78 @@ type FlowSummary struct {
 	Observed int `json:"observed"`
 }
 
+// Guardrails defines model for Guardrails.
+type Guardrails struct {
+	// Available The cluster has ValidatingAdmissionPolicy, and Bulkhead may use it.
+	Available bool `json:"available"`
+
+	// Contact Ends each denial, such as the address of this page or a channel.
+	Contact nullable.Nullable[string] `json:"contact,omitempty,omitzero"`
+
+	// DryRun What a dry run would change.
+	DryRun *Plan `json:"dry_run,omitempty"`
+
+	// Exempt Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb.
+	Exempt Principals `json:"exempt,omitempty,omitzero"`
+
+	// NeverExempt Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb.
+	NeverExempt Principals `json:"never_exempt,omitempty,omitzero"`
+
+	// ProtectIsolation Keeps tenants from editing Bulkhead's objects and labels, and from opening an isolated namespace.
+	ProtectIsolation ProtectIsolation `json:"protect_isolation"`
+
+	// Revision The revision that last changed the object. It is also the ETag.
+	Revision Revision `json:"revision"`
+
+	// ServiceAddresses Keeps tenants from choosing a Service's load balancer address.
+	ServiceAddresses ServiceAddresses `json:"service_addresses"`
+
+	// TeamRules The mode caps that of every rule, those for all teams included.
+	TeamRules         TeamRules `json:"team_rules"`
+	UnavailableReason string    `json:"unavailable_reason,omitempty,omitzero"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
+// GuardrailsPatch defines model for GuardrailsPatch.
+type GuardrailsPatch struct {
+	// Contact Ends each denial, such as the address of this page or a channel.
+	Contact nullable.Nullable[string] `json:"contact,omitempty,omitzero"`
+
+	// Exempt Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb.
+	Exempt Principals `json:"exempt,omitempty,omitzero"`
+
+	// NeverExempt Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb.
+	NeverExempt Principals `json:"never_exempt,omitempty,omitzero"`
+
+	// ProtectIsolation Keeps tenants from editing Bulkhead's objects and labels, and from opening an isolated namespace.
+	ProtectIsolation ProtectIsolation `json:"protect_isolation,omitempty,omitzero"`
+
+	// ServiceAddresses Keeps tenants from choosing a Service's load balancer address.
+	ServiceAddresses ServiceAddresses `json:"service_addresses,omitempty,omitzero"`
+
+	// TeamRules The mode caps that of every rule, those for all teams included.
+	TeamRules TeamRules `json:"team_rules,omitempty,omitzero"`
+}
+
 // Isolation A team is isolated when this and the global switch are both on.
 type Isolation string
+
+// LabelRequirement defines model for LabelRequirement.
+type LabelRequirement struct {
+	Key string `json:"key"`
+
+	// Operator In, NotIn, Exists or DoesNotExist.
+	Operator string   `json:"operator"`
+	Values   []string `json:"values,omitempty,omitzero"`
+}
+
+// LabelSelector defines model for LabelSelector.
+type LabelSelector struct {
+	MatchExpressions []LabelRequirement `json:"match_expressions,omitempty,omitzero"`
+	MatchLabels      map[string]string  `json:"match_labels,omitempty,omitzero"`
+}
 
 // LostAccess defines model for LostAccess.
 type LostAccess struct {
@@ -914,6 +1087,9 @@ type Membership struct {
 	Team string `json:"team"`
 }
 
+// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
+type Mode string
+
 // Name defines model for Name.
 type Name struct {
 	Name      string `json:"name"`
@@ -997,6 +1173,22 @@ type NewMember struct {
 	// Name As the identity provider spells it, without the prefix that Kubernetes adds.
 	Name string `json:"name"`
 	Role Role   `json:"role"`
+}
+
+// NewRule The default mode is `deny`.
+type NewRule struct {
+	// Expression CEL that must be true of each create and update. It sees `object`, `oldObject`, `request` and `namespaceObject`.
+	Expression string `json:"expression,omitempty,omitzero"`
+
+	// Message What a refused writer is told.
+	Message string `json:"message,omitempty,omitzero"`
+
+	// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
+	Mode Mode   `json:"mode,omitempty,omitzero"`
+	Name string `json:"name"`
+
+	// Resources As kubectl names them, such as `pods`, `deployments.apps` or `deployments.apps/scale`.
+	Resources []string `json:"resources,omitzero"`
 }
 
 // NewService defines model for NewService.
@@ -1150,6 +1342,12 @@ type PreviewFlow struct {
 	Unresolvable string `json:"unresolvable,omitempty,omitzero"`
 }
 
+// Principals Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb.
+type Principals struct {
+	Groups    nullable.Nullable[[]string] `json:"groups,omitempty,omitzero"`
+	Usernames nullable.Nullable[[]string] `json:"usernames,omitempty,omitzero"`
+}
+
 // Probe defines model for Probe.
 type Probe struct {
 	Allowed bool `json:"allowed"`
@@ -1169,6 +1367,12 @@ type Problem struct {
 	Status int    `json:"status"`
 	Title  string `json:"title"`
 	Type   string `json:"type"`
+}
+
+// ProtectIsolation Keeps tenants from editing Bulkhead's objects and labels, and from opening an isolated namespace.
+type ProtectIsolation struct {
+	// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
+	Mode Mode `json:"mode,omitempty,omitzero"`
 }
 
 // Question Each end is `team/service`, `namespace/pod`, a Service's DNS name or an address, tried in that order. `namespace/service` works too.
@@ -1215,6 +1419,71 @@ type Revision = int64
 
 // Role defines model for Role.
 type Role string
+
+// Rule defines model for Rule.
+type Rule struct {
+	// AppliedBy The named source whose file holds the record. Applying that file undoes changes made elsewhere.
+	AppliedBy  AppliedBy   `json:"applied_by,omitempty,omitzero"`
+	Conditions []Condition `json:"conditions"`
+	CreatedAt  time.Time   `json:"created_at"`
+
+	// DryRun What a dry run would change.
+	DryRun     *Plan  `json:"dry_run,omitempty"`
+	Expression string `json:"expression"`
+	Message    string `json:"message"`
+
+	// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
+	Mode      Mode     `json:"mode"`
+	Name      string   `json:"name"`
+	Resources []string `json:"resources"`
+
+	// Revision The revision that last changed the object. It is also the ETag.
+	Revision Revision `json:"revision"`
+
+	// Status `rejected` names a resource that is not allowed. `inactive` is switched off, or the guardrails are unavailable.
+	Status RuleStatus `json:"status"`
+
+	// Team Left out for a rule for all teams.
+	Team string `json:"team,omitempty,omitzero"`
+
+	// TypeWarnings What the cluster's type check found, some seconds after a change. A field that does not exist denies every write.
+	TypeWarnings []string  `json:"type_warnings"`
+	UpdatedAt    time.Time `json:"updated_at"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
+// RuleStatus `rejected` names a resource that is not allowed. `inactive` is switched off, or the guardrails are unavailable.
+type RuleStatus string
+
+// RuleExamples defines model for RuleExamples.
+type RuleExamples struct {
+	Items []NewRule `json:"items"`
+}
+
+// RuleList defines model for RuleList.
+type RuleList struct {
+	Items []Rule `json:"items"`
+
+	// NextCursor Pass it as `cursor` for the next page. Null on the last.
+	NextCursor nullable.Nullable[NextCursor] `json:"next_cursor"`
+}
+
+// RulePatch defines model for RulePatch.
+type RulePatch struct {
+	// Expression CEL that must be true of each create and update. It sees `object`, `oldObject`, `request` and `namespaceObject`.
+	Expression *string `json:"expression,omitempty"`
+
+	// Message What a refused writer is told.
+	Message *string `json:"message,omitempty"`
+
+	// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
+	Mode Mode `json:"mode,omitempty,omitzero"`
+
+	// Resources As kubectl names them, such as `pods`, `deployments.apps` or `deployments.apps/scale`.
+	Resources []string `json:"resources,omitzero"`
+}
 
 // Scan defines model for Scan.
 type Scan struct {
@@ -1272,6 +1541,30 @@ type Service struct {
 
 // ServiceExposure For a NodePort or LoadBalancer Service, whether everyone can reach its ports.
 type ServiceExposure string
+
+// ServiceAddresses Keeps tenants from choosing a Service's load balancer address.
+type ServiceAddresses struct {
+	AllowedGroups    nullable.Nullable[[]string] `json:"allowed_groups,omitempty,omitzero"`
+	AllowedUsernames nullable.Nullable[[]string] `json:"allowed_usernames,omitempty,omitzero"`
+
+	// Annotations The guarded annotations. The default is MetalLBs.
+	Annotations nullable.Nullable[[]string] `json:"annotations,omitempty,omitzero"`
+
+	// ClaimAnnotation What a denial points to in their place.
+	ClaimAnnotation nullable.Nullable[string] `json:"claim_annotation,omitempty,omitzero"`
+
+	// DriverServiceAccount `namespace/name` of an account that is always exempt, or empty for none.
+	DriverServiceAccount nullable.Nullable[string] `json:"driver_service_account,omitempty,omitzero"`
+
+	// Fields Of `spec.loadBalancerIP` and `spec.externalIPs`, those that are guarded.
+	Fields nullable.Nullable[[]string] `json:"fields,omitempty,omitzero"`
+
+	// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
+	Mode Mode `json:"mode,omitempty,omitzero"`
+
+	// NamespaceSelector Null is the teams' namespaces, and `{}` is all.
+	NamespaceSelector nullable.Nullable[LabelSelector] `json:"namespace_selector,omitempty,omitzero"`
+}
 
 // ServiceList defines model for ServiceList.
 type ServiceList struct {
@@ -1496,6 +1789,15 @@ type TeamPatch struct {
 	NodePorts TeamNodePorts `json:"node_ports,omitempty,omitzero"`
 }
 
+// TeamRules The mode caps that of every rule, those for all teams included.
+type TeamRules struct {
+	// AllowedResources What teams' rules may name. Entries with a wildcard or a subresource are skipped with a warning.
+	AllowedResources nullable.Nullable[[]string] `json:"allowed_resources,omitempty,omitzero"`
+
+	// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
+	Mode Mode `json:"mode,omitempty,omitzero"`
+}
+
 // TestResult A test that passed.
 type TestResult struct {
 	Name    string   `json:"name"`
@@ -1526,6 +1828,38 @@ type TokenList struct {
 	// NextCursor Pass it as `cursor` for the next page. Null on the last.
 	NextCursor nullable.Nullable[NextCursor] `json:"next_cursor"`
 }
+
+// Trial defines model for Trial.
+type Trial struct {
+	Expression string `json:"expression"`
+
+	// Manifest YAML or JSON, with at most 20 objects.
+	Manifest string `json:"manifest"`
+
+	// Resources If given, other kinds of object are skipped.
+	Resources []string `json:"resources,omitempty,omitzero"`
+
+	// Team Its namespace stands in where a manifest names none. Members must give it.
+	Team string `json:"team,omitempty,omitzero"`
+}
+
+// TrialResult defines model for TrialResult.
+type TrialResult struct {
+	Items []TrialVerdict `json:"items"`
+}
+
+// TrialVerdict defines model for TrialVerdict.
+type TrialVerdict struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message,omitempty,omitzero"`
+	Name    string `json:"name"`
+
+	// Verdict An `error` denies the write too.
+	Verdict TrialVerdictVerdict `json:"verdict"`
+}
+
+// TrialVerdictVerdict An `error` denies the write too.
+type TrialVerdictVerdict string
 
 // Verification defines model for Verification.
 type Verification struct {
@@ -1581,6 +1915,9 @@ type NamespaceName = string
 // Prune defines model for Prune.
 type Prune = bool
 
+// RuleName defines model for RuleName.
+type RuleName = string
+
 // Search defines model for Search.
 type Search = string
 
@@ -1599,6 +1936,9 @@ type Wait = bool
 // ExceptionReply defines model for ExceptionReply.
 type ExceptionReply = Exception
 
+// GuardrailsReply defines model for GuardrailsReply.
+type GuardrailsReply = Guardrails
+
 // MemberReply defines model for MemberReply.
 type MemberReply = Member
 
@@ -1607,6 +1947,9 @@ type NamespaceReply = Namespace
 
 // OutcomeReply defines model for OutcomeReply.
 type OutcomeReply = Outcome
+
+// RuleReply defines model for RuleReply.
+type RuleReply = Rule
 
 // ServiceReply defines model for ServiceReply.
 type ServiceReply = Service
@@ -1672,6 +2015,60 @@ type ListServiceNamesParams struct {
 
 	// Q Only items that contain this text, in any letter case.
 	Q *Search `form:"q,omitempty" json:"q,omitempty"`
+}
+
+// UpdateGuardrailsParams defines parameters for UpdateGuardrails.
+type UpdateGuardrailsParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
+// ListClusterRulesParams defines parameters for ListClusterRules.
+type ListClusterRulesParams struct {
+	// Limit The most items on a page. The default is 100.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// CreateClusterRuleParams defines parameters for CreateClusterRule.
+type CreateClusterRuleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+}
+
+// DeleteClusterRuleParams defines parameters for DeleteClusterRule.
+type DeleteClusterRuleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
+// UpdateClusterRuleParams defines parameters for UpdateClusterRule.
+type UpdateClusterRuleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
 }
 
 // ListNamespacesParams defines parameters for ListNamespaces.
@@ -1989,6 +2386,48 @@ type ListTeamPoliciesParams struct {
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// ListRulesParams defines parameters for ListRules.
+type ListRulesParams struct {
+	// Limit The most items on a page. The default is 100.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// CreateRuleParams defines parameters for CreateRule.
+type CreateRuleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+}
+
+// DeleteRuleParams defines parameters for DeleteRule.
+type DeleteRuleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
+// UpdateRuleParams defines parameters for UpdateRule.
+type UpdateRuleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
 // ListServicesParams defines parameters for ListServices.
 type ListServicesParams struct {
 	// Limit The most items on a page. The default is 100.
@@ -2073,6 +2512,18 @@ type DeleteTokenParams struct {
 	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
 }
 
+// UpdateGuardrailsJSONRequestBody defines body for UpdateGuardrails for application/json ContentType.
+type UpdateGuardrailsJSONRequestBody = GuardrailsPatch
+
+// CreateClusterRuleJSONRequestBody defines body for CreateClusterRule for application/json ContentType.
+type CreateClusterRuleJSONRequestBody = NewRule
+
+// UpdateClusterRuleJSONRequestBody defines body for UpdateClusterRule for application/json ContentType.
+type UpdateClusterRuleJSONRequestBody = RulePatch
+
+// TryRuleJSONRequestBody defines body for TryRule for application/json ContentType.
+type TryRuleJSONRequestBody = Trial
+
 // UpdateNamespaceJSONRequestBody defines body for UpdateNamespace for application/json ContentType.
 type UpdateNamespaceJSONRequestBody = NamespacePatch
 
@@ -2111,6 +2562,12 @@ type CreateMemberJSONRequestBody = NewMember
 
 // UpdateMemberJSONRequestBody defines body for UpdateMember for application/json ContentType.
 type UpdateMemberJSONRequestBody = MemberPatch
+
+// CreateRuleJSONRequestBody defines body for CreateRule for application/json ContentType.
+type CreateRuleJSONRequestBody = NewRule
+
+// UpdateRuleJSONRequestBody defines body for UpdateRule for application/json ContentType.
+type UpdateRuleJSONRequestBody = RulePatch
 
 // CreateServiceJSONRequestBody defines body for CreateService for application/json ContentType.
 type CreateServiceJSONRequestBody = NewService
@@ -2240,6 +2697,109 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /directory/teams/{team}/services (the `ListServiceNames` operationId).
 	ListServiceNames(ctx context.Context, team TeamName, params *ListServiceNamesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetGuardrails Read the guardrails
+	//
+	// Members are not told who is exempt.
+	//
+	// Corresponds with GET /guardrails (the `GetGuardrails` operationId).
+	GetGuardrails(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateGuardrailsWithBody Change the guardrails
+	//
+	// Only the fields given change, at every depth. A list is replaced whole, and null restores its default. The API server takes up to a second to act on a change that it holds. System admins only.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /guardrails (the `UpdateGuardrails` operationId).
+	UpdateGuardrailsWithBody(ctx context.Context, params *UpdateGuardrailsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateGuardrails Change the guardrails
+	//
+	// Only the fields given change, at every depth. A list is replaced whole, and null restores its default. The API server takes up to a second to act on a change that it holds. System admins only.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /guardrails (the `UpdateGuardrails` operationId).
+	UpdateGuardrails(ctx context.Context, params *UpdateGuardrailsParams, body UpdateGuardrailsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListRuleExamples List ready rules
+	//
+	// Corresponds with GET /guardrails/examples (the `ListRuleExamples` operationId).
+	ListRuleExamples(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListClusterRules List the rules for all teams
+	//
+	// For members of any team.
+	//
+	// Corresponds with GET /guardrails/rules (the `ListClusterRules` operationId).
+	ListClusterRules(ctx context.Context, params *ListClusterRulesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateClusterRuleWithBody Add a rule for all teams
+	//
+	// The list of allowed resources does not bind it. System admins only.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /guardrails/rules (the `CreateClusterRule` operationId).
+	CreateClusterRuleWithBody(ctx context.Context, params *CreateClusterRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateClusterRule Add a rule for all teams
+	//
+	// The list of allowed resources does not bind it. System admins only.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /guardrails/rules (the `CreateClusterRule` operationId).
+	CreateClusterRule(ctx context.Context, params *CreateClusterRuleParams, body CreateClusterRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteClusterRule Delete a rule for all teams
+	//
+	// System admins only.
+	//
+	// Corresponds with DELETE /guardrails/rules/{name} (the `DeleteClusterRule` operationId).
+	DeleteClusterRule(ctx context.Context, name RuleName, params *DeleteClusterRuleParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetClusterRule Read a rule for all teams
+	//
+	// Corresponds with GET /guardrails/rules/{name} (the `GetClusterRule` operationId).
+	GetClusterRule(ctx context.Context, name RuleName, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateClusterRuleWithBody Change a rule for all teams
+	//
+	// System admins only.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /guardrails/rules/{name} (the `UpdateClusterRule` operationId).
+	UpdateClusterRuleWithBody(ctx context.Context, name RuleName, params *UpdateClusterRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateClusterRule Change a rule for all teams
+	//
+	// System admins only.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /guardrails/rules/{name} (the `UpdateClusterRule` operationId).
+	UpdateClusterRule(ctx context.Context, name RuleName, params *UpdateClusterRuleParams, body UpdateClusterRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// TryRuleWithBody Try a rule on manifests
+	//
+	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /guardrails/try (the `TryRule` operationId).
+	TryRuleWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// TryRule Try a rule on manifests
+	//
+	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /guardrails/try (the `TryRule` operationId).
+	TryRule(ctx context.Context, body TryRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetMe Read who is signed in
 	//
@@ -2634,6 +3194,59 @@ type ClientInterface interface {
 	// Corresponds with GET /teams/{team}/policies (the `ListTeamPolicies` operationId).
 	ListTeamPolicies(ctx context.Context, team TeamName, params *ListTeamPoliciesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListRules List a team's rules
+	//
+	// Corresponds with GET /teams/{team}/rules (the `ListRules` operationId).
+	ListRules(ctx context.Context, team TeamName, params *ListRulesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateRuleWithBody Add a team's rule
+	//
+	// A rule that names a resource which is not allowed is stored as `rejected`. For the team's admins.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /teams/{team}/rules (the `CreateRule` operationId).
+	CreateRuleWithBody(ctx context.Context, team TeamName, params *CreateRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateRule Add a team's rule
+	//
+	// A rule that names a resource which is not allowed is stored as `rejected`. For the team's admins.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /teams/{team}/rules (the `CreateRule` operationId).
+	CreateRule(ctx context.Context, team TeamName, params *CreateRuleParams, body CreateRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteRule Delete a team's rule
+	//
+	// For the team's admins.
+	//
+	// Corresponds with DELETE /teams/{team}/rules/{name} (the `DeleteRule` operationId).
+	DeleteRule(ctx context.Context, team TeamName, name RuleName, params *DeleteRuleParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetRule Read a team's rule
+	//
+	// Corresponds with GET /teams/{team}/rules/{name} (the `GetRule` operationId).
+	GetRule(ctx context.Context, team TeamName, name RuleName, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateRuleWithBody Change a team's rule
+	//
+	// For the team's admins.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /teams/{team}/rules/{name} (the `UpdateRule` operationId).
+	UpdateRuleWithBody(ctx context.Context, team TeamName, name RuleName, params *UpdateRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateRule Change a team's rule
+	//
+	// For the team's admins.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /teams/{team}/rules/{name} (the `UpdateRule` operationId).
+	UpdateRule(ctx context.Context, team TeamName, name RuleName, params *UpdateRuleParams, body UpdateRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListServices List a team's services
 	//
 	// Kubernetes Services are listed whether or not they have a record.
@@ -2818,6 +3431,239 @@ func (c *Client) ListTeamNames(ctx context.Context, params *ListTeamNamesParams,
 // Corresponds with GET /directory/teams/{team}/services (the `ListServiceNames` operationId).
 func (c *Client) ListServiceNames(ctx context.Context, team TeamName, params *ListServiceNamesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListServiceNamesRequest(c.Server, team, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetGuardrails Read the guardrails
+//
+// Members are not told who is exempt.
+//
+// Corresponds with GET /guardrails (the `GetGuardrails` operationId).
+func (c *Client) GetGuardrails(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetGuardrailsRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateGuardrailsWithBody Change the guardrails
+//
+// Only the fields given change, at every depth. A list is replaced whole, and null restores its default. The API server takes up to a second to act on a change that it holds. System admins only.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /guardrails (the `UpdateGuardrails` operationId).
+func (c *Client) UpdateGuardrailsWithBody(ctx context.Context, params *UpdateGuardrailsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateGuardrailsRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateGuardrails Change the guardrails
+//
+// Only the fields given change, at every depth. A list is replaced whole, and null restores its default. The API server takes up to a second to act on a change that it holds. System admins only.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /guardrails (the `UpdateGuardrails` operationId).
+func (c *Client) UpdateGuardrails(ctx context.Context, params *UpdateGuardrailsParams, body UpdateGuardrailsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateGuardrailsRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListRuleExamples List ready rules
+//
+// Corresponds with GET /guardrails/examples (the `ListRuleExamples` operationId).
+func (c *Client) ListRuleExamples(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListRuleExamplesRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListClusterRules List the rules for all teams
+//
+// For members of any team.
+//
+// Corresponds with GET /guardrails/rules (the `ListClusterRules` operationId).
+func (c *Client) ListClusterRules(ctx context.Context, params *ListClusterRulesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListClusterRulesRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateClusterRuleWithBody Add a rule for all teams
+//
+// The list of allowed resources does not bind it. System admins only.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /guardrails/rules (the `CreateClusterRule` operationId).
+func (c *Client) CreateClusterRuleWithBody(ctx context.Context, params *CreateClusterRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateClusterRuleRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateClusterRule Add a rule for all teams
+//
+// The list of allowed resources does not bind it. System admins only.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /guardrails/rules (the `CreateClusterRule` operationId).
+func (c *Client) CreateClusterRule(ctx context.Context, params *CreateClusterRuleParams, body CreateClusterRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateClusterRuleRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteClusterRule Delete a rule for all teams
+//
+// System admins only.
+//
+// Corresponds with DELETE /guardrails/rules/{name} (the `DeleteClusterRule` operationId).
+func (c *Client) DeleteClusterRule(ctx context.Context, name RuleName, params *DeleteClusterRuleParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteClusterRuleRequest(c.Server, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetClusterRule Read a rule for all teams
+//
+// Corresponds with GET /guardrails/rules/{name} (the `GetClusterRule` operationId).
+func (c *Client) GetClusterRule(ctx context.Context, name RuleName, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetClusterRuleRequest(c.Server, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateClusterRuleWithBody Change a rule for all teams
+//
+// System admins only.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /guardrails/rules/{name} (the `UpdateClusterRule` operationId).
+func (c *Client) UpdateClusterRuleWithBody(ctx context.Context, name RuleName, params *UpdateClusterRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateClusterRuleRequestWithBody(c.Server, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateClusterRule Change a rule for all teams
+//
+// System admins only.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /guardrails/rules/{name} (the `UpdateClusterRule` operationId).
+func (c *Client) UpdateClusterRule(ctx context.Context, name RuleName, params *UpdateClusterRuleParams, body UpdateClusterRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateClusterRuleRequest(c.Server, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// TryRuleWithBody Try a rule on manifests
+//
+// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /guardrails/try (the `TryRule` operationId).
+func (c *Client) TryRuleWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewTryRuleRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// TryRule Try a rule on manifests
+//
+// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /guardrails/try (the `TryRule` operationId).
+func (c *Client) TryRule(ctx context.Context, body TryRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewTryRuleRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3731,6 +4577,129 @@ func (c *Client) ListTeamPolicies(ctx context.Context, team TeamName, params *Li
 	return c.Client.Do(req)
 }
 
+// ListRules List a team's rules
+//
+// Corresponds with GET /teams/{team}/rules (the `ListRules` operationId).
+func (c *Client) ListRules(ctx context.Context, team TeamName, params *ListRulesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListRulesRequest(c.Server, team, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateRuleWithBody Add a team's rule
+//
+// A rule that names a resource which is not allowed is stored as `rejected`. For the team's admins.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /teams/{team}/rules (the `CreateRule` operationId).
+func (c *Client) CreateRuleWithBody(ctx context.Context, team TeamName, params *CreateRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateRuleRequestWithBody(c.Server, team, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateRule Add a team's rule
+//
+// A rule that names a resource which is not allowed is stored as `rejected`. For the team's admins.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /teams/{team}/rules (the `CreateRule` operationId).
+func (c *Client) CreateRule(ctx context.Context, team TeamName, params *CreateRuleParams, body CreateRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateRuleRequest(c.Server, team, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteRule Delete a team's rule
+//
+// For the team's admins.
+//
+// Corresponds with DELETE /teams/{team}/rules/{name} (the `DeleteRule` operationId).
+func (c *Client) DeleteRule(ctx context.Context, team TeamName, name RuleName, params *DeleteRuleParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteRuleRequest(c.Server, team, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetRule Read a team's rule
+//
+// Corresponds with GET /teams/{team}/rules/{name} (the `GetRule` operationId).
+func (c *Client) GetRule(ctx context.Context, team TeamName, name RuleName, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetRuleRequest(c.Server, team, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateRuleWithBody Change a team's rule
+//
+// For the team's admins.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /teams/{team}/rules/{name} (the `UpdateRule` operationId).
+func (c *Client) UpdateRuleWithBody(ctx context.Context, team TeamName, name RuleName, params *UpdateRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateRuleRequestWithBody(c.Server, team, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateRule Change a team's rule
+//
+// For the team's admins.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /teams/{team}/rules/{name} (the `UpdateRule` operationId).
+func (c *Client) UpdateRule(ctx context.Context, team TeamName, name RuleName, params *UpdateRuleParams, body UpdateRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateRuleRequest(c.Server, team, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListServices List a team's services
 //
 // Kubernetes Services are listed whether or not they have a record.
@@ -4325,6 +5294,562 @@ func NewListServiceNamesRequest(server string, team TeamName, params *ListServic
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewGetGuardrailsRequest constructs an http.Request for the GetGuardrails method
+func NewGetGuardrailsRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewUpdateGuardrailsRequest calls the generic UpdateGuardrails builder with application/json body
+func NewUpdateGuardrailsRequest(server string, params *UpdateGuardrailsParams, body UpdateGuardrailsJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewUpdateGuardrailsRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewUpdateGuardrailsRequestWithBody constructs an http.Request for the UpdateGuardrails method, with any body, and a specified content type
+func NewUpdateGuardrailsRequestWithBody(server string, params *UpdateGuardrailsParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewListRuleExamplesRequest constructs an http.Request for the ListRuleExamples method
+func NewListRuleExamplesRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails/examples"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListClusterRulesRequest constructs an http.Request for the ListClusterRules method
+func NewListClusterRulesRequest(server string, params *ListClusterRulesParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails/rules"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateClusterRuleRequest calls the generic CreateClusterRule builder with application/json body
+func NewCreateClusterRuleRequest(server string, params *CreateClusterRuleParams, body CreateClusterRuleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateClusterRuleRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateClusterRuleRequestWithBody constructs an http.Request for the CreateClusterRule method, with any body, and a specified content type
+func NewCreateClusterRuleRequestWithBody(server string, params *CreateClusterRuleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails/rules"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDeleteClusterRuleRequest constructs an http.Request for the DeleteClusterRule method
+func NewDeleteClusterRuleRequest(server string, name RuleName, params *DeleteClusterRuleParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails/rules/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetClusterRuleRequest constructs an http.Request for the GetClusterRule method
+func NewGetClusterRuleRequest(server string, name RuleName) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails/rules/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewUpdateClusterRuleRequest calls the generic UpdateClusterRule builder with application/json body
+func NewUpdateClusterRuleRequest(server string, name RuleName, params *UpdateClusterRuleParams, body UpdateClusterRuleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewUpdateClusterRuleRequestWithBody(server, name, params, "application/json", bodyReader)
+}
+
+// NewUpdateClusterRuleRequestWithBody constructs an http.Request for the UpdateClusterRule method, with any body, and a specified content type
+func NewUpdateClusterRuleRequestWithBody(server string, name RuleName, params *UpdateClusterRuleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails/rules/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewTryRuleRequest calls the generic TryRule builder with application/json body
+func NewTryRuleRequest(server string, body TryRuleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewTryRuleRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewTryRuleRequestWithBody constructs an http.Request for the TryRule method, with any body, and a specified content type
+func NewTryRuleRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails/try"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -7009,6 +8534,409 @@ func NewListTeamPoliciesRequest(server string, team TeamName, params *ListTeamPo
 	return req, nil
 }
 
+// NewListRulesRequest constructs an http.Request for the ListRules method
+func NewListRulesRequest(server string, team TeamName, params *ListRulesParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/rules"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateRuleRequest calls the generic CreateRule builder with application/json body
+func NewCreateRuleRequest(server string, team TeamName, params *CreateRuleParams, body CreateRuleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateRuleRequestWithBody(server, team, params, "application/json", bodyReader)
+}
+
+// NewCreateRuleRequestWithBody constructs an http.Request for the CreateRule method, with any body, and a specified content type
+func NewCreateRuleRequestWithBody(server string, team TeamName, params *CreateRuleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/rules"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDeleteRuleRequest constructs an http.Request for the DeleteRule method
+func NewDeleteRuleRequest(server string, team TeamName, name RuleName, params *DeleteRuleParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/rules/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetRuleRequest constructs an http.Request for the GetRule method
+func NewGetRuleRequest(server string, team TeamName, name RuleName) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/rules/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewUpdateRuleRequest calls the generic UpdateRule builder with application/json body
+func NewUpdateRuleRequest(server string, team TeamName, name RuleName, params *UpdateRuleParams, body UpdateRuleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewUpdateRuleRequestWithBody(server, team, name, params, "application/json", bodyReader)
+}
+
+// NewUpdateRuleRequestWithBody constructs an http.Request for the UpdateRule method, with any body, and a specified content type
+func NewUpdateRuleRequestWithBody(server string, team TeamName, name RuleName, params *UpdateRuleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/rules/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewListServicesRequest constructs an http.Request for the ListServices method
 func NewListServicesRequest(server string, team TeamName, params *ListServicesParams) (*http.Request, error) {
 	var err error
@@ -7791,6 +9719,119 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /directory/teams/{team}/services (the `ListServiceNames` operationId).
 	ListServiceNamesWithResponse(ctx context.Context, team TeamName, params *ListServiceNamesParams, reqEditors ...RequestEditorFn) (*ListServiceNamesResponse, error)
 
+	// GetGuardrailsWithResponse Read the guardrails
+	//
+	// Members are not told who is exempt.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /guardrails (the `GetGuardrails` operationId).
+	GetGuardrailsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetGuardrailsResponse, error)
+
+	// UpdateGuardrailsWithBodyWithResponse Change the guardrails
+	//
+	// Only the fields given change, at every depth. A list is replaced whole, and null restores its default. The API server takes up to a second to act on a change that it holds. System admins only.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /guardrails (the `UpdateGuardrails` operationId).
+	UpdateGuardrailsWithBodyWithResponse(ctx context.Context, params *UpdateGuardrailsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateGuardrailsResponse, error)
+
+	// UpdateGuardrailsWithResponse Change the guardrails
+	//
+	// Only the fields given change, at every depth. A list is replaced whole, and null restores its default. The API server takes up to a second to act on a change that it holds. System admins only.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /guardrails (the `UpdateGuardrails` operationId).
+	UpdateGuardrailsWithResponse(ctx context.Context, params *UpdateGuardrailsParams, body UpdateGuardrailsJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateGuardrailsResponse, error)
+
+	// ListRuleExamplesWithResponse List ready rules
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /guardrails/examples (the `ListRuleExamples` operationId).
+	ListRuleExamplesWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListRuleExamplesResponse, error)
+
+	// ListClusterRulesWithResponse List the rules for all teams
+	//
+	// For members of any team.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /guardrails/rules (the `ListClusterRules` operationId).
+	ListClusterRulesWithResponse(ctx context.Context, params *ListClusterRulesParams, reqEditors ...RequestEditorFn) (*ListClusterRulesResponse, error)
+
+	// CreateClusterRuleWithBodyWithResponse Add a rule for all teams
+	//
+	// The list of allowed resources does not bind it. System admins only.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /guardrails/rules (the `CreateClusterRule` operationId).
+	CreateClusterRuleWithBodyWithResponse(ctx context.Context, params *CreateClusterRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateClusterRuleResponse, error)
+
+	// CreateClusterRuleWithResponse Add a rule for all teams
+	//
+	// The list of allowed resources does not bind it. System admins only.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /guardrails/rules (the `CreateClusterRule` operationId).
+	CreateClusterRuleWithResponse(ctx context.Context, params *CreateClusterRuleParams, body CreateClusterRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateClusterRuleResponse, error)
+
+	// DeleteClusterRuleWithResponse Delete a rule for all teams
+	//
+	// System admins only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /guardrails/rules/{name} (the `DeleteClusterRule` operationId).
+	DeleteClusterRuleWithResponse(ctx context.Context, name RuleName, params *DeleteClusterRuleParams, reqEditors ...RequestEditorFn) (*DeleteClusterRuleResponse, error)
+
+	// GetClusterRuleWithResponse Read a rule for all teams
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /guardrails/rules/{name} (the `GetClusterRule` operationId).
+	GetClusterRuleWithResponse(ctx context.Context, name RuleName, reqEditors ...RequestEditorFn) (*GetClusterRuleResponse, error)
+
+	// UpdateClusterRuleWithBodyWithResponse Change a rule for all teams
+	//
+	// System admins only.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /guardrails/rules/{name} (the `UpdateClusterRule` operationId).
+	UpdateClusterRuleWithBodyWithResponse(ctx context.Context, name RuleName, params *UpdateClusterRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateClusterRuleResponse, error)
+
+	// UpdateClusterRuleWithResponse Change a rule for all teams
+	//
+	// System admins only.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /guardrails/rules/{name} (the `UpdateClusterRule` operationId).
+	UpdateClusterRuleWithResponse(ctx context.Context, name RuleName, params *UpdateClusterRuleParams, body UpdateClusterRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateClusterRuleResponse, error)
+
+	// TryRuleWithBodyWithResponse Try a rule on manifests
+	//
+	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /guardrails/try (the `TryRule` operationId).
+	TryRuleWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*TryRuleResponse, error)
+
+	// TryRuleWithResponse Try a rule on manifests
+	//
+	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /guardrails/try (the `TryRule` operationId).
+	TryRuleWithResponse(ctx context.Context, body TryRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*TryRuleResponse, error)
+
 	// GetMeWithResponse Read who is signed in
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -8232,6 +10273,65 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /teams/{team}/policies (the `ListTeamPolicies` operationId).
 	ListTeamPoliciesWithResponse(ctx context.Context, team TeamName, params *ListTeamPoliciesParams, reqEditors ...RequestEditorFn) (*ListTeamPoliciesResponse, error)
 
+	// ListRulesWithResponse List a team's rules
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /teams/{team}/rules (the `ListRules` operationId).
+	ListRulesWithResponse(ctx context.Context, team TeamName, params *ListRulesParams, reqEditors ...RequestEditorFn) (*ListRulesResponse, error)
+
+	// CreateRuleWithBodyWithResponse Add a team's rule
+	//
+	// A rule that names a resource which is not allowed is stored as `rejected`. For the team's admins.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /teams/{team}/rules (the `CreateRule` operationId).
+	CreateRuleWithBodyWithResponse(ctx context.Context, team TeamName, params *CreateRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateRuleResponse, error)
+
+	// CreateRuleWithResponse Add a team's rule
+	//
+	// A rule that names a resource which is not allowed is stored as `rejected`. For the team's admins.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /teams/{team}/rules (the `CreateRule` operationId).
+	CreateRuleWithResponse(ctx context.Context, team TeamName, params *CreateRuleParams, body CreateRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateRuleResponse, error)
+
+	// DeleteRuleWithResponse Delete a team's rule
+	//
+	// For the team's admins.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /teams/{team}/rules/{name} (the `DeleteRule` operationId).
+	DeleteRuleWithResponse(ctx context.Context, team TeamName, name RuleName, params *DeleteRuleParams, reqEditors ...RequestEditorFn) (*DeleteRuleResponse, error)
+
+	// GetRuleWithResponse Read a team's rule
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /teams/{team}/rules/{name} (the `GetRule` operationId).
+	GetRuleWithResponse(ctx context.Context, team TeamName, name RuleName, reqEditors ...RequestEditorFn) (*GetRuleResponse, error)
+
+	// UpdateRuleWithBodyWithResponse Change a team's rule
+	//
+	// For the team's admins.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /teams/{team}/rules/{name} (the `UpdateRule` operationId).
+	UpdateRuleWithBodyWithResponse(ctx context.Context, team TeamName, name RuleName, params *UpdateRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateRuleResponse, error)
+
+	// UpdateRuleWithResponse Change a team's rule
+	//
+	// For the team's admins.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /teams/{team}/rules/{name} (the `UpdateRule` operationId).
+	UpdateRuleWithResponse(ctx context.Context, team TeamName, name RuleName, params *UpdateRuleParams, body UpdateRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateRuleResponse, error)
+
 	// ListServicesWithResponse List a team's services
 	//
 	// Kubernetes Services are listed whether or not they have a record.
@@ -8619,6 +10719,536 @@ func (r ListServiceNamesResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListServiceNamesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// GetGuardrailsResponse200Headers the declared response headers of an HTTP 200 response for GetGuardrails
+type GetGuardrailsResponse200Headers struct {
+	ETag string
+}
+
+type GetGuardrailsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *GuardrailsReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *GetGuardrailsResponse200Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetGuardrailsResponse) GetJSON200() *GuardrailsReply {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetGuardrailsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetGuardrailsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetGuardrailsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetGuardrailsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetGuardrailsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// UpdateGuardrailsResponse200Headers the declared response headers of an HTTP 200 response for UpdateGuardrails
+type UpdateGuardrailsResponse200Headers struct {
+	ETag string
+}
+
+// UpdateGuardrailsResponse202Headers the declared response headers of an HTTP 202 response for UpdateGuardrails
+type UpdateGuardrailsResponse202Headers struct {
+	ETag string
+}
+
+type UpdateGuardrailsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *GuardrailsReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *GuardrailsReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *UpdateGuardrailsResponse200Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *UpdateGuardrailsResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r UpdateGuardrailsResponse) GetJSON200() *GuardrailsReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r UpdateGuardrailsResponse) GetJSON202() *GuardrailsReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r UpdateGuardrailsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r UpdateGuardrailsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r UpdateGuardrailsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UpdateGuardrailsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UpdateGuardrailsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListRuleExamplesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RuleExamples
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListRuleExamplesResponse) GetJSON200() *RuleExamples {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListRuleExamplesResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListRuleExamplesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListRuleExamplesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListRuleExamplesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListRuleExamplesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListClusterRulesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RuleList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListClusterRulesResponse) GetJSON200() *RuleList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListClusterRulesResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListClusterRulesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListClusterRulesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListClusterRulesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListClusterRulesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// CreateClusterRuleResponse200Headers the declared response headers of an HTTP 200 response for CreateClusterRule
+type CreateClusterRuleResponse200Headers struct {
+	ETag string
+}
+
+// CreateClusterRuleResponse201Headers the declared response headers of an HTTP 201 response for CreateClusterRule
+type CreateClusterRuleResponse201Headers struct {
+	ETag string
+}
+
+// CreateClusterRuleResponse202Headers the declared response headers of an HTTP 202 response for CreateClusterRule
+type CreateClusterRuleResponse202Headers struct {
+	ETag string
+}
+
+type CreateClusterRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RuleReply
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *RuleReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *RuleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *CreateClusterRuleResponse200Headers
+	// Headers201 the parsed response headers for an HTTP 201 response
+	Headers201 *CreateClusterRuleResponse201Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *CreateClusterRuleResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateClusterRuleResponse) GetJSON200() *RuleReply {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateClusterRuleResponse) GetJSON201() *RuleReply {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateClusterRuleResponse) GetJSON202() *RuleReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateClusterRuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateClusterRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateClusterRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateClusterRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateClusterRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteClusterRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OutcomeReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *OutcomeReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DeleteClusterRuleResponse) GetJSON200() *OutcomeReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r DeleteClusterRuleResponse) GetJSON202() *OutcomeReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteClusterRuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteClusterRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteClusterRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteClusterRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteClusterRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// GetClusterRuleResponse200Headers the declared response headers of an HTTP 200 response for GetClusterRule
+type GetClusterRuleResponse200Headers struct {
+	ETag string
+}
+
+type GetClusterRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RuleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *GetClusterRuleResponse200Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetClusterRuleResponse) GetJSON200() *RuleReply {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetClusterRuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetClusterRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetClusterRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetClusterRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetClusterRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// UpdateClusterRuleResponse200Headers the declared response headers of an HTTP 200 response for UpdateClusterRule
+type UpdateClusterRuleResponse200Headers struct {
+	ETag string
+}
+
+// UpdateClusterRuleResponse202Headers the declared response headers of an HTTP 202 response for UpdateClusterRule
+type UpdateClusterRuleResponse202Headers struct {
+	ETag string
+}
+
+type UpdateClusterRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RuleReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *RuleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *UpdateClusterRuleResponse200Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *UpdateClusterRuleResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r UpdateClusterRuleResponse) GetJSON200() *RuleReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r UpdateClusterRuleResponse) GetJSON202() *RuleReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r UpdateClusterRuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r UpdateClusterRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r UpdateClusterRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UpdateClusterRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UpdateClusterRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type TryRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *TrialResult
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r TryRuleResponse) GetJSON200() *TrialResult {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r TryRuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r TryRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r TryRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r TryRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r TryRuleResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -10771,6 +13401,316 @@ func (r ListTeamPoliciesResponse) ContentType() string {
 	return ""
 }
 
+type ListRulesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RuleList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListRulesResponse) GetJSON200() *RuleList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListRulesResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListRulesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListRulesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListRulesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListRulesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// CreateRuleResponse200Headers the declared response headers of an HTTP 200 response for CreateRule
+type CreateRuleResponse200Headers struct {
+	ETag string
+}
+
+// CreateRuleResponse201Headers the declared response headers of an HTTP 201 response for CreateRule
+type CreateRuleResponse201Headers struct {
+	ETag string
+}
+
+// CreateRuleResponse202Headers the declared response headers of an HTTP 202 response for CreateRule
+type CreateRuleResponse202Headers struct {
+	ETag string
+}
+
+type CreateRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RuleReply
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *RuleReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *RuleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *CreateRuleResponse200Headers
+	// Headers201 the parsed response headers for an HTTP 201 response
+	Headers201 *CreateRuleResponse201Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *CreateRuleResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateRuleResponse) GetJSON200() *RuleReply {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateRuleResponse) GetJSON201() *RuleReply {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateRuleResponse) GetJSON202() *RuleReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateRuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OutcomeReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *OutcomeReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DeleteRuleResponse) GetJSON200() *OutcomeReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r DeleteRuleResponse) GetJSON202() *OutcomeReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteRuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// GetRuleResponse200Headers the declared response headers of an HTTP 200 response for GetRule
+type GetRuleResponse200Headers struct {
+	ETag string
+}
+
+type GetRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RuleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *GetRuleResponse200Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetRuleResponse) GetJSON200() *RuleReply {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetRuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// UpdateRuleResponse200Headers the declared response headers of an HTTP 200 response for UpdateRule
+type UpdateRuleResponse200Headers struct {
+	ETag string
+}
+
+// UpdateRuleResponse202Headers the declared response headers of an HTTP 202 response for UpdateRule
+type UpdateRuleResponse202Headers struct {
+	ETag string
+}
+
+type UpdateRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RuleReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *RuleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *UpdateRuleResponse200Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *UpdateRuleResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r UpdateRuleResponse) GetJSON200() *RuleReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r UpdateRuleResponse) GetJSON202() *RuleReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r UpdateRuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r UpdateRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r UpdateRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UpdateRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UpdateRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListServicesResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -11320,6 +14260,197 @@ func (c *ClientWithResponses) ListServiceNamesWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseListServiceNamesResponse(rsp)
+}
+
+// GetGuardrailsWithResponse Read the guardrails
+//
+// Members are not told who is exempt.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /guardrails (the `GetGuardrails` operationId).
+func (c *ClientWithResponses) GetGuardrailsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetGuardrailsResponse, error) {
+	rsp, err := c.GetGuardrails(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetGuardrailsResponse(rsp)
+}
+
+// UpdateGuardrailsWithBodyWithResponse Change the guardrails
+//
+// Only the fields given change, at every depth. A list is replaced whole, and null restores its default. The API server takes up to a second to act on a change that it holds. System admins only.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /guardrails (the `UpdateGuardrails` operationId).
+func (c *ClientWithResponses) UpdateGuardrailsWithBodyWithResponse(ctx context.Context, params *UpdateGuardrailsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateGuardrailsResponse, error) {
+	rsp, err := c.UpdateGuardrailsWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateGuardrailsResponse(rsp)
+}
+
+// UpdateGuardrailsWithResponse Change the guardrails
+//
+// Only the fields given change, at every depth. A list is replaced whole, and null restores its default. The API server takes up to a second to act on a change that it holds. System admins only.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /guardrails (the `UpdateGuardrails` operationId).
+func (c *ClientWithResponses) UpdateGuardrailsWithResponse(ctx context.Context, params *UpdateGuardrailsParams, body UpdateGuardrailsJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateGuardrailsResponse, error) {
+	rsp, err := c.UpdateGuardrails(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateGuardrailsResponse(rsp)
+}
+
+// ListRuleExamplesWithResponse List ready rules
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /guardrails/examples (the `ListRuleExamples` operationId).
+func (c *ClientWithResponses) ListRuleExamplesWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListRuleExamplesResponse, error) {
+	rsp, err := c.ListRuleExamples(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListRuleExamplesResponse(rsp)
+}
+
+// ListClusterRulesWithResponse List the rules for all teams
+//
+// For members of any team.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /guardrails/rules (the `ListClusterRules` operationId).
+func (c *ClientWithResponses) ListClusterRulesWithResponse(ctx context.Context, params *ListClusterRulesParams, reqEditors ...RequestEditorFn) (*ListClusterRulesResponse, error) {
+	rsp, err := c.ListClusterRules(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListClusterRulesResponse(rsp)
+}
+
+// CreateClusterRuleWithBodyWithResponse Add a rule for all teams
+//
+// The list of allowed resources does not bind it. System admins only.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /guardrails/rules (the `CreateClusterRule` operationId).
+func (c *ClientWithResponses) CreateClusterRuleWithBodyWithResponse(ctx context.Context, params *CreateClusterRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateClusterRuleResponse, error) {
+	rsp, err := c.CreateClusterRuleWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateClusterRuleResponse(rsp)
+}
+
+// CreateClusterRuleWithResponse Add a rule for all teams
+//
+// The list of allowed resources does not bind it. System admins only.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /guardrails/rules (the `CreateClusterRule` operationId).
+func (c *ClientWithResponses) CreateClusterRuleWithResponse(ctx context.Context, params *CreateClusterRuleParams, body CreateClusterRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateClusterRuleResponse, error) {
+	rsp, err := c.CreateClusterRule(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateClusterRuleResponse(rsp)
+}
+
+// DeleteClusterRuleWithResponse Delete a rule for all teams
+//
+// System admins only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /guardrails/rules/{name} (the `DeleteClusterRule` operationId).
+func (c *ClientWithResponses) DeleteClusterRuleWithResponse(ctx context.Context, name RuleName, params *DeleteClusterRuleParams, reqEditors ...RequestEditorFn) (*DeleteClusterRuleResponse, error) {
+	rsp, err := c.DeleteClusterRule(ctx, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteClusterRuleResponse(rsp)
+}
+
+// GetClusterRuleWithResponse Read a rule for all teams
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /guardrails/rules/{name} (the `GetClusterRule` operationId).
+func (c *ClientWithResponses) GetClusterRuleWithResponse(ctx context.Context, name RuleName, reqEditors ...RequestEditorFn) (*GetClusterRuleResponse, error) {
+	rsp, err := c.GetClusterRule(ctx, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetClusterRuleResponse(rsp)
+}
+
+// UpdateClusterRuleWithBodyWithResponse Change a rule for all teams
+//
+// System admins only.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /guardrails/rules/{name} (the `UpdateClusterRule` operationId).
+func (c *ClientWithResponses) UpdateClusterRuleWithBodyWithResponse(ctx context.Context, name RuleName, params *UpdateClusterRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateClusterRuleResponse, error) {
+	rsp, err := c.UpdateClusterRuleWithBody(ctx, name, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateClusterRuleResponse(rsp)
+}
+
+// UpdateClusterRuleWithResponse Change a rule for all teams
+//
+// System admins only.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /guardrails/rules/{name} (the `UpdateClusterRule` operationId).
+func (c *ClientWithResponses) UpdateClusterRuleWithResponse(ctx context.Context, name RuleName, params *UpdateClusterRuleParams, body UpdateClusterRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateClusterRuleResponse, error) {
+	rsp, err := c.UpdateClusterRule(ctx, name, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateClusterRuleResponse(rsp)
+}
+
+// TryRuleWithBodyWithResponse Try a rule on manifests
+//
+// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /guardrails/try (the `TryRule` operationId).
+func (c *ClientWithResponses) TryRuleWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*TryRuleResponse, error) {
+	rsp, err := c.TryRuleWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseTryRuleResponse(rsp)
+}
+
+// TryRuleWithResponse Try a rule on manifests
+//
+// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /guardrails/try (the `TryRule` operationId).
+func (c *ClientWithResponses) TryRuleWithResponse(ctx context.Context, body TryRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*TryRuleResponse, error) {
+	rsp, err := c.TryRule(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseTryRuleResponse(rsp)
 }
 
 // GetMeWithResponse Read who is signed in
@@ -12069,6 +15200,107 @@ func (c *ClientWithResponses) ListTeamPoliciesWithResponse(ctx context.Context, 
 	return ParseListTeamPoliciesResponse(rsp)
 }
 
+// ListRulesWithResponse List a team's rules
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /teams/{team}/rules (the `ListRules` operationId).
+func (c *ClientWithResponses) ListRulesWithResponse(ctx context.Context, team TeamName, params *ListRulesParams, reqEditors ...RequestEditorFn) (*ListRulesResponse, error) {
+	rsp, err := c.ListRules(ctx, team, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListRulesResponse(rsp)
+}
+
+// CreateRuleWithBodyWithResponse Add a team's rule
+//
+// A rule that names a resource which is not allowed is stored as `rejected`. For the team's admins.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /teams/{team}/rules (the `CreateRule` operationId).
+func (c *ClientWithResponses) CreateRuleWithBodyWithResponse(ctx context.Context, team TeamName, params *CreateRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateRuleResponse, error) {
+	rsp, err := c.CreateRuleWithBody(ctx, team, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateRuleResponse(rsp)
+}
+
+// CreateRuleWithResponse Add a team's rule
+//
+// A rule that names a resource which is not allowed is stored as `rejected`. For the team's admins.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /teams/{team}/rules (the `CreateRule` operationId).
+func (c *ClientWithResponses) CreateRuleWithResponse(ctx context.Context, team TeamName, params *CreateRuleParams, body CreateRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateRuleResponse, error) {
+	rsp, err := c.CreateRule(ctx, team, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateRuleResponse(rsp)
+}
+
+// DeleteRuleWithResponse Delete a team's rule
+//
+// For the team's admins.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /teams/{team}/rules/{name} (the `DeleteRule` operationId).
+func (c *ClientWithResponses) DeleteRuleWithResponse(ctx context.Context, team TeamName, name RuleName, params *DeleteRuleParams, reqEditors ...RequestEditorFn) (*DeleteRuleResponse, error) {
+	rsp, err := c.DeleteRule(ctx, team, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteRuleResponse(rsp)
+}
+
+// GetRuleWithResponse Read a team's rule
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /teams/{team}/rules/{name} (the `GetRule` operationId).
+func (c *ClientWithResponses) GetRuleWithResponse(ctx context.Context, team TeamName, name RuleName, reqEditors ...RequestEditorFn) (*GetRuleResponse, error) {
+	rsp, err := c.GetRule(ctx, team, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetRuleResponse(rsp)
+}
+
+// UpdateRuleWithBodyWithResponse Change a team's rule
+//
+// For the team's admins.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /teams/{team}/rules/{name} (the `UpdateRule` operationId).
+func (c *ClientWithResponses) UpdateRuleWithBodyWithResponse(ctx context.Context, team TeamName, name RuleName, params *UpdateRuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateRuleResponse, error) {
+	rsp, err := c.UpdateRuleWithBody(ctx, team, name, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateRuleResponse(rsp)
+}
+
+// UpdateRuleWithResponse Change a team's rule
+//
+// For the team's admins.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /teams/{team}/rules/{name} (the `UpdateRule` operationId).
+func (c *ClientWithResponses) UpdateRuleWithResponse(ctx context.Context, team TeamName, name RuleName, params *UpdateRuleParams, body UpdateRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateRuleResponse, error) {
+	rsp, err := c.UpdateRule(ctx, team, name, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateRuleResponse(rsp)
+}
+
 // ListServicesWithResponse List a team's services
 //
 // Kubernetes Services are listed whether or not they have a record.
@@ -12420,6 +15652,446 @@ func ParseListServiceNamesResponse(rsp *http.Response) (*ListServiceNamesRespons
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest NameList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetGuardrailsResponse parses an HTTP response from a GetGuardrailsWithResponse call
+func ParseGetGuardrailsResponse(rsp *http.Response) (*GetGuardrailsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetGuardrailsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest GuardrailsReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers GetGuardrailsResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseUpdateGuardrailsResponse parses an HTTP response from a UpdateGuardrailsWithResponse call
+func ParseUpdateGuardrailsResponse(rsp *http.Response) (*UpdateGuardrailsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UpdateGuardrailsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest GuardrailsReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest GuardrailsReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers UpdateGuardrailsResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 202:
+		var headers UpdateGuardrailsResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseListRuleExamplesResponse parses an HTTP response from a ListRuleExamplesWithResponse call
+func ParseListRuleExamplesResponse(rsp *http.Response) (*ListRuleExamplesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListRuleExamplesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RuleExamples
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListClusterRulesResponse parses an HTTP response from a ListClusterRulesWithResponse call
+func ParseListClusterRulesResponse(rsp *http.Response) (*ListClusterRulesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListClusterRulesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RuleList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateClusterRuleResponse parses an HTTP response from a CreateClusterRuleWithResponse call
+func ParseCreateClusterRuleResponse(rsp *http.Response) (*CreateClusterRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateClusterRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers CreateClusterRuleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 201:
+		var headers CreateClusterRuleResponse201Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers201 = &headers
+	case rsp.StatusCode == 202:
+		var headers CreateClusterRuleResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseDeleteClusterRuleResponse parses an HTTP response from a DeleteClusterRuleWithResponse call
+func ParseDeleteClusterRuleResponse(rsp *http.Response) (*DeleteClusterRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteClusterRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetClusterRuleResponse parses an HTTP response from a GetClusterRuleWithResponse call
+func ParseGetClusterRuleResponse(rsp *http.Response) (*GetClusterRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetClusterRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers GetClusterRuleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseUpdateClusterRuleResponse parses an HTTP response from a UpdateClusterRuleWithResponse call
+func ParseUpdateClusterRuleResponse(rsp *http.Response) (*UpdateClusterRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UpdateClusterRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers UpdateClusterRuleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 202:
+		var headers UpdateClusterRuleResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseTryRuleResponse parses an HTTP response from a TryRuleWithResponse call
+func ParseTryRuleResponse(rsp *http.Response) (*TryRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &TryRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest TrialResult
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -14152,6 +17824,271 @@ func ParseListTeamPoliciesResponse(rsp *http.Response) (*ListTeamPoliciesRespons
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
+	}
+
+	return response, nil
+}
+
+// ParseListRulesResponse parses an HTTP response from a ListRulesWithResponse call
+func ParseListRulesResponse(rsp *http.Response) (*ListRulesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListRulesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RuleList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateRuleResponse parses an HTTP response from a CreateRuleWithResponse call
+func ParseCreateRuleResponse(rsp *http.Response) (*CreateRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers CreateRuleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 201:
+		var headers CreateRuleResponse201Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers201 = &headers
+	case rsp.StatusCode == 202:
+		var headers CreateRuleResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseDeleteRuleResponse parses an HTTP response from a DeleteRuleWithResponse call
+func ParseDeleteRuleResponse(rsp *http.Response) (*DeleteRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetRuleResponse parses an HTTP response from a GetRuleWithResponse call
+func ParseGetRuleResponse(rsp *http.Response) (*GetRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers GetRuleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseUpdateRuleResponse parses an HTTP response from a UpdateRuleWithResponse call
+func ParseUpdateRuleResponse(rsp *http.Response) (*UpdateRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UpdateRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest RuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers UpdateRuleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 202:
+		var headers UpdateRuleResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
 	}
 
 	return response, nil

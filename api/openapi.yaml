@@ -29,6 +29,7 @@ tags:
   - {name: Sync, description: Whether the cluster equals the records.}
   - {name: Diagnosis, description: 'Why a connection fails, and what needs attention.'}
   - {name: Preview, description: What isolation would do to real traffic.}
+  - {name: Guardrails, description: Writes that the API server refuses.}
   - {name: Config, description: The records as a file.}
   - {name: Audit, description: Who changed what.}
   - {name: Tokens, description: Credentials for programs.}
@@ -290,6 +291,89 @@ paths:
       operationId: deleteMember
       tags: [Members]
       summary: Remove a member
+      description: >-
+        For the team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /teams/{team}/rules:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+    get:
+      operationId: listRules
+      tags: [Guardrails]
+      summary: List a team's rules
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+      responses:
+        '200':
+          description: A page of rules, by name.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/RuleList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createRule
+      tags: [Guardrails]
+      summary: Add a team's rule
+      description: >-
+        A rule that names a resource which is not allowed is stored as `rejected`. For the team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewRule'}
+      responses:
+        '201': {$ref: '#/components/responses/RuleReply'}
+        '200': {$ref: '#/components/responses/RuleReply'}
+        '202': {$ref: '#/components/responses/RuleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /teams/{team}/rules/{name}:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+      - $ref: '#/components/parameters/RuleName'
+    get:
+      operationId: getRule
+      tags: [Guardrails]
+      summary: Read a team's rule
+      responses:
+        '200': {$ref: '#/components/responses/RuleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      operationId: updateRule
+      tags: [Guardrails]
+      summary: Change a team's rule
+      description: >-
+        For the team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/RulePatch'}
+      responses:
+        '200': {$ref: '#/components/responses/RuleReply'}
+        '202': {$ref: '#/components/responses/RuleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteRule
+      tags: [Guardrails]
+      summary: Delete a team's rule
       description: >-
         For the team's admins.
       parameters:
@@ -834,6 +918,153 @@ paths:
               schema: {$ref: '#/components/schemas/Accepted'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /guardrails:
+    get:
+      operationId: getGuardrails
+      tags: [Guardrails]
+      summary: Read the guardrails
+      description: >-
+        Members are not told who is exempt.
+      responses:
+        '200': {$ref: '#/components/responses/GuardrailsReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      operationId: updateGuardrails
+      tags: [Guardrails]
+      summary: Change the guardrails
+      description: >-
+        Only the fields given change, at every depth. A list is replaced whole, and null restores its default.
+        The API server takes up to a second to act on a change that it holds. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/GuardrailsPatch'}
+      responses:
+        '200': {$ref: '#/components/responses/GuardrailsReply'}
+        '202': {$ref: '#/components/responses/GuardrailsReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /guardrails/rules:
+    get:
+      operationId: listClusterRules
+      tags: [Guardrails]
+      summary: List the rules for all teams
+      description: >-
+        For members of any team.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+      responses:
+        '200':
+          description: A page of rules, by name.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/RuleList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createClusterRule
+      tags: [Guardrails]
+      summary: Add a rule for all teams
+      description: >-
+        The list of allowed resources does not bind it. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewRule'}
+      responses:
+        '201': {$ref: '#/components/responses/RuleReply'}
+        '200': {$ref: '#/components/responses/RuleReply'}
+        '202': {$ref: '#/components/responses/RuleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /guardrails/rules/{name}:
+    parameters:
+      - $ref: '#/components/parameters/RuleName'
+    get:
+      operationId: getClusterRule
+      tags: [Guardrails]
+      summary: Read a rule for all teams
+      responses:
+        '200': {$ref: '#/components/responses/RuleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      operationId: updateClusterRule
+      tags: [Guardrails]
+      summary: Change a rule for all teams
+      description: >-
+        System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/RulePatch'}
+      responses:
+        '200': {$ref: '#/components/responses/RuleReply'}
+        '202': {$ref: '#/components/responses/RuleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteClusterRule
+      tags: [Guardrails]
+      summary: Delete a rule for all teams
+      description: >-
+        System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /guardrails/examples:
+    get:
+      operationId: listRuleExamples
+      tags: [Guardrails]
+      summary: List ready rules
+      responses:
+        '200':
+          description: Rules that can be saved as they are.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/RuleExamples'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /guardrails/try:
+    post:
+      operationId: tryRule
+      tags: [Guardrails]
+      summary: Try a rule on manifests
+      description: >-
+        Evaluates each object as a create, as it is written: the API server's defaults are not
+        filled in. It changes nothing. For members of the team.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Trial'}
+      responses:
+        '200':
+          description: A verdict on each object.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/TrialResult'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /config:
     get:
       operationId: exportConfig
@@ -1063,6 +1294,7 @@ components:
   parameters:
     TeamName: {name: team, in: path, required: true, schema: {type: string}}
     ServiceName: {name: name, in: path, required: true, schema: {type: string}}
+    RuleName: {name: name, in: path, required: true, schema: {type: string}}
     NamespaceName: {name: namespace, in: path, required: true, schema: {type: string}}
     ID: {name: id, in: path, required: true, schema: {type: string}}
     ServiceNamespace:
@@ -1183,6 +1415,20 @@ components:
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Settings'}
+    GuardrailsReply:
+      description: The guardrails.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Guardrails'}
+    RuleReply:
+      description: The rule.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Rule'}
     ExceptionReply:
       description: The exception.
       headers:
@@ -1963,9 +2209,224 @@ components:
           items: {$ref: '#/components/schemas/Manifest'}
         warnings: {$ref: '#/components/schemas/Warnings'}
 
+    Mode:
+      type: string
+      description: '`warn` admits the write, warns the writer and notes it in the API server''s audit log.'
+      enum: ['off', warn, deny]
+    ProtectIsolation:
+      type: object
+      additionalProperties: false
+      description: Keeps tenants from editing Bulkhead's objects and labels, and from opening an isolated namespace.
+      properties:
+        mode: {$ref: '#/components/schemas/Mode'}
+    ServiceAddresses:
+      type: object
+      additionalProperties: false
+      description: Keeps tenants from choosing a Service's load balancer address.
+      properties:
+        mode: {$ref: '#/components/schemas/Mode'}
+        namespace_selector:
+          type: object
+          nullable: true
+          description: Null is the teams' namespaces, and `{}` is all.
+          allOf:
+            - $ref: '#/components/schemas/LabelSelector'
+        annotations:
+          type: array
+          nullable: true
+          description: The guarded annotations. The default is MetalLBs.
+          items: {type: string}
+        fields:
+          type: array
+          nullable: true
+          description: Of `spec.loadBalancerIP` and `spec.externalIPs`, those that are guarded.
+          items: {type: string}
+        claim_annotation: {type: string, nullable: true, description: What a denial points to in their place.}
+        driver_service_account: {type: string, nullable: true, description: '`namespace/name` of an account that is always exempt, or empty for none.'}
+        allowed_usernames:
+          type: array
+          nullable: true
+          items: {type: string}
+        allowed_groups:
+          type: array
+          nullable: true
+          items: {type: string}
+    LabelSelector:
+      type: object
+      additionalProperties: false
+      properties:
+        match_labels:
+          type: object
+          additionalProperties: {type: string}
+        match_expressions:
+          type: array
+          items: {$ref: '#/components/schemas/LabelRequirement'}
+    LabelRequirement:
+      type: object
+      additionalProperties: false
+      required: [key, operator]
+      properties:
+        key: {type: string}
+        operator: {type: string, description: 'In, NotIn, Exists or DoesNotExist.'}
+        values:
+          type: array
+          items: {type: string}
+    TeamRules:
+      type: object
+      additionalProperties: false
+      description: The mode caps that of every rule, those for all teams included.
+      properties:
+        mode: {$ref: '#/components/schemas/Mode'}
+        allowed_resources:
+          type: array
+          nullable: true
+          description: What teams' rules may name. Entries with a wildcard or a subresource are skipped with a warning.
+          items: {type: string}
+    Principals:
+      type: object
+      additionalProperties: false
+      description: Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb.
+      properties:
+        usernames:
+          type: array
+          nullable: true
+          items: {type: string}
+        groups:
+          type: array
+          nullable: true
+          items: {type: string}
+    GuardrailsPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        protect_isolation: {$ref: '#/components/schemas/ProtectIsolation'}
+        service_addresses: {$ref: '#/components/schemas/ServiceAddresses'}
+        team_rules: {$ref: '#/components/schemas/TeamRules'}
+        exempt: {$ref: '#/components/schemas/Principals'}
+        never_exempt: {$ref: '#/components/schemas/Principals'}
+        contact: {type: string, nullable: true, description: 'Ends each denial, such as the address of this page or a channel.'}
+    Guardrails:
+      type: object
+      required: [available, protect_isolation, service_addresses, team_rules, revision]
+      properties:
+        available: {type: boolean, description: 'The cluster has ValidatingAdmissionPolicy, and Bulkhead may use it.'}
+        unavailable_reason: {type: string}
+        protect_isolation: {$ref: '#/components/schemas/ProtectIsolation'}
+        service_addresses: {$ref: '#/components/schemas/ServiceAddresses'}
+        team_rules: {$ref: '#/components/schemas/TeamRules'}
+        exempt: {$ref: '#/components/schemas/Principals'}
+        never_exempt: {$ref: '#/components/schemas/Principals'}
+        contact: {type: string, nullable: true, description: 'Ends each denial, such as the address of this page or a channel.'}
+        revision: {$ref: '#/components/schemas/Revision'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    NewRule:
+      type: object
+      additionalProperties: false
+      description: The default mode is `deny`.
+      required: [name, resources]
+      properties:
+        name: {type: string}
+        resources:
+          type: array
+          description: As kubectl names them, such as `pods`, `deployments.apps` or `deployments.apps/scale`.
+          x-omitempty: false # an empty list is not an absent one
+          x-omitzero: true
+          items: {type: string}
+        expression: {type: string, description: 'CEL that must be true of each create and update. It sees `object`, `oldObject`, `request` and `namespaceObject`.'}
+        message: {type: string, description: What a refused writer is told.}
+        mode: {$ref: '#/components/schemas/Mode'}
+    RulePatch:
+      type: object
+      additionalProperties: false
+      properties:
+        resources:
+          type: array
+          description: As kubectl names them, such as `pods`, `deployments.apps` or `deployments.apps/scale`.
+          x-omitempty: false # an empty list is not an absent one
+          x-omitzero: true
+          items: {type: string}
+        expression: {type: string, x-go-type-skip-optional-pointer: false, description: 'CEL that must be true of each create and update. It sees `object`, `oldObject`, `request` and `namespaceObject`.'}
+        message: {type: string, x-go-type-skip-optional-pointer: false, description: What a refused writer is told.}
+        mode: {$ref: '#/components/schemas/Mode'}
+    Rule:
+      type: object
+      required: [name, resources, expression, message, mode, status, conditions, type_warnings, revision, created_at, updated_at]
+      properties:
+        team: {type: string, description: Left out for a rule for all teams.}
+        name: {type: string}
+        resources:
+          type: array
+          items: {type: string}
+        expression: {type: string}
+        message: {type: string}
+        mode: {$ref: '#/components/schemas/Mode'}
+        status:
+          type: string
+          description: '`rejected` names a resource that is not allowed. `inactive` is switched off, or the guardrails are unavailable.'
+          enum: [active, rejected, inactive]
+        conditions:
+          type: array
+          items: {$ref: '#/components/schemas/Condition'}
+        type_warnings:
+          type: array
+          description: What the cluster's type check found, some seconds after a change. A field that does not exist denies every write.
+          items: {type: string}
+        applied_by: {$ref: '#/components/schemas/AppliedBy'}
+        revision: {$ref: '#/components/schemas/Revision'}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    Condition:
+      type: object
+      required: [type, status, reason, message]
+      properties:
+        type: {type: string, example: PolicyActive}
+        status: {type: string, enum: ['True', 'False']}
+        reason: {type: string}
+        message: {type: string}
+    RuleExamples:
+      type: object
+      required: [items]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/NewRule'}
+    Trial:
+      type: object
+      additionalProperties: false
+      required: [expression, manifest]
+      properties:
+        team: {type: string, description: Its namespace stands in where a manifest names none. Members must give it.}
+        resources:
+          type: array
+          description: If given, other kinds of object are skipped.
+          items: {type: string}
+        expression: {type: string}
+        manifest: {type: string, description: 'YAML or JSON, with at most 20 objects.'}
+    TrialResult:
+      type: object
+      required: [items]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/TrialVerdict'}
+    TrialVerdict:
+      type: object
+      required: [kind, name, verdict]
+      properties:
+        kind: {type: string}
+        name: {type: string}
+        verdict:
+          type: string
+          description: An `error` denies the write too.
+          enum: [admitted, denied, error, skipped]
+        message: {type: string}
+
     AuditKind:
       type: string
-      enum: [team, retired_namespace, service, member, exception, settings, install, token, flows]
+      enum: [team, retired_namespace, service, member, exception, settings, install, token, flows, guardrails, rule]
     AuditEntry:
       type: object
       required: [id, revision, at, actor, action, kind, object, teams, before, after]
@@ -2109,6 +2570,14 @@ components:
           items: {$ref: '#/components/schemas/Finding'}
         next_cursor: {$ref: '#/components/schemas/NextCursor'}
         warnings: {$ref: '#/components/schemas/Warnings'}
+    RuleList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Rule'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
     AuditList:
       type: object
       required: [items, next_cursor]

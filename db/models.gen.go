@@ -53,6 +53,14 @@ type FlowImport struct {
 	ImportedBy     string
 }
 
+type Guardrail struct {
+	Singleton bool
+	Document  []byte
+	Revision  int64
+	CreatedAt time.Time
+	UpdatedAt time.Time
+}
+
 type Head struct {
 	Singleton bool
 	Revision  int64
@@ -124,6 +132,20 @@ type Revision struct {
 	Revision int64
 	Token    string
 	Changed  []string
+}
+
+type Rule struct {
+	ID         string
+	Team       *string
+	Name       string
+	Resources  []string
+	Expression string
+	Message    string
+	Mode       string
+	AppliedBy  string
+	Revision   int64
+	CreatedAt  time.Time
+	UpdatedAt  time.Time
 }
 
 type Service struct {

@@ -41,6 +41,7 @@ type Cluster struct {
 	policies   *feed[networkingv1.NetworkPolicy, networkingv1.NetworkPolicy]
 	bindings   *feed[rbacv1.RoleBinding, rbacv1.RoleBinding]
 	roles      *feed[rbacv1.ClusterRole, rbacv1.ClusterRole]
+	admission  *admission
 	feeds      []source
 }
 
@@ -84,8 +85,9 @@ func New(config *rest.Config, o Options) (*Cluster, error) {
 		services:   newFeed(core, "services", &f.Services, facts.TrimService),
 		slices:     newFeed(client.DiscoveryV1().RESTClient(), "endpointslices", &f.Slices, facts.TrimSlice),
 		policies:   newFeed(client.NetworkingV1().RESTClient(), "networkpolicies", &f.Policies, facts.TrimPolicy),
+		admission:  newAdmission(client, f),
 	}
-	c.feeds = []source{c.namespaces, c.services, c.slices, c.policies, newFeed(core, "nodes", &f.Nodes, facts.TrimNode)}
+	c.feeds = []source{c.namespaces, c.services, c.slices, c.policies, newFeed(core, "nodes", &f.Nodes, facts.TrimNode), c.admission}
 	if o.RBAC != nil {
 		c.bindings = newFeed(client.RbacV1().RESTClient(), "rolebindings", &f.Bindings, facts.TrimBinding)
 		c.feeds = append(c.feeds, c.bindings)
@@ -150,7 +152,11 @@ func (c *Cluster) RefreshKept(ctx context.Context, namespace string) error {
 		_, err := c.roles.list(ctx, "", "")
 		return err
 	}
-	_, err := c.policies.list(ctx, namespace, "")
+	if render.IsAdmissionScope(namespace) {
+		_, err := c.admission.list(ctx, "", "")
+		return err
+	}
+	err := c.RefreshPolicies(ctx, namespace)
 	if err == nil && c.bindings != nil {
 		_, err = c.bindings.list(ctx, namespace, "")
 	}

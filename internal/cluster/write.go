@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -36,6 +37,10 @@ func (c *Cluster) Write(ctx context.Context, before, after render.Object) (rende
 		return write(ctx, c.client.RbacV1().RoleBindings(o.Namespace), c.bindings, before, after)
 	case *rbacv1.ClusterRole:
 		return write(ctx, c.client.RbacV1().ClusterRoles(), c.roles, before, after)
+	case *admissionv1.ValidatingAdmissionPolicy:
+		return write(ctx, c.client.AdmissionregistrationV1().ValidatingAdmissionPolicies(), c.admission.policies, before, after)
+	case *admissionv1.ValidatingAdmissionPolicyBinding:
+		return write(ctx, c.client.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings(), c.admission.bindings, before, after)
 	default:
 		return nil, fmt.Errorf("cannot write a %T", o)
 	}

@@ -5,6 +5,7 @@ package facts
 import (
 	"net/netip"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -17,9 +18,13 @@ type Facts struct {
 	Slices     Table[Slice]
 	Policies   Table[networkingv1.NetworkPolicy]
 	Nodes      Table[Node]
-	// Of these two, only what may be Bulkhead's is kept.
-	Bindings     Table[rbacv1.RoleBinding]
-	ClusterRoles Table[rbacv1.ClusterRole]
+	// Of these four, only what may be Bulkhead's is kept.
+	Bindings          Table[rbacv1.RoleBinding]
+	ClusterRoles      Table[rbacv1.ClusterRole]
+	AdmissionPolicies Table[admissionv1.ValidatingAdmissionPolicy]
+	AdmissionBindings Table[admissionv1.ValidatingAdmissionPolicyBinding]
+	// AdmissionState has one row, with an empty name.
+	AdmissionState Table[Admission]
 }
 
 // Service is a Kubernetes Service.

@@ -40,7 +40,6 @@ type Config struct {
 // server implements StrictServerInterface.
 type server struct {
 	Config
-	unserved
 	spec      *openapi3.T
 	crossSite *http.CrossOriginProtection
 }

@@ -70,3 +70,11 @@ func settingsReply(v api.Settings) SettingsReplyJSONResponse {
 func exceptionReply(v api.Exception) ExceptionReplyJSONResponse {
 	return ExceptionReplyJSONResponse{v, ExceptionReplyResponseHeaders{ETag: etag(v.Revision)}}
 }
+
+func guardrailsReply(v api.Guardrails) GuardrailsReplyJSONResponse {
+	return GuardrailsReplyJSONResponse{v, GuardrailsReplyResponseHeaders{ETag: etag(v.Revision)}}
+}
+
+func ruleReply(v api.Rule) RuleReplyJSONResponse {
+	return RuleReplyJSONResponse{v, RuleReplyResponseHeaders{ETag: etag(v.Revision)}}
+}

@@ -3,6 +3,7 @@ package manager
 import (
 	"cmp"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -39,5 +40,12 @@ func (m *Manager) watchFacts() {
 		m.queue.hurry(cmp.Or(after, before).Namespace)
 	})
 	f.ClusterRoles.OnChange(func(_, _ *rbacv1.ClusterRole) { m.queue.hurry(render.ClusterScope) })
+	f.AdmissionPolicies.OnChange(func(before, after *admissionv1.ValidatingAdmissionPolicy) {
+		m.queue.hurry(render.AdmissionScopeOf(cmp.Or(after, before).Name))
+	})
+	f.AdmissionBindings.OnChange(func(before, after *admissionv1.ValidatingAdmissionPolicyBinding) {
+		m.queue.hurry(render.AdmissionScopeOf(cmp.Or(after, before).Name))
+	})
+	f.AdmissionState.OnChange(func(_, _ *facts.Admission) { m.queue.addAll(view().AdmissionScopes()) })
 	f.Nodes.OnChange(func(_, _ *facts.Node) { m.queue.addAll(view().OnNodes()) })
 }

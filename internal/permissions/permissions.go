@@ -22,6 +22,8 @@ const (
 	TeamRoles Feature = "teamRoles"
 	// ConfigMapScan only adds to the workload scan, which goes on without it.
 	ConfigMapScan Feature = "configMapScan"
+	// Guardrails are reported as unavailable without their permission.
+	Guardrails Feature = "guardrails"
 )
 
 // Permission is one RBAC rule.
@@ -72,6 +74,9 @@ func all() []Permission {
 		{Core, everywhere, rule(read, "crd.projectcalico.org", list{"networkpolicies", "globalnetworkpolicies"}), foreign},
 		{Core, everywhere, rule(read, "crd.antrea.io", list{"networkpolicies", "clusternetworkpolicies"}), foreign},
 		{ConfigMapScan, everywhere, rule(read, "", list{"configmaps"}), "scan the ConfigMaps of workloads too"},
+
+		{Guardrails, everywhere, rule(keep, "admissionregistration.k8s.io", list{"validatingadmissionpolicies", "validatingadmissionpolicybindings"}), "keep the guardrails equal to the records"},
+		{Guardrails, everywhere, rule(list{"bypass"}, "bulkhead.dev", list{"guardrails"}), "pass guardrails that were written under another identity"},
 
 		// RBAC cannot limit a create to a name.
 		{Core, home, rule(list{"create"}, "coordination.k8s.io", list{"leases"}), "elect a leader"},

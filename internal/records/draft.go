@@ -82,6 +82,7 @@ func (d *Draft) Remove(r Record) {
 		}
 		removeAll(d, d.Touching(r.Name, ""))
 		removeAll(d, d.MembersOf(r.Name, ""))
+		removeAll(d, d.RulesOf(r.Name, ""))
 	case *Service:
 		removeAll(d, d.Into(Target{Team: r.Team, Namespace: r.Namespace, Service: r.Name}))
 		removeAll(d, d.FromService(r.Namespace, r.Name))

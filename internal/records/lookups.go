@@ -8,6 +8,20 @@ func (s *Snapshot) Install() *Install { return get[*Install](s, KindInstall, "")
 // Settings returns the cluster-wide settings.
 func (s *Snapshot) Settings() *Settings { return get[*Settings](s, KindSettings, "") }
 
+// Guardrails returns the guardrails' settings.
+func (s *Snapshot) Guardrails() *Guardrails { return get[*Guardrails](s, KindGuardrails, "") }
+
+// Rule returns a team's rule, or with "" one for all teams, or nil.
+func (s *Snapshot) Rule(team, name string) *Rule { return get[*Rule](s, KindRule, team+"/"+name) }
+
+// RulesOf yields a team's rules, or with "" those for all teams, whose name sorts after the given one.
+func (s *Snapshot) RulesOf(team, after string) iter.Seq[*Rule] {
+	return scan[*Rule](s.table(KindRule), team+"/", after)
+}
+
+// Rules yields every rule.
+func (s *Snapshot) Rules() iter.Seq[*Rule] { return scan[*Rule](s.table(KindRule), "", "") }
+
 // Team returns the team of that name, or nil.
 func (s *Snapshot) Team(name string) *Team { return get[*Team](s, KindTeam, name) }
 
@@ -146,6 +160,10 @@ func (s *Snapshot) TeamsOf(r Record) []string {
 		return []string{r.Team}
 	case *Member:
 		return []string{r.Team}
+	case *Rule:
+		if r.Team != "" {
+			return []string{r.Team}
+		}
 	case *Exception:
 		if r.Source.Team != "" {
 			return []string{r.Target.Team, r.Source.Team}

@@ -10,20 +10,22 @@ type Kind string
 
 // The kinds of record.
 const (
-	KindInstall   Kind = "install"
-	KindSettings  Kind = "settings"
-	KindTeam      Kind = "team"
-	KindRetired   Kind = "retired_namespace"
-	KindService   Kind = "service"
-	KindException Kind = "exception"
-	KindMember    Kind = "member"
+	KindInstall    Kind = "install"
+	KindSettings   Kind = "settings"
+	KindTeam       Kind = "team"
+	KindRetired    Kind = "retired_namespace"
+	KindService    Kind = "service"
+	KindException  Kind = "exception"
+	KindMember     Kind = "member"
+	KindGuardrails Kind = "guardrails"
+	KindRule       Kind = "rule"
 )
 
-const kinds = 7
+const kinds = 9
 
 // Kinds lists the kinds so that a record refers only to those of earlier ones.
 func Kinds() [kinds]Kind {
-	return [...]Kind{KindInstall, KindSettings, KindTeam, KindRetired, KindMember, KindService, KindException}
+	return [...]Kind{KindInstall, KindSettings, KindGuardrails, KindTeam, KindRetired, KindMember, KindRule, KindService, KindException}
 }
 
 // Key identifies one record. Singletons have an empty ID.
@@ -64,6 +66,8 @@ func AppliedBy(r Record) string {
 		return r.AppliedBy
 	case *Exception:
 		return r.AppliedBy
+	case *Rule:
+		return r.AppliedBy
 	}
 	return ""
 }
@@ -79,6 +83,10 @@ const (
 	MaxExceptionsPerTarget = 500
 	MaxRequestsPerTeam     = 100
 	MaxMembersPerTeam      = 1_000
+	MaxRulesPerTeam        = 20
+	MaxResourcesPerRule    = 20
+	MaxExpression          = 4_096
+	MaxGuardrailEntries    = 100
 	MaxPorts               = 100
 	MaxSelectorLabels      = 20
 	MaxPlatformNamespaces  = 500

@@ -15,6 +15,10 @@ func InOrder(live, want Object) bool {
 	switch l := live.(type) {
 	case *policy:
 		same = sameWire(&l.Spec, &want.(*policy).Spec)
+	case *admissionPolicy:
+		same = sameWire(&l.Spec, &want.(*admissionPolicy).Spec)
+	case *admissionBinding:
+		same = sameWire(&l.Spec, &want.(*admissionBinding).Spec)
 	case *rbacv1.RoleBinding:
 		w := want.(*rbacv1.RoleBinding)
 		same = l.RoleRef == w.RoleRef && slices.Equal(l.Subjects, w.Subjects)
@@ -51,6 +55,20 @@ func contains(all, some map[string]string) bool {
 		}
 	}
 	return true
+}
+
+// converging returns the step, if any, that makes live, which may be nil, say what want says.
+func converging[T any, P interface {
+	*T
+	Object
+}](live, want P) []Step {
+	switch {
+	case live == nil:
+		return []Step{{After: want}}
+	case !InOrder(live, want):
+		return []Step{update(live, want)}
+	}
+	return nil
 }
 
 // update returns the step that makes live say what want says.

@@ -42,11 +42,15 @@ func (v View) About(r records.Record) []string {
 	case *records.Install:
 		return v.Everything()
 	case *records.Settings:
-		return v.managed()
+		return append(v.managed(), GuardScope)
+	case *records.Guardrails:
+		return v.AdmissionScopes()
+	case *records.Rule:
+		return []string{RulesScope(r.Team)}
 	case *records.Team:
-		return v.Admitting(r)
+		return append(v.Admitting(r), GuardScope)
 	case *records.Retired:
-		return []string{r.Name}
+		return []string{r.Name, GuardScope}
 	case *records.Service:
 		into := v.targets(v.Records.Into(records.Target{Team: r.Team, Namespace: r.Namespace, Service: r.Name}))
 		if len(r.Selector) > 0 {
@@ -61,9 +65,9 @@ func (v View) About(r records.Record) []string {
 	return nil
 }
 
-// Everything returns each namespace that exists or has a record, and the cluster scope.
+// Everything returns each namespace that exists or has a record, and the scopes of what has no namespace.
 func (v View) Everything() []string {
-	names := sets.New(v.managed()...).Insert(ClusterScope)
+	names := sets.New(v.managed()...).Insert(ClusterScope).Insert(v.AdmissionScopes()...)
 	for t := range v.Records.Teams("") {
 		for _, n := range t.Namespaces {
 			names.Insert(n.Name)

@@ -27,6 +27,8 @@ const (
 	KindException = "exception"
 	KindNodePort  = "node-port"
 	KindMembers   = "members"
+	KindGuardrail = "guardrail"
+	KindRule      = "rule"
 )
 
 // IsolationPolicy is the name of the policy that selects every pod.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -75,6 +76,10 @@ func KindOf(o Object) (kind, apiVersion string) {
 		return "RoleBinding", rbacv1.SchemeGroupVersion.String()
 	case *rbacv1.ClusterRole:
 		return "ClusterRole", rbacv1.SchemeGroupVersion.String()
+	case *admissionPolicy:
+		return "ValidatingAdmissionPolicy", admissionv1.SchemeGroupVersion.String()
+	case *admissionBinding:
+		return "ValidatingAdmissionPolicyBinding", admissionv1.SchemeGroupVersion.String()
 	}
 	return fmt.Sprintf("%T", o), ""
 }
@@ -102,6 +107,9 @@ const ClusterScope = ""
 func (v View) Plan(name string) Plan {
 	if name == ClusterScope {
 		return v.clusterPlan()
+	}
+	if IsAdmissionScope(name) {
+		return v.admissionPlan(name)
 	}
 	p := v.Place(name)
 	// Nothing can be created in a terminating namespace, and Kubernetes is removing the rest.

@@ -66,11 +66,7 @@ func (v View) clusterPlan() Plan {
 	roles := ClusterRoles()
 	plan := Plan{Wanted: fingerprint("", objects(roles))}
 	for _, want := range roles {
-		if live := v.Facts.ClusterRoles.Get("", want.Name); live == nil {
-			plan.Steps = append(plan.Steps, Step{After: want})
-		} else if !InOrder(live, want) {
-			plan.Steps = append(plan.Steps, update(live, want))
-		}
+		plan.Steps = append(plan.Steps, converging(v.Facts.ClusterRoles.Get("", want.Name), want)...)
 	}
 	return plan
 }

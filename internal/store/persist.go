@@ -67,6 +67,8 @@ func remove(ctx context.Context, q *db.Queries, c records.Change) error {
 		return q.DeleteService(ctx, db.DeleteServiceParams{Namespace: r.Namespace, Name: r.Name})
 	case *records.Member:
 		return q.DeleteMember(ctx, r.ID)
+	case *records.Rule:
+		return q.DeleteRule(ctx, r.Key().ID)
 	case *records.Exception:
 		return q.DeleteException(ctx, r.ID)
 	}
@@ -85,6 +87,13 @@ func put(ctx context.Context, q *db.Queries, c records.Change) error {
 		return q.PutSettings(ctx, db.PutSettingsParams{
 			IsolationEnabled: r.IsolationEnabled, NodePorts: string(r.NodePorts), PlatformNamespaces: r.PlatformNamespaces,
 			TeamAdminsApprove: r.TeamAdminsApprove, Revision: r.Revision, UpdatedAt: r.UpdatedAt,
+		})
+	case *records.Guardrails:
+		return q.PutGuardrails(ctx, db.PutGuardrailsParams{Document: toJSON(r), Revision: r.Revision, UpdatedAt: r.UpdatedAt})
+	case *records.Rule:
+		return q.PutRule(ctx, db.PutRuleParams{
+			ID: r.Key().ID, Team: orNull(r.Team), Name: r.Name, Resources: r.Resources, Expression: r.Expression, Message: r.Message,
+			Mode: string(r.Mode), AppliedBy: r.AppliedBy, Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
 		})
 	case *records.Team:
 		before, _ := c.Before.(*records.Team)

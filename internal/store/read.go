@@ -84,6 +84,16 @@ func readKind(ctx context.Context, q *db.Queries, kind records.Kind, ids []strin
 			PlatformNamespaces: r.PlatformNamespaces, TeamAdminsApprove: r.TeamAdminsApprove,
 			Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
 		}), err
+	case records.KindGuardrails:
+		r, err := q.GetGuardrails(ctx)
+		if err != nil {
+			return nil, err
+		}
+		g := records.DefaultGuardrails()
+		g.Meta = meta(r.Revision, r.CreatedAt, r.UpdatedAt)
+		return append(found, g), json.Unmarshal(r.Document, g)
+	case records.KindRule:
+		return readRows(ctx, ids, q.AllRules, q.SomeRules, ruleFrom, found)
 	case records.KindTeam:
 		return readTeams(ctx, q, ids, found)
 	case records.KindRetired:
@@ -158,6 +168,13 @@ func memberFrom(r db.TeamMember) (records.Record, error) {
 	return &records.Member{
 		ID: r.ID, Team: r.Team, Kind: records.MemberKind(r.Kind), Name: r.Name, Role: records.Role(r.Role), AppliedBy: r.AppliedBy,
 		Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
+	}, nil
+}
+
+func ruleFrom(r db.Rule) (records.Record, error) {
+	return &records.Rule{
+		Team: text(r.Team), Name: r.Name, Resources: r.Resources, Expression: r.Expression, Message: r.Message,
+		Mode: records.Mode(r.Mode), AppliedBy: r.AppliedBy, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
 	}, nil
 }
 

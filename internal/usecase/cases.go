@@ -5,6 +5,7 @@ package usecase
 
 import (
 	"context"
+	"path"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -102,8 +103,11 @@ func (s scope) anyTeam(name string) (*records.Team, error) {
 	return team, nil
 }
 
-// seesNamespace reports whether the caller may know what is in a namespace.
+// seesNamespace reports whether the caller may know what is in a namespace, or in another scope of the manager's.
 func (s scope) seesNamespace(name string) bool {
+	if render.IsAdmissionScope(name) {
+		return s.who.Admin || name == render.RulesScope(path.Base(name)) && s.can(records.Viewer, path.Base(name))
+	}
 	team := s.Place(name).Team
 	return s.who.Admin || team != nil && s.can(records.Viewer, team.Name)
 }

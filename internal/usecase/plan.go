@@ -3,6 +3,7 @@ package usecase
 import (
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
@@ -32,7 +33,7 @@ func (s scope) plan(before render.View, namespaces []string, changes []records.C
 			if plan.TotalChanges++; plan.TotalChanges <= maxPlanChanges {
 				kind, _ := render.KindOf(step.Object())
 				plan.Changes = append(plan.Changes, api.Change{
-					Action: api.ChangeAction(step.Action()), Kind: kind, Namespace: name, Name: step.Object().GetName(),
+					Action: api.ChangeAction(step.Action()), Kind: kind, Namespace: namespaceOf(name), Name: step.Object().GetName(),
 					Before: manifest(step.Before), After: manifest(step.After),
 				})
 			}
@@ -48,6 +49,14 @@ func (s scope) plan(before render.View, namespaces []string, changes []records.C
 	}
 	slices.Sort(plan.RemovedExceptions)
 	return plan
+}
+
+// namespaceOf returns "" for a scope of the manager's that is no namespace.
+func namespaceOf(scope string) string {
+	if render.IsAdmissionScope(scope) {
+		return ""
+	}
+	return scope
 }
 
 // lostAccess finds the namespaces that stop being platform, by adoption or by a new platform list.
@@ -79,6 +88,9 @@ func manifest(o render.Object) string {
 	kind, apiVersion := render.KindOf(o)
 	o = o.DeepCopyObject().(render.Object)
 	o.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(apiVersion, kind))
+	if policy, ok := o.(*admissionv1.ValidatingAdmissionPolicy); ok {
+		policy.Status = admissionv1.ValidatingAdmissionPolicyStatus{}
+	}
 	o.SetUID("")
 	o.SetResourceVersion("")
 	o.SetGeneration(0)

@@ -35,7 +35,7 @@ func (c *Cases) GetSync(ctx context.Context, who auth.Principal) (api.SyncStatus
 	}
 	for _, e := range status.Errors {
 		if s.seesNamespace(e.Namespace) {
-			shown.Errors = append(shown.Errors, api.SyncError{Namespace: e.Namespace, Message: e.Message})
+			shown.Errors = append(shown.Errors, api.SyncError{Namespace: namespaceOf(e.Namespace), Message: e.Message})
 		}
 	}
 	return shown, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
+	"github.com/bulkhead-dev/bulkhead/internal/rules"
 	"github.com/bulkhead-dev/bulkhead/internal/store"
 )
 
@@ -45,6 +46,8 @@ type change struct {
 	// listed holds the records that a file is about, changed or not.
 	listed   []records.Record
 	warnings []string
+	// compiler is made on first use.
+	compiler *rules.Compiler
 	// namespaces and services hold the namespaces whose facts the edit relied on.
 	namespaces, services sets.Set[string]
 }

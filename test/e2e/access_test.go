@@ -34,6 +34,8 @@ const (
 	shop     = "VEArS"
 )
 
+const aRule = `{"name": "new", "resources": ["pods"], "expression": "true"}`
+
 var access = map[string]struct{ who, body string }{
 	"listTeams":         {signedIn, ""},
 	"createTeam":        {"S", `{"name": "$new"}`},
@@ -76,6 +78,20 @@ var access = map[string]struct{ who, body string }{
 	"scanWorkloads":     {"S", ""},
 	"getPreview":        {"rS", ""},
 	"acceptSuggestions": {"S", `{"suggestions": []}`},
+	"getGuardrails":     {members, ""},
+	"updateGuardrails":  {"S", `{"contact": "x"}`},
+	"listRules":         {shop, ""},
+	"createRule":        {"AS", aRule},
+	"getRule":           {shop, ""},
+	"updateRule":        {"AS", `{"mode": "warn"}`},
+	"deleteRule":        {"AS", ""},
+	"listClusterRules":  {members, ""},
+	"createClusterRule": {"S", aRule},
+	"getClusterRule":    {members, ""},
+	"updateClusterRule": {"S", `{"mode": "warn"}`},
+	"deleteClusterRule": {"S", ""},
+	"listRuleExamples":  {signedIn, ""},
+	"tryRule":           {shop, `{"team": "$shop", "expression": "true", "manifest": "kind: Pod"}`},
 	"exportConfig":      {"rS", ""},
 	"applyConfig":       {"rS", "version: 1\nteams: []\n"},
 	"renderConfig":      {"rS", "version: 1\nteams: []\n"},
@@ -99,6 +115,9 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 	request := callers['E'].Post("/network/exceptions", "{"+checkoutToLedger+"}").Want(201)
 	b.Post("/teams", `{"name": "$gone"}`).Want(201)
 	b.Delete("/teams/$gone").Want(204)
+	for _, path := range []string{"/teams/$shop/rules", "/guardrails/rules"} {
+		b.Post(path, strings.Replace(aRule, "new", "checkout", 1)).Want(201)
+	}
 	fill := strings.NewReplacer(
 		"members/{id}", "members/"+member(b, "$shop", "group", "g", "viewer").ID,
 		"exceptions/{id}", "exceptions/"+harness.As[api.Exception](request).ID,

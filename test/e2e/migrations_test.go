@@ -33,6 +33,7 @@ var rowsOf = map[int]string{
 	5: `INSERT INTO flows (id, inferred, count, connection) VALUES ('\x01', false, 3,
 		'{"source": {"kind": "pods", "namespace": "$pay", "name": "ledger", "labels": {"app": "ledger"}},
 		"target": {"kind": "pods", "namespace": "$shop", "name": "web", "labels": {"app": "web"}}, "port": 80, "protocol": "TCP"}')`,
+	6: `INSERT INTO rules (id, team, name, resources, expression, message, mode) VALUES ('$pay/r', '$pay', 'r', '{pods}', 'true', '', 'warn')`,
 }
 
 func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
@@ -46,6 +47,8 @@ func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
 	}
 	b := in.Serve()
 	require.False(t, harness.As[api.Settings](b.Get("/network/settings")).IsolationEnabled)
+	require.Equal(t, api.ModeOff, harness.As[api.Guardrails](b.Get("/guardrails")).ProtectIsolation.Mode)
+	require.Equal(t, api.ModeWarn, harness.As[api.Rule](b.Get("/teams/$pay/rules/r")).Mode)
 	require.Empty(t, b.Policies(""))
 	require.Equal(t, "Shop", harness.As[api.Team](b.Get("/teams/$shop")).DisplayName)
 	require.Len(t, bindings(b, "$shop"), 1)

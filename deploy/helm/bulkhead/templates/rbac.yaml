@@ -1,5 +1,5 @@
 {{- $name := include "bulkhead.name" . -}}
-{{- $on := dict "core" true "roleBindings" .Values.roleBindings.enabled "configMapScan" .Values.scanConfigMaps -}}
+{{- $on := dict "core" true "roleBindings" .Values.roleBindings.enabled "guardrails" .Values.guardrails.enabled "configMapScan" .Values.scanConfigMaps -}}
 apiVersion: v1
 kind: ServiceAccount
 {{ include "bulkhead.metadata" (list $ "") }}

@@ -1,0 +1,3 @@
+DROP TABLE rules, guardrails;
+
+UPDATE install SET schema_version = 5;
