@@ -69,6 +69,10 @@ roleBindings:
 # Lets the workload scan read ConfigMaps. It grants list on those of the whole cluster.
 scanConfigMaps: false
 
+guardrails:
+  # Lets Bulkhead keep ValidatingAdmissionPolicies. Switch the guardrails off in Bulkhead before you withdraw this.
+  enabled: true
+
 syncSchedule: "@every 1m"
 logLevel: info
 
