@@ -18,9 +18,11 @@ import (
 	"github.com/bulkhead-dev/bulkhead/test/harness"
 )
 
-var lab = harness.Lab{Options: local.ControlPlaneOptions{ControllerManager: true}}
+var lab harness.Lab
 
-func TestMain(m *testing.M) { harness.Main(m, &lab) }
+func TestMain(m *testing.M) {
+	harness.MainWith(m, &lab, local.ControlPlaneOptions{ControllerManager: true})
+}
 
 const (
 	shop           = "/api/v1/namespaces/$shop"

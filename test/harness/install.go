@@ -30,6 +30,7 @@ func (l *Lab) Install(t testing.TB) *Install {
 	t.Helper()
 	in := &Install{Lab: l, T: t, Prefix: fmt.Sprintf("t%d-", l.installs.Add(1))}
 	in.Home, in.DatabaseURL = in.Prefix+"home", in.NewDatabase("")
+	t.Cleanup(in.removeGuardrails)
 	return in
 }
 

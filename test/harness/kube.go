@@ -72,6 +72,19 @@ func (in *Install) DeleteNamespace(name string) {
 	require.NoError(in.T, err)
 }
 
+// removeGuardrails keeps an install's admission policies from outliving its test: they reach every team namespace.
+func (in *Install) removeGuardrails() {
+	ctx, admission := context.Background(), in.Kube.AdmissionregistrationV1()
+	if policies, err := admission.ValidatingAdmissionPolicies().List(ctx, metav1.ListOptions{}); err == nil {
+		for _, p := range policies.Items {
+			if strings.HasSuffix(p.Name, "."+in.Home) {
+				_ = admission.ValidatingAdmissionPolicyBindings().Delete(ctx, p.Name, metav1.DeleteOptions{})
+				_ = admission.ValidatingAdmissionPolicies().Delete(ctx, p.Name, metav1.DeleteOptions{})
+			}
+		}
+	}
+}
+
 // Port is a TCP Service port.
 func Port(port, podPort int32) corev1.ServicePort {
 	return corev1.ServicePort{Name: "p" + new(intstr.FromInt32(port)).String(), Port: port, TargetPort: intstr.FromInt32(podPort)}

@@ -44,9 +44,12 @@ type Lab struct {
 }
 
 // Main is a TestMain: it fills lab, runs the tests and stops everything.
-func Main(m *testing.M, lab *Lab) {
+func Main(m *testing.M, lab *Lab) { MainWith(m, lab, local.ControlPlaneOptions{}) }
+
+// MainWith is Main for another control plane.
+func MainWith(m *testing.M, lab *Lab, options local.ControlPlaneOptions) {
 	code := 1
-	err := lab.Start(context.Background(), local.ControlPlaneOptions{})
+	err := lab.Start(context.Background(), options)
 	if err == nil {
 		code = m.Run()
 	}

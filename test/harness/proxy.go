@@ -97,12 +97,12 @@ func (p *Proxy) Requests() []Request {
 }
 
 // Writes is Requests for writes, as "METHOD resource/path". It leaves out the Lease,
-// which is renewed all the time, and Events, which are sent in the background.
+// which is renewed all the time, Events, which are sent in the background, and the question who Bulkhead is.
 func (p *Proxy) Writes() []string {
 	var writes []string
 	for _, r := range p.Requests() {
 		parts := strings.Split(r.Path, "/")
-		if r.Method != http.MethodGet && !slices.Contains(parts, "leases") && !slices.Contains(parts, "events") {
+		if r.Method != http.MethodGet && !slices.Contains(parts, "leases") && !slices.Contains(parts, "events") && !slices.Contains(parts, "selfsubjectreviews") {
 			_, rest, _ := strings.Cut(r.Path, "/v1/")
 			writes = append(writes, r.Method+" "+strings.TrimPrefix(rest, "namespaces/"))
 		}

@@ -190,6 +190,31 @@ permissions:
     verbs:
     - list
   why: scan the ConfigMaps of workloads too
+- feature: guardrails
+  home: false
+  rule:
+    apiGroups:
+    - admissionregistration.k8s.io
+    resources:
+    - validatingadmissionpolicies
+    - validatingadmissionpolicybindings
+    verbs:
+    - list
+    - watch
+    - create
+    - update
+    - delete
+  why: keep the guardrails equal to the records
+- feature: guardrails
+  home: false
+  rule:
+    apiGroups:
+    - bulkhead.dev
+    resources:
+    - guardrails
+    verbs:
+    - bypass
+  why: pass guardrails that were written under another identity
 - feature: core
   home: true
   rule:
