@@ -29,6 +29,11 @@ func Diagnosis() []*cobra.Command {
 	return []*cobra.Command{checkCommand(), findingsCommand(), flowsCommand(), previewCommand(), auditCommand(), syncCommand(), resumeCommand()}
 }
 
+// Guardrails returns the commands for the writes that the API server refuses.
+func Guardrails() []*cobra.Command {
+	return []*cobra.Command{guardrailsCommand(), rulesCommand()}
+}
+
 // Config returns the commands that treat the records as a file.
 func Config() []*cobra.Command {
 	return []*cobra.Command{exportCommand(), applyCommand(), renderCommand()}
@@ -139,8 +144,9 @@ func countArguments(cmd *cobra.Command, args []string) error {
 // command, and team names that could not be part of a URL.
 func (s *session) checkInput(args []string) (err error) {
 	s.cmd.Flags().Visit(func(f *pflag.Flag) {
-		freeText := slices.Contains([]string{"reason", "note", "display-name", "search"}, f.Name)
-		if value := strings.TrimSpace(f.Value.String()); !freeText && (value == "" || value == "[]") {
+		// A func flag keeps no value, and checks its own.
+		mayBeEmpty := f.Value.Type() == "func" || slices.Contains([]string{"reason", "note", "message", "display-name", "search"}, f.Name)
+		if value := strings.TrimSpace(f.Value.String()); !mayBeEmpty && (value == "" || value == "[]") {
 			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", f.Name)
 		}
 	})

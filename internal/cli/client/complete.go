@@ -72,6 +72,16 @@ func (s *session) offers(placeholder string, args []string, typed string) []stri
 		deciding := s.cmd.Name() == "approve" || s.cmd.Name() == "decline"
 		exceptions, _ := s.exceptions(api.ListExceptionsParams{AwaitingApproval: &deciding})
 		return each(exceptions.Items, func(e api.Exception) string { return described(shortID(e.ID), route(e)) })
+	case "TEAM/RULE":
+		team, _, inTeam := strings.Cut(typed, "/")
+		if !inTeam && !s.changed("all-teams") {
+			return s.offers("TARGET", args, typed)
+		}
+		rules, _ := s.rules(pick(inTeam, team, ""))
+		return each(rules.Items, func(r api.Rule) string { return strings.TrimPrefix(r.Team+"/"+r.Name, "/") })
+	case "EXAMPLE":
+		examples, _ := read[api.RuleExamples](s.ListRuleExamples(s.ctx))
+		return each(examples.Items, func(r api.NewRule) string { return described(r.Name, r.Message) })
 	case "TOKEN":
 		tokens, _ := s.tokens()
 		return each(tokens.Items, func(t api.Token) string { return described(shortID(t.ID), t.Name) })

@@ -46,7 +46,7 @@ func applyCommand() *cobra.Command {
 		Long: "Apply a file in one transaction. If one of its tests would fail, nothing changes.\n\n" +
 			"With --dry-run, the exit code is 0 if nothing would change, 2 if something would, and 1 for an error.\n" +
 			"It asks first, or needs --yes, if the file deletes a team, switches isolation or node ports, changes\n" +
-			"the platform namespaces, or cuts a platform namespace off.",
+			"the platform namespaces or the guardrails, or cuts a platform namespace off.",
 		Example: "  bulkhead apply -f bulkhead.yaml --dry-run\n  bulkhead apply -f bulkhead.yaml --source platform-repo --prune --yes",
 	}
 	file := fileFlag(cmd)
@@ -93,6 +93,9 @@ func applyCommand() *cobra.Command {
 
 // wideChange picks out what the other commands would ask about.
 func wideChange(c api.RecordChange) bool {
+	if c.Kind == api.AuditKindGuardrails {
+		return true
+	}
 	if c.Kind != api.AuditKindTeam && c.Kind != api.AuditKindSettings || c.Action == api.RecordChangeActionCreate {
 		return false
 	}

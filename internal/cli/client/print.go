@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -42,8 +43,9 @@ func (s *session) describe(value any, pairs ...string) error {
 func printPairs(w io.Writer, pairs ...string) {
 	var rows [][]string
 	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			rows = append(rows, []string{pairs[i] + ":", pairs[i+1]})
+		label := pairs[i] + ":"
+		for line := range strings.Lines(pairs[i+1]) {
+			rows, label = append(rows, []string{label, cmp.Or(strings.TrimSuffix(line, "\n"), " ")}), " "
 		}
 	}
 	terminal.Table(w, nil, rows)

@@ -9,6 +9,7 @@ import (
 func inCommands(text string) string {
 	for _, r := range [][2]string{
 		{`^(team \S+) already exists: change it with PATCH`, "$1 already exists: change it with `bulkhead teams update`"},
+		{`(rule .*): change it with PATCH`, "$1: change it with `bulkhead rules update`"},
 		{`already registered: change it with PATCH`, "already registered: change it with `bulkhead services update`"},
 		{`take it over with "adopt": true`, "take it over with --adopt"},
 		{`^(team (\S+) was made by adoption.*) set isolation to on`, "$1 run `bulkhead isolation on $2`"},
@@ -55,6 +56,11 @@ func commandFor(request string) string {
 		{`DELETE /network/flows`, "flows clear"},
 		{`POST /network/flows/scan`, "flows scan"},
 		{`POST /network/preview/accept`, "preview --accept"},
+		{`GET /guardrails`, "guardrails"},
+		{`PATCH /guardrails`, "guardrails update"},
+		{`GET /guardrails/rules`, "rules"},
+		{`GET /guardrails/examples`, "rules examples"},
+		{`GET /teams/*/rules`, "rules --team $1"},
 		{`GET /config`, "export"},
 		{`POST /config/(apply|render)`, "$1"},
 	} {

@@ -1,0 +1,137 @@
+package client
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/oapi-codegen/nullable"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/notation"
+)
+
+const modes = "off warn deny"
+
+func guardrailsCommand() *cobra.Command {
+	return noun("guardrails", "Show and change which writes the API server refuses", []string{"guardrail"}, guardrailsGet, guardrailsUpdate())
+}
+
+func guardrailsGet() *cobra.Command {
+	return reads(&cobra.Command{Use: "get", Short: "Show the guardrails", Example: "  bulkhead guardrails"}, func(s *session, _ []string) error {
+		g, err := read[api.Guardrails](s.GetGuardrails(s.ctx))
+		if err != nil {
+			return err
+		}
+		// What members are not told is left out, and does not pass for "none".
+		listed := func(list nullable.Nullable[[]string]) string {
+			names, _ := list.Get()
+			return pick(list.IsSpecified(), cmp.Or(strings.Join(names, ", "), "none"), "")
+		}
+		a := g.ServiceAddresses
+		pairs := []string{"Unavailable", g.UnavailableReason, "Protect isolation", string(g.ProtectIsolation.Mode), "Service addresses", string(a.Mode)}
+		if a.Mode != api.ModeOff {
+			namespaces := "the teams'"
+			if selector, err := a.NamespaceSelector.Get(); err == nil {
+				namespaces = cmp.Or(notation.Selector(selector), "all")
+			}
+			pairs = append(pairs, "  Namespaces", namespaces, "  Annotations", listed(a.Annotations), "  Fields", listed(a.Fields), "  Claim annotation", a.ClaimAnnotation[true],
+				"  Driver account", a.DriverServiceAccount[true], "  Allowed users", listed(a.AllowedUsernames), "  Allowed groups", listed(a.AllowedGroups))
+		}
+		defer s.warn(g.Warnings)
+		return s.describe(g, append(pairs, "Team rules", string(g.TeamRules.Mode), "  Allowed resources", listed(g.TeamRules.AllowedResources),
+			"Exempt users", listed(g.Exempt.Usernames), "Exempt groups", listed(g.Exempt.Groups),
+			"Never exempt users", listed(g.NeverExempt.Usernames), "Never exempt groups", listed(g.NeverExempt.Groups), "Contact", g.Contact[true])...)
+	})
+}
+
+func guardrailsUpdate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "update", Aliases: []string{"set"}, Short: "Change the guardrails",
+		Long: "Change the guardrails. A list is replaced whole, - is an empty value, and --reset restores a default.\n" +
+			"The API server takes up to a second to act on a change.",
+		Example: "  bulkhead guardrails update --protect-isolation warn --contact '#platform'\n" +
+			"  bulkhead guardrails update --never-exempt-users system:serviceaccount:argocd:argocd-application-controller\n" +
+			"  bulkhead guardrails update --service-addresses deny --address-namespaces '*' --reset allowed-resources",
+	}
+	var patch api.GuardrailsPatch
+	a, flags := &patch.ServiceAddresses, cmd.Flags()
+	flags.SortFlags = false
+	choose(cmd, &patch.ProtectIsolation.Mode, "protect-isolation", modes, "for edits of Bulkhead's objects, and writes that open an isolated namespace")
+	choose(cmd, &a.Mode, "service-addresses", modes, "for tenants who choose a load balancer's address")
+	choose(cmd, &patch.TeamRules.Mode, "team-rules", modes, "the most that any rule does")
+
+	resets := map[string]func(){"address-namespaces": a.NamespaceSelector.SetNull}
+	list := func(field *nullable.Nullable[[]string], name, usage string) {
+		resets[name] = field.SetNull
+		flags.Func(name, usage, func(value string) error {
+			names := append([]string{}, (*field)[true]...)
+			field.Set(slices.DeleteFunc(append(names, strings.Split(value, ",")...), func(name string) bool { return name == "-" }))
+			return notEmpty(value)
+		})
+	}
+	text := func(field *nullable.Nullable[string], name, usage string) {
+		resets[name] = field.SetNull
+		flags.Func(name, usage, func(value string) error { field.Set(pick(value == "-", "", value)); return notEmpty(value) })
+	}
+	list(&patch.TeamRules.AllowedResources, "allowed-resources", "`resources` that teams' rules may name")
+	list(&patch.Exempt.Usernames, "exempt-users", "`users` whom the guardrails let through")
+	list(&patch.Exempt.Groups, "exempt-groups", "`groups` that the guardrails let through")
+	list(&patch.NeverExempt.Usernames, "never-exempt-users", "`users` who are guarded whatever their rights")
+	list(&patch.NeverExempt.Groups, "never-exempt-groups", "`groups` that are guarded whatever their rights")
+	text(&patch.Contact, "contact", "`text` that ends each denial, such as a channel")
+	flags.Func("address-namespaces", "label `selector` of the namespaces whose addresses are guarded; '*' is all (default: the teams')", func(value string) error {
+		selector, err := notation.ParseSelector(value)
+		a.NamespaceSelector.Set(selector)
+		return err
+	})
+	list(&a.Annotations, "address-annotations", "guarded `annotations` of a Service")
+	list(&a.Fields, "address-fields", "guarded `fields`, of spec.loadBalancerIP and spec.externalIPs")
+	list(&a.AllowedUsernames, "address-users", "`users` who may set addresses")
+	list(&a.AllowedGroups, "address-groups", "`groups` that may set addresses")
+	text(&a.DriverServiceAccount, "address-driver", "`namespace/name` of the ServiceAccount that assigns addresses")
+	text(&a.ClaimAnnotation, "claim-annotation", "`annotation` that a denial points to")
+	reset := flags.StringSlice("reset", nil, "flags, without their dashes, whose defaults to restore")
+	var settable []string
+	flags.VisitAll(func(f *pflag.Flag) { settable = append(settable, f.Name) })
+
+	return writes(cmd, func(s *session, _ []string) error {
+		if err := s.needChange(settable...); err != nil {
+			return err
+		}
+		for _, name := range *reset {
+			if resets[name] == nil || s.changed(name) {
+				return fmt.Errorf("--reset: %q must be a list or text flag that is not also given, such as allowed-resources", name)
+			}
+			resets[name]()
+		}
+		update := func(wait, dryRun *bool) (*http.Response, error) {
+			return s.UpdateGuardrails(s.ctx, &api.UpdateGuardrailsParams{Wait: wait, DryRun: dryRun}, patch)
+		}
+		var wide []string
+		for _, name := range []string{"protect-isolation", "service-addresses", "team-rules"} {
+			if mode := flags.Lookup(name).Value.String(); mode == "off" || mode == "deny" {
+				wide = append(wide, "set "+name+" to "+mode)
+			}
+		}
+		if s.changed("never-exempt-users", "never-exempt-groups", "address-namespaces") {
+			wide = append(wide, "change whose writes can be refused")
+		}
+		if err := s.confirm(wide != nil, "For the whole cluster, "+strings.Join(wide, " and ")+"?", update); err != nil {
+			return err
+		}
+		return write(s, update, func(api.Guardrails) string { return "guardrails updated" })
+	})
+}
+
+func notEmpty(value string) error {
+	if strings.TrimSpace(value) == "" {
+		return errors.New("it is empty: write - for none")
+	}
+	return nil
+}

@@ -1,0 +1,211 @@
+package client
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+)
+
+func rulesCommand() *cobra.Command {
+	return noun("rules", "List, try and change the CEL rules for what teams deploy", []string{"rule"}, rulesList,
+		rulesGet(), rulesExamples(), rulesTry(), rulesCreate(), rulesUpdate(), rulesDelete())
+}
+
+// rules lists a team's rules, or with "" those for all teams.
+func (s *session) rules(team string) (list[api.Rule], error) {
+	return all[api.Rule](func(limit *int, cursor *string) (*http.Response, error) {
+		if team == "" {
+			return s.ListClusterRules(s.ctx, &api.ListClusterRulesParams{Limit: limit, Cursor: cursor})
+		}
+		return s.ListRules(s.ctx, team, &api.ListRulesParams{Limit: limit, Cursor: cursor})
+	})
+}
+
+func ruleName(r api.Rule) string {
+	return pick(r.Team == "", r.Name+" (all teams)", r.Team+"/"+r.Name)
+}
+
+func allTeamsFlag(cmd *cobra.Command) {
+	cmd.Flags().Bool("all-teams", false, "it is a rule for all teams, named without a team")
+}
+
+// ruleRef reads TEAM/RULE, or with --all-teams a bare name, whose team is "".
+func (s *session) ruleRef(arg string) (team, name string, err error) {
+	team, name, inTeam := strings.Cut(arg, "/")
+	if everyone, _ := s.cmd.Flags().GetBool("all-teams"); everyone == inTeam {
+		return "", "", fmt.Errorf("%s: write TEAM/RULE for a team's rule, or RULE --all-teams for one that binds every team", records.Quote(arg))
+	}
+	if !inTeam {
+		team, name = "", arg
+	} else if team, err = records.ParseName("team", team); err != nil {
+		return "", "", err
+	}
+	s.named = append(s.named, api.Target{Team: team})
+	name, err = records.ParseName("rule", name)
+	return team, name, err
+}
+
+func (s *session) rule(arg string) (api.Rule, error) {
+	team, name, err := s.ruleRef(arg)
+	switch {
+	case err != nil:
+		return api.Rule{}, err
+	case team == "":
+		return read[api.Rule](s.GetClusterRule(s.ctx, name))
+	}
+	return read[api.Rule](s.GetRule(s.ctx, team, name))
+}
+
+func whyNotActive(r api.Rule) string {
+	for _, c := range r.Conditions {
+		if c.Status == api.ConditionStatusFalse {
+			return inCommands(c.Message)
+		}
+	}
+	return ""
+}
+
+func ruleBecame(verb string) func(api.Rule) string {
+	return func(r api.Rule) string {
+		return fmt.Sprintf("rule %s %s: it is %s%s", ruleName(r), verb, r.Status, pick(whyNotActive(r) == "", ", in mode "+string(r.Mode), ": "+whyNotActive(r)))
+	}
+}
+
+func rulesList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the rules for all teams, and the teams' own", Example: "  bulkhead rules --team shop"}
+	team := teamFlag(cmd, "only those that bind this team")
+	return reads(cmd, func(s *session, _ []string) error {
+		if err := s.needTeam(*team); err != nil {
+			return err
+		}
+		names := []string{*team}
+		if *team == "" {
+			teams, err := s.teams("")
+			if err != nil {
+				return err
+			}
+			names = each(teams.Items, teamName)
+		}
+		rules := list[api.Rule]{Items: []api.Rule{}}
+		for _, name := range append([]string{""}, names...) {
+			found, err := s.rules(name)
+			if err != nil {
+				return err
+			}
+			rules.Items = append(rules.Items, found.Items...)
+		}
+		return table(s, rules, "rules", "RULE,MODE,STATUS,RESOURCES,MESSAGE", func(r api.Rule) []string {
+			return []string{ruleName(r), string(r.Mode), string(r.Status) + pick(len(r.TypeWarnings) == 0, "", ", with type warnings"), some(r.Resources, len(r.Resources)), cut(r.Message)}
+		})
+	})
+}
+
+func rulesGet() *cobra.Command {
+	cmd := &cobra.Command{Use: "get TEAM/RULE", Aliases: []string{"describe"}, Short: "Show a rule", Example: "  bulkhead rules get shop/owner"}
+	allTeamsFlag(cmd)
+	return reads(cmd, func(s *session, args []string) error {
+		r, err := s.rule(args[0])
+		if err != nil {
+			return err
+		}
+		pairs := []string{
+			"Name", ruleName(r), "Mode", string(r.Mode), "Status", string(r.Status), "Because", whyNotActive(r),
+			"Resources", strings.Join(r.Resources, ", "), "Expression", r.Expression, "Message", r.Message, "Applied by", r.AppliedBy,
+		}
+		for _, warning := range r.TypeWarnings {
+			pairs = append(pairs, "Type warning", warning)
+		}
+		return s.describe(r, pairs...)
+	})
+}
+
+func rulesCreate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "create TEAM/RULE", Aliases: []string{"add"}, Short: "Add a rule, from flags or from an example",
+		Example: "  bulkhead rules create shop/owner --example owner-label --mode warn\n" +
+			"  bulkhead rules create few-replicas --all-teams --resources deployments.apps --expression 'object.spec.replicas <= 20'",
+	}
+	draft := draftFlags(cmd)
+	draft.effectFlags(cmd)
+	return writes(cmd, func(s *session, args []string) error {
+		team, name, err := s.ruleRef(args[0])
+		if err != nil {
+			return err
+		}
+		rule, err := draft.over(s, api.NewRule{})
+		if err != nil {
+			return err
+		}
+		rule.Name = name
+		create := func(wait, dryRun *bool) (*http.Response, error) {
+			if team == "" {
+				return s.CreateClusterRule(s.ctx, &api.CreateClusterRuleParams{Wait: wait, DryRun: dryRun}, rule)
+			}
+			return s.CreateRule(s.ctx, team, &api.CreateRuleParams{Wait: wait, DryRun: dryRun}, rule)
+		}
+		if err := s.confirmRule(team, cmp.Or(rule.Mode, api.ModeDeny), create); err != nil {
+			return err
+		}
+		return write(s, create, ruleBecame("created"))
+	})
+}
+
+func (s *session) confirmRule(team string, mode api.Mode, r request) error {
+	if team != "" || mode != api.ModeDeny {
+		return nil
+	}
+	return s.confirm(true, "Refuse the writes that break this rule, in every team?", r)
+}
+
+func rulesUpdate() *cobra.Command {
+	cmd := &cobra.Command{Use: "update TEAM/RULE", Aliases: []string{"set"}, Short: "Change a rule", Example: "  bulkhead rules update shop/owner --mode deny"}
+	draft := draftFlags(cmd)
+	draft.effectFlags(cmd)
+	return writes(cmd, func(s *session, args []string) error {
+		if err := s.needChange("example", "resources", "expression", "message", "mode"); err != nil {
+			return err
+		}
+		old, err := s.rule(args[0])
+		if err != nil {
+			return err
+		}
+		rule, err := draft.over(s, termsOf(old))
+		if err != nil {
+			return err
+		}
+		patch := api.RulePatch{Resources: rule.Resources, Expression: &rule.Expression, Message: &rule.Message, Mode: rule.Mode}
+		update := func(wait, dryRun *bool) (*http.Response, error) {
+			if old.Team == "" {
+				return s.UpdateClusterRule(s.ctx, old.Name, &api.UpdateClusterRuleParams{Wait: wait, DryRun: dryRun, IfMatch: etag(old.Revision)}, patch)
+			}
+			return s.UpdateRule(s.ctx, old.Team, old.Name, &api.UpdateRuleParams{Wait: wait, DryRun: dryRun, IfMatch: etag(old.Revision)}, patch)
+		}
+		if err := s.confirmRule(old.Team, rule.Mode, update); err != nil {
+			return err
+		}
+		return write(s, update, ruleBecame("updated"))
+	})
+}
+
+func rulesDelete() *cobra.Command {
+	cmd := &cobra.Command{Use: "delete TEAM/RULE", Aliases: []string{"rm"}, Short: "Delete a rule", Example: "  bulkhead rules delete shop/owner"}
+	allTeamsFlag(cmd)
+	return writes(cmd, func(s *session, args []string) error {
+		team, name, err := s.ruleRef(args[0])
+		if err != nil {
+			return err
+		}
+		return write(s, func(wait, dryRun *bool) (*http.Response, error) {
+			if team == "" {
+				return s.DeleteClusterRule(s.ctx, name, &api.DeleteClusterRuleParams{Wait: wait, DryRun: dryRun})
+			}
+			return s.DeleteRule(s.ctx, team, name, &api.DeleteRuleParams{Wait: wait, DryRun: dryRun})
+		}, func(api.Outcome) string { return "rule " + ruleName(api.Rule{Team: team, Name: name}) + " deleted" })
+	})
+}
