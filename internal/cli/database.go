@@ -35,17 +35,24 @@ func (f *databaseFlags) dir() (string, error) {
 
 func inPod() bool { return os.Getenv("KUBERNETES_SERVICE_HOST") != "" }
 
+// given returns the database's URL, or "" if a private one is to be used.
+func (f *databaseFlags) given() (string, error) {
+	fromFile, err := secret("BULKHEAD_DATABASE_URL")
+	url := cmp.Or(f.url, fromFile)
+	if url == "" && err == nil && inPod() {
+		err = errors.New("set --database-url or BULKHEAD_DATABASE_URL: a private PostgreSQL inside a pod would be lost with the pod")
+	}
+	return url, err
+}
+
 // with runs use on the database, which it starts and stops if it is a private one.
 func (f *databaseFlags) with(ctx context.Context, log *slog.Logger, use func(ctx context.Context, url string) error) error {
-	fromFile, err := secret("BULKHEAD_DATABASE_URL")
-	if url := cmp.Or(f.url, fromFile); url != "" || err != nil {
-		if err != nil {
-			return err
-		}
-		return use(ctx, url)
+	url, err := f.given()
+	if err != nil {
+		return err
 	}
-	if inPod() {
-		return errors.New("set --database-url or BULKHEAD_DATABASE_URL: a private PostgreSQL inside a pod would be lost with the pod")
+	if url != "" {
+		return use(ctx, url)
 	}
 	dir, err := f.dir()
 	if err != nil {

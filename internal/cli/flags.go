@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/httpapi"
@@ -20,7 +19,10 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/server"
 )
 
-const defaultNamespace = "bulkhead-system"
+const (
+	defaultNamespace = "bulkhead-system"
+	defaultListen    = "127.0.0.1:8080"
+)
 
 // serverFlags are those that serve and dev share.
 type serverFlags struct {
@@ -35,7 +37,7 @@ type serverFlags struct {
 
 func (f *serverFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "address to serve on")
+	flags.StringVar(&f.listen, "listen", defaultListen, "address to serve on")
 	flags.StringVar(&f.config.Namespace, "namespace", "", "namespace for the Lease and the marker (default: the pod's own, else "+defaultNamespace+")")
 	flags.StringVar(&f.schedule, "sync-schedule", "@every 1m", "when to sweep, as a cron expression")
 	flags.IntVar(&f.config.Workers, "workers", 16, "namespaces synced at once")
@@ -56,17 +58,19 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.config.AdminGroups, "oidc-admin-group", nil, "group whose members are system admins; may be repeated")
 }
 
-// registerProduction adds the flags that dev has no use for.
-func (f *serverFlags) registerProduction(flags *pflag.FlagSet) {
-	flags.StringVar(&f.certFile, "tls-cert-file", "", "PEM certificate chain: serve HTTPS, and follow the file when it changes")
-	flags.StringVar(&f.keyFile, "tls-key-file", "", "PEM key of that certificate")
-	flags.DurationVar(&f.config.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after a stop signal, while load balancers catch up")
-	flags.BoolVar(&f.config.WaitForDatabase, "wait-for-database", false, "at start-up, wait for an unreachable PostgreSQL without limit")
-}
-
 // build checks the flags and takes the port, before anything slow is started.
 // The caller adds the database and the cluster, and closes the listener.
 func (f *serverFlags) build(cmd *cobra.Command, home string) (config server.Config, err error) {
+	if config, err = f.check(cmd, home); err != nil {
+		return config, err
+	}
+	if config.Listener, err = new(net.ListenConfig).Listen(cmd.Context(), "tcp", f.listen); err != nil {
+		return config, fmt.Errorf("%w: choose another address with --listen or BULKHEAD_LISTEN", err)
+	}
+	return config, nil
+}
+
+func (f *serverFlags) check(cmd *cobra.Command, home string) (config server.Config, err error) {
 	config = f.config
 	if config.Log, err = newLog(cmd); err != nil {
 		return config, err
@@ -107,13 +111,8 @@ func (f *serverFlags) build(cmd *cobra.Command, home string) (config server.Conf
 		}
 		config.TrustedProxies = append(config.TrustedProxies, netip.MustParsePrefix(cidr))
 	}
-	if err := f.signIn(&config); err != nil {
-		return config, err
-	}
-	if config.Listener, err = new(net.ListenConfig).Listen(cmd.Context(), "tcp", f.listen); err != nil {
-		return config, fmt.Errorf("%w: choose another address with --listen or BULKHEAD_LISTEN", err)
-	}
-	return config, nil
+	err = f.signIn(&config)
+	return config, err
 }
 
 func (f *serverFlags) signIn(config *server.Config) (err error) {

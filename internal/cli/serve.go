@@ -15,10 +15,26 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/server"
 )
 
+// serveFlags are all of serve's, which doctor takes too.
+type serveFlags struct {
+	serverFlags
+	database databaseFlags
+	cluster  clusterFlags
+}
+
+func (f *serveFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	f.serverFlags.register(cmd)
+	f.database.register(flags)
+	f.cluster.register(flags)
+	flags.StringVar(&f.certFile, "tls-cert-file", "", "PEM certificate chain: serve HTTPS, and follow the file when it changes")
+	flags.StringVar(&f.keyFile, "tls-key-file", "", "PEM key of that certificate")
+	flags.DurationVar(&f.config.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after a stop signal, while load balancers catch up")
+	flags.BoolVar(&f.config.WaitForDatabase, "wait-for-database", false, "at start-up, wait for an unreachable PostgreSQL without limit")
+}
+
 func serveCommand() *cobra.Command {
-	var flags serverFlags
-	var database databaseFlags
-	var kube clusterFlags
+	var flags serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Migrate the database, then serve the API and the page and manage the cluster",
@@ -29,22 +45,19 @@ func serveCommand() *cobra.Command {
 				return err
 			}
 			defer func() { _ = config.Listener.Close() }()
-			if config.Kubernetes, err = kube.config(); err != nil {
+			if config.Kubernetes, err = flags.cluster.config(); err != nil {
 				return err
 			}
 			config.ShowToken = func(token string) {
 				cmd.Printf("The admin token is shown only this once:\n\n    %s\n\n", token)
 			}
-			return unlessStopped(cmd.Context(), database.with(cmd.Context(), config.Log, func(ctx context.Context, url string) error {
+			return unlessStopped(cmd.Context(), flags.database.with(cmd.Context(), config.Log, func(ctx context.Context, url string) error {
 				config.DatabaseURL = url
 				return server.Run(ctx, config)
 			}))
 		},
 	}
 	flags.register(cmd)
-	flags.registerProduction(cmd.Flags())
-	database.register(cmd.Flags())
-	kube.register(cmd.Flags())
 	return cmd
 }
 

@@ -83,7 +83,7 @@ func all() []Permission {
 		{Core, home, rule(list{"get", "update"}, "coordination.k8s.io", list{"leases"}, cluster.LeaderLease, cluster.StandbyLease), "elect a leader"},
 		{Core, home, rule(list{"create"}, "", list{"configmaps"}), "keep the marker that exposes a wrong database"},
 		{Core, home, rule(list{"get", "update"}, "", list{"configmaps"}, cluster.MarkerName), "keep the marker that exposes a wrong database"},
-		{Core, home, rule(list{"get"}, "", list{"configmaps"}, "bulkhead-verification"), "show the last result of bulkhead verify"},
+		{Core, home, rule(list{"get"}, "", list{"configmaps"}, cluster.VerificationName), "show the last result of bulkhead verify"},
 
 		{RoleBindings, everywhere, rule(keep, rbacv1.GroupName, list{"rolebindings"}), "give team members their roles"},
 		{RoleBindings, everywhere, rule(list{"get", "bind"}, rbacv1.GroupName, list{"clusterroles"}, teamRoles...), "check and bind the team roles without holding their rights"},

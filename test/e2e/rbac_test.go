@@ -113,10 +113,14 @@ func TestBindingsFollowMembersAndAreRepaired(t *testing.T) {
 }
 
 // Not parallel: every install shares the roles.
-func TestAnEditedTeamRoleIsRepaired(t *testing.T) {
-	b := populate(lab.Install(t).Serve())
-	member(b, "$shop", "user", "editor", "editor")
-	roles := b.Kube.RbacV1().ClusterRoles()
+func TestWithAnAdminsKubeconfigItMakesItsNamespaceAndKeepsTheTeamRoles(t *testing.T) {
+	in := lab.Install(t)
+	proxy, roles := in.NewAdminProxy(), in.Kube.RbacV1().ClusterRoles()
+	require.NoError(t, roles.Delete(t.Context(), "bulkhead-team-editor", metav1.DeleteOptions{}))
+	require.Nil(t, in.Namespace("$home"))
+	b := in.Start(harness.Options{Proxy: proxy})
+	b.AwaitLeading()
+	member(populate(b), "$shop", "user", "editor", "editor")
 	role, err := roles.Get(t.Context(), "bulkhead-team-editor", metav1.GetOptions{})
 	require.NoError(t, err)
 	rules := len(role.Rules)

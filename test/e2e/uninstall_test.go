@@ -66,7 +66,7 @@ func TestUninstallRemovesAllThatIsOursAndRefusesNoConnection(t *testing.T) {
 	_, err = bindings.Create(ctx, &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "own"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "bulkhead-team-viewer"}}, create)
 	require.NoError(t, err)
 
-	proxy := b.NewProxy()
+	proxy := b.NewAdminProxy()
 	uninstall(b, proxy, "--dry-run", 0, "bulkhead-team-isolation", "unlabel", "holds the Lease", "other ingress policies stay in $third")
 	uninstall(b, proxy, "--yes", 1, "still running")
 	b.Stop()
@@ -113,7 +113,7 @@ func TestUninstallLeavesAnotherInstallAloneAndCanBeRunAgain(t *testing.T) {
 	b.Kill()
 	_, err := b.Kube.CoordinationV1().Leases(b.Home).Patch(t.Context(), "bulkhead", types.MergePatchType, []byte(`{"spec": {"leaseDurationSeconds": 1}}`), metav1.PatchOptions{})
 	require.NoError(t, err)
-	proxy := b.NewProxy()
+	proxy := b.NewAdminProxy()
 	proxy.Inject(harness.Refuse(403, func(r *http.Request) bool {
 		return r.Method == http.MethodDelete && strings.Contains(r.URL.Path, b.N("$pay"))
 	}))

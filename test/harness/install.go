@@ -9,6 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+
+	"github.com/bulkhead-dev/bulkhead/internal/permissions"
 )
 
 // AdminToken is the admin token of every install.
@@ -23,6 +26,10 @@ type Install struct {
 	Home   string
 	// DatabaseURL is what the next replica is started with.
 	DatabaseURL string
+	// Features are those of the chart that are off by default. Set them before the first replica or proxy.
+	Features []permissions.Feature
+
+	account *rest.Config
 }
 
 // Install makes an empty database and starts nothing.

@@ -1,6 +1,7 @@
 // Package harness runs the real bulkhead binary against a real PostgreSQL and a real
 // API server. Tests share both, and stay apart by a database, a home namespace and a
-// name prefix each. The only fake is a proxy that records requests and injects faults.
+// name prefix each. A replica runs as a ServiceAccount with the Helm chart's rights.
+// The only fake is a proxy that records requests and injects faults.
 package harness
 
 import (
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -38,9 +40,10 @@ type Lab struct {
 	Kube *kubernetes.Clientset
 	Spec *openapi3.T
 
-	dir      string
-	routes   routers.Router
-	installs atomic.Int32
+	dir       string
+	routes    routers.Router
+	installs  atomic.Int32
+	teamRoles func() error
 }
 
 // Main is a TestMain: it fills lab, runs the tests and stops everything.
@@ -86,6 +89,7 @@ func (l *Lab) Start(ctx context.Context, options local.ControlPlaneOptions) (err
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	l.teamRoles = sync.OnceValue(l.createTeamRoles)
 	l.Kube, err = kubernetes.NewForConfig(l.Config())
 	return err
 }
@@ -122,6 +126,15 @@ func (l *Lab) Stop() error {
 		errs = append(errs, l.Postgres.Stop())
 	}
 	return errors.Join(append(errs, os.RemoveAll(l.dir))...)
+}
+
+// Helm returns the path of helm: the installed one, else conda-forge's.
+func Helm(ctx context.Context) (string, error) {
+	if path, err := exec.LookPath("helm"); err == nil {
+		return path, nil
+	}
+	dir, err := local.Programs{Log: slog.Default()}.Conda(ctx, "helm", "kubernetes-helm")
+	return filepath.Join(dir, "helm"), err
 }
 
 // Eventually fails the test unless done comes true.

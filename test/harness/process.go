@@ -27,7 +27,13 @@ type Process struct {
 // Spawn starts the binary with the install's database. It is killed when the test ends.
 func (in *Install) Spawn(env []string, args ...string) *Process {
 	in.T.Helper()
-	p := &Process{in: in, cmd: exec.CommandContext(context.Background(), in.Binary, args...), exited: make(chan struct{})}
+	return in.SpawnBinary(in.Binary, env, args...)
+}
+
+// SpawnBinary is Spawn for another build.
+func (in *Install) SpawnBinary(binary string, env []string, args ...string) *Process {
+	in.T.Helper()
+	p := &Process{in: in, cmd: exec.CommandContext(context.Background(), binary, args...), exited: make(chan struct{})}
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "BULKHEAD_") || strings.HasPrefix(v, "KUBERNETES_") || strings.HasPrefix(v, "KUBECONFIG=")
 	})

@@ -27,6 +27,7 @@ type Proxy struct {
 	// Upstream is the way to the API server, for a Fault that passes a request on itself.
 	Upstream http.Handler
 
+	admin    bool
 	server   *httptest.Server
 	mu       sync.Mutex
 	fault    Fault
@@ -42,10 +43,23 @@ type Request struct {
 // Fault may answer a request in the API server's place, and reports whether it did.
 type Fault func(w http.ResponseWriter, r *http.Request) bool
 
-// NewProxy starts a proxy that ends with the test.
+// NewProxy starts a proxy that acts as the install's ServiceAccount, and ends with the test.
 func (in *Install) NewProxy() *Proxy {
 	in.T.Helper()
-	config := in.Config()
+	return in.newProxy(in.Account())
+}
+
+// NewAdminProxy is NewProxy for a cluster admin. A replica behind it writes the team roles itself.
+func (in *Install) NewAdminProxy() *Proxy {
+	in.T.Helper()
+	require.NoError(in.T, in.teamRoles())
+	p := in.newProxy(in.Config())
+	p.admin = true
+	return p
+}
+
+func (in *Install) newProxy(config *rest.Config) *Proxy {
+	in.T.Helper()
 	target, err := url.Parse(config.Host)
 	require.NoError(in.T, err)
 	upstream := httputil.NewSingleHostReverseProxy(target)

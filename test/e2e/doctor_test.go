@@ -1,0 +1,142 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/oauth2-proxy/mockoidc"
+	"github.com/stretchr/testify/require"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/bulkhead-dev/bulkhead/internal/doctor"
+	"github.com/bulkhead-dev/bulkhead/test/harness"
+)
+
+// examine runs doctor as the chart's pod would, and returns each check as "state name: detail => fix".
+func examine(in *harness.Install, proxy *harness.Proxy, wantCode int, args ...string) string {
+	in.T.Helper()
+	p := in.Spawn([]string{"BULKHEAD_MANAGE_TEAM_ROLES=false"}, append([]string{"doctor", "-o", "json", "--kubeconfig", proxy.Kubeconfig, "--namespace", in.Home}, args...)...)
+	require.Equal(in.T, wantCode, p.Wait(), p.Output())
+	var report struct{ Checks []doctor.Check }
+	require.NoError(in.T, json.Unmarshal([]byte(p.Output()), &report), p.Output())
+	var lines []string
+	for _, c := range report.Checks {
+		require.Equal(in.T, c.State == doctor.OK, c.Fix == "", "each problem has its fix: %v", c)
+		lines = append(lines, string(c.State)+" "+c.Name+": "+c.Detail+" => "+c.Fix)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Not parallel: another test edits the team roles.
+func TestDoctorChangesNothingAndFollowsAnInstallsLife(t *testing.T) {
+	in := lab.Install(t)
+	proxy := in.NewProxy()
+	require.Regexp(t, `(?s)ok database.*warning schema: version 0.*ok permissions.*ok team roles.*warning leader.*ok hold.*warning enforcement: never`, examine(in, proxy, 0))
+	require.Equal(t, "0", in.Query("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'"))
+
+	b := in.Serve()
+	provider, err := mockoidc.Run()
+	require.NoError(t, err)
+	defer func() { _ = provider.Shutdown() }()
+	sso := []string{"--public-url", "https://bulkhead.example.com", "--oidc-client-id", "x", "--oidc-issuer"}
+	result := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "bulkhead-verification"}, Data: map[string]string{"result.json": `{"state": "passed", "at": "2026-03-01T10:00:00Z"}`}}
+	_, err = in.Kube.CoreV1().ConfigMaps(in.Home).Create(t.Context(), result, metav1.CreateOptions{})
+	require.NoError(t, err)
+	healthy := examine(in, proxy, 0, append(sso, provider.Issuer())...)
+	require.NotRegexp(t, `(?m)^(warning|failed)`, healthy)
+	require.Regexp(t, `(?s)passed on 2026-03-01.*ok single sign-on`, healthy)
+	out, code := in.Run("doctor", "ready", "--listen", strings.TrimPrefix(b.URL, "http://"))
+	require.Zero(t, code, out)
+
+	result.Data["result.json"] = `{"state": "failed", "at": "2026-03-02T10:00:00Z", "message": "another team got in"}`
+	_, err = in.Kube.CoreV1().ConfigMaps(in.Home).Update(t.Context(), result, metav1.UpdateOptions{})
+	require.NoError(t, err)
+	in.EditNamespace("$home", func(n *corev1.Namespace) { n.Annotations = map[string]string{"bulkhead.dev/paused": "true"} })
+	roles := in.Kube.RbacV1().ClusterRoles()
+	role, err := roles.Get(t.Context(), "bulkhead-team-viewer", metav1.GetOptions{})
+	require.NoError(t, err)
+	role.ResourceVersion = ""
+	t.Cleanup(func() { _, _ = roles.Update(context.Background(), role, metav1.UpdateOptions{}) })
+	edited := role.DeepCopy()
+	edited.Rules[0].Resources = append(edited.Rules[0].Resources, "secrets")
+	_, err = roles.Update(t.Context(), edited, metav1.UpdateOptions{})
+	require.NoError(t, err)
+	require.Regexp(t, `(?s)failed team roles: ClusterRole bulkhead-team-viewer differs.*failed hold.*paused-.*failed enforcement.*another team got in.*failed single sign-on`,
+		examine(in, proxy, 2, append(sso, provider.Issuer()+"/")...))
+
+	for _, write := range proxy.Writes() {
+		require.Equal(t, "POST selfsubjectaccessreviews", write)
+	}
+}
+
+func TestDoctorNamesWhatIsWrongWithTheDatabase(t *testing.T) {
+	b := start(t)
+	in, proxy := b.Install, b.NewProxy()
+	in.SetDatabaseUp(false)
+	require.Regexp(t, `(?s)failed database: .*not currently accepting.*ok kubernetes`, examine(in, proxy, 2))
+	harness.Eventually(t, "the health check fails", func() bool {
+		out, code := in.Run("doctor", "ready", "--listen", strings.TrimPrefix(b.URL, "http://"))
+		return code == 1 && strings.Contains(out, "PostgreSQL is not available")
+	})
+	in.SetDatabaseUp(true)
+	b.Stop()
+
+	in.DatabaseURL = in.NewDatabase("")
+	require.Contains(t, examine(in, proxy, 2), "failed hold: the database is empty")
+	_, code := in.Run("migrate", "up")
+	require.Zero(t, code)
+	require.Regexp(t, `failed hold: .*another install's => .*bulkhead resume`, examine(in, proxy, 2))
+	in.Exec(in.DatabaseURL, "UPDATE schema_migrations SET dirty = true")
+	require.Regexp(t, `failed schema: the database is dirty => .*migrate force `+in.Query("SELECT schema_version FROM install"), examine(in, proxy, 2))
+	in.Exec(in.DatabaseURL, "UPDATE schema_migrations SET dirty = false, version = 999")
+	require.Regexp(t, `failed schema: .*999.* => run the newer release`, examine(in, proxy, 2))
+
+	u, err := url.Parse(in.NewDatabase(""))
+	require.NoError(t, err)
+	in.Exec(u.String(), "REVOKE CREATE ON SCHEMA public FROM PUBLIC; CREATE ROLE guest LOGIN PASSWORD 'hunter2'; ALTER DATABASE "+u.Path[1:]+" SET default_transaction_read_only = on")
+	require.Regexp(t, `failed database: .* is read-only`, examine(in, proxy, 2, "--database-url", u.String()))
+	u.User = url.UserPassword("guest", "hunter2")
+	u.RawQuery += "&default_transaction_read_only=off"
+	require.Regexp(t, `failed database: .* does not let this user create tables`, examine(in, proxy, 2, "--database-url", u.String()))
+	u.User = url.UserPassword("guest", "hunter3")
+	out := examine(in, proxy, 2, "--database-url", u.String())
+	require.Contains(t, out, "authentication failed")
+	require.NotContains(t, out, "hunter3")
+}
+
+func TestDoctorNamesEachMissingPermission(t *testing.T) {
+	t.Parallel()
+	in := lab.Install(t)
+	proxy, admin := in.NewProxy(), in.NewAdminProxy()
+	require.Contains(t, examine(in, proxy, 2, "--manage-team-roles"), "may not list,watch,create,escalate clusterroles")
+
+	roles := in.Kube.RbacV1().ClusterRoles()
+	role, err := roles.Get(t.Context(), in.Home, metav1.GetOptions{})
+	require.NoError(t, err)
+	role.Rules = slices.DeleteFunc(role.Rules, func(r rbacv1.PolicyRule) bool { return r.Resources[0] == "nodes" })
+	_, err = roles.Update(t.Context(), role, metav1.UpdateOptions{})
+	require.NoError(t, err)
+	require.NoError(t, in.Kube.RbacV1().RoleBindings(in.Home).Delete(t.Context(), in.Home, metav1.DeleteOptions{}))
+	harness.Eventually(t, "the rights are gone", func() bool {
+		return !in.AccountMay(authorizationv1.ResourceAttributes{Verb: "list", Resource: "nodes"}) &&
+			!in.AccountMay(authorizationv1.ResourceAttributes{Verb: "create", Resource: "configmaps", Namespace: in.Home})
+	})
+	want := `(?s)may not list,watch nodes, which it needs to admit.*may not get,update configmaps/bulkhead-marker in ` + in.Home
+	require.Regexp(t, want, examine(in, proxy, 2))
+	require.Regexp(t, want, examine(in, admin, 2, "--service-account", "bulkhead"))
+	require.Contains(t, examine(in, admin, 0), "ok permissions")
+	require.Contains(t, examine(in, proxy, 2, "--service-account", "bulkhead"), "needs an admin's")
+
+	proxy.Inject(harness.Refuse(http.StatusServiceUnavailable, func(*http.Request) bool { return true }))
+	out, code := in.Run("doctor", "--kubeconfig", proxy.Kubeconfig)
+	require.Equal(t, 2, code)
+	require.Regexp(t, `(?s)ok +database.*failed +kubernetes .*\n +fix: check --kubeconfig`, out)
+}
