@@ -22,7 +22,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 export BULKHEAD_BIN := $(CURDIR)/bin/bulkhead
 
-.PHONY: help run build image push dist FORCE test test-faults test-browser test-packets test-node bench generate check-generated lint
+.PHONY: help run build image push dist FORCE test test-faults test-browser test-packets test-node test-deploy bench generate check-generated lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -66,6 +66,9 @@ test-packets: build ## Real packets (Linux; needs iproute2, iptables, ipset and 
 
 test-node: build image ## The chart on real kubelets and containerd (Debian, root, cgroup v1)
 	cd test/packets && BULKHEAD_IMAGE_ARCHIVE=$(abspath $(IMAGE_TAR)) go test -count=1 -timeout 20m ./node
+
+test-deploy: build ## The chart, compose, image and archives (needs git, promtool and docker-compose)
+	cd test && go test -count=1 -parallel 4 ./deploy/...
 
 bench: build ## Measure against a bare client and a poller (ARGS="-teams 100,1000,10000")
 	cd test && go test -count=1 -timeout 2h -run "^$$" -bench . -benchtime 1x ./bench $(ARGS)

@@ -5,6 +5,9 @@
 {{- else if not (or $v.database.existingSecret $v.postgresql.enabled) }}
   {{- fail "Choose a database. For a trial: --set postgresql.enabled=true. For your own: kubectl create secret generic bulkhead-database --from-literal=url=postgres://..., then --set database.existingSecret=bulkhead-database. On an upgrade, give your values again or use --reset-then-reuse-values." }}
 {{- end }}
+{{- if regexMatch ":[^/]*$" $v.image.repository }}
+  {{- fail "image.repository takes no tag: put that in image.tag." }}
+{{- end }}
 {{- if and $v.ingress.enabled (not $v.ingress.host) }}
   {{- fail "ingress.enabled needs ingress.host, such as bulkhead.example.com." }}
 {{- end }}

@@ -1,0 +1,161 @@
+package deploy
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-dev/bulkhead/internal/permissions"
+	"github.com/bulkhead-dev/bulkhead/internal/render"
+	"github.com/bulkhead-dev/bulkhead/test/harness"
+)
+
+const (
+	trial      = "--set=postgresql.enabled=true"
+	everything = "--values=test/deploy/testdata/everything.yaml"
+	monitoring = "--set=serviceMonitor.enabled=true,prometheusRule.enabled=true,prometheusRule.labels.release=metrics"
+)
+
+func helm(t *testing.T, args ...string) *exec.Cmd {
+	path, err := harness.Helm(t.Context())
+	require.NoError(t, err)
+	return command(t, path, args...)
+}
+
+func template(t *testing.T, args ...string) *exec.Cmd {
+	return helm(t, append([]string{"template", "bulkhead", harness.Chart(), "--namespace=home"}, args...)...)
+}
+
+// objects returns those of one kind, by name. A field that the type lacks is an error.
+func objects[T any](t *testing.T, manifests, kind string) map[string]T {
+	t.Helper()
+	found := map[string]T{}
+	for document := range strings.SplitSeq(manifests, "\n---\n") {
+		var meta metav1.PartialObjectMetadata
+		require.NoError(t, yaml.Unmarshal([]byte(document), &meta))
+		if meta.Kind == kind {
+			var object T
+			require.NoError(t, yaml.UnmarshalStrict([]byte(document), &object))
+			found[meta.Name] = object
+		}
+	}
+	return found
+}
+
+func TestTheChartGrantsExactlyTheTable(t *testing.T) {
+	t.Parallel()
+	for values, features := range map[string][]permissions.Feature{
+		trial:                                 {permissions.Core, permissions.RoleBindings},
+		trial + ",roleBindings.enabled=false": {permissions.Core},
+		everything:                            {permissions.Core, permissions.RoleBindings, permissions.ConfigMapScan},
+	} {
+		want, got := map[string][]rbacv1.PolicyRule{}, map[string][]rbacv1.PolicyRule{}
+		for _, p := range permissions.Needed(features...) {
+			name := map[bool]string{true: "home/bulkhead", false: "/bulkhead"}[p.Home]
+			want[name] = append(want[name], p.Rule)
+		}
+		if len(features) > 1 {
+			for _, role := range render.ClusterRoles() {
+				want["/"+role.Name] = role.Rules
+			}
+		}
+		manifests := output(t, template(t, values))
+		for _, kind := range []string{"Role", "ClusterRole"} {
+			for name, role := range objects[rbacv1.Role](t, manifests, kind) {
+				got[role.Namespace+"/"+name] = role.Rules
+			}
+			bindings := objects[rbacv1.RoleBinding](t, manifests, kind+"Binding")
+			require.Len(t, bindings, 1)
+			require.Equal(t, rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: "bulkhead"}, bindings["bulkhead"].RoleRef)
+			require.Equal(t, []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "home", Name: "bulkhead"}}, bindings["bulkhead"].Subjects)
+		}
+		require.Equal(t, want, got, values)
+
+		if values == trial {
+			everywhere, home, err := harness.ChartRules()
+			require.NoError(t, err)
+			require.Equal(t, got["/bulkhead"], everywhere, "what the other suites run under")
+			require.Equal(t, got["home/bulkhead"], home, "what the other suites run under")
+		}
+	}
+}
+
+func TestBadValuesAreRefusedByName(t *testing.T) {
+	t.Parallel()
+	for values, want := range map[string]string{
+		"postgresql.enabled=false":              "Choose a database",
+		"database.existingSecret=db":            "keep one",
+		"ingress.enabled=true":                  "ingress.host",
+		"ingress.host=https://example.com":      "host",
+		"httpRoute.enabled=true":                "httpRoute.parentRefs",
+		"oidc.adminGroups={ops}":                "oidc.issuer",
+		"oidc.issuer=https://a,oidc.clientID=b": "publicURL",
+		"publicURL=https://example.com/path":    "publicURL",
+		"service.type=LoadBalancer":             "plain HTTP",
+		"roleBindings.groupPrefix=system:":      "reserved",
+		"prometheusRule.enabled=true":           "serviceMonitor.enabled",
+		"replicaCount=3":                        "replicaCount",
+		"networkPolicy.enable=false":            "enable",
+		"image.repository=example.com/b:v1":     "image.tag",
+		"logLevel=loud":                         "logLevel",
+	} {
+		require.Contains(t, refusal(t, template(t, trial, "--set="+values)), want, values)
+	}
+}
+
+func TestValuesReachTheServerAsWritten(t *testing.T) {
+	t.Parallel()
+	output(t, helm(t, "lint", "--strict", harness.Chart(), everything, monitoring))
+	manifests := output(t, template(t, everything, monitoring, "--set=httpRoute.enabled=true,httpRoute.host=b.example.com,httpRoute.parentRefs[0].name=edge"))
+	requireKnown(t, manifests)
+	require.Contains(t, objects[any](t, manifests, "HTTPRoute"), "bulkhead")
+	container := objects[appsv1.Deployment](t, manifests, "Deployment")["bulkhead"].Spec.Template.Spec.Containers[0]
+	require.Equal(t, []string{"serve", "--oidc-admin-group=cn=platform,ou=groups", `--oidc-admin-group=the "ops": team`, "--workers=4"}, container.Args)
+	env := map[string]string{}
+	for _, v := range container.Env {
+		require.NotContains(t, env, v.Name)
+		env[v.Name] = v.Value
+	}
+	require.Subset(t, env, map[string]string{
+		"BULKHEAD_LOG_LEVEL": "debug", "BULKHEAD_PUBLIC_URL": "https://bulkhead.example.com", "BULKHEAD_OIDC_CLIENT_ID": "1234567890123",
+		"BULKHEAD_TRUSTED_PROXIES": "10.42.0.0/16,fd00::/8", "BULKHEAD_SYNC_SCHEDULE": "*/5 * * * *", "BULKHEAD_MANAGE_TEAM_ROLES": "false",
+	})
+}
+
+func TestUnderArgoCDNoSecretIsGenerated(t *testing.T) {
+	t.Parallel()
+	const asArgo = "--api-versions=apps/v1/Deployment"
+	require.Contains(t, refusal(t, template(t, asArgo, trial)), "set adminToken.existingSecret and postgresql.existingSecret")
+	for _, values := range []string{everything, trial + ",adminToken.existingSecret=a,postgresql.existingSecret=b"} {
+		manifests := output(t, template(t, asArgo, values))
+		require.Empty(t, objects[any](t, manifests, "Secret"))
+		require.Equal(t, manifests, output(t, template(t, asArgo, values)))
+	}
+}
+
+func TestAlertsFireOnRealMetricsAndOnlyWhenDue(t *testing.T) {
+	t.Parallel()
+	rule := objects[map[string]any](t, output(t, template(t, trial, monitoring)), "PrometheusRule")["bulkhead"]
+	rules, err := yaml.Marshal(rule["spec"])
+	require.NoError(t, err)
+	metrics := lab.Install(t).Serve().Raw("GET", "/metrics", "").Want(200).Body
+	for _, name := range regexp.MustCompile(`bulkhead_\w+`).FindAllString(string(rules), -1) {
+		require.Contains(t, metrics, "# TYPE "+name+" ")
+	}
+
+	cases, err := os.ReadFile("testdata/alerts.yaml")
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "rules.yaml"), rules, 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "cases.yaml"), regexp.MustCompile(`@(\w)`).ReplaceAll(cases, []byte(`job="bulkhead",namespace="home",pod="$1"`)), 0o600))
+	output(t, command(t, "promtool", "test", "rules", filepath.Join(dir, "cases.yaml")))
+}
