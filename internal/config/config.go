@@ -6,7 +6,10 @@
 // `oneof` lists its values, and `is` says "required", "text" (may be empty) or "nullable".
 package config
 
-import "time"
+import (
+	"iter"
+	"time"
+)
 
 // Version is that of the format.
 const Version = 1
@@ -19,6 +22,9 @@ type File struct {
 	// TakeOver makes the source the owner of every record in the file, whoever made it.
 	TakeOver   bool        `yaml:"take_over,omitempty"`
 	Settings   *Settings   `yaml:"settings,omitempty"`
+	Guardrails *Guardrails `yaml:"guardrails,omitempty"`
+	// Rules hold in all teams.
+	Rules      []Rule      `yaml:"rules,omitempty"`
 	Teams      []Team      `yaml:"teams"`
 	Retired    []Retired   `yaml:"retired_namespaces,omitempty"`
 	Exceptions []Exception `yaml:"exceptions"`
@@ -27,6 +33,19 @@ type File struct {
 	// Exported says that the file began as an export, and is whole.
 	Exported bool     `yaml:"-"`
 	Warnings []string `yaml:"-"`
+}
+
+// AllRules yields each rule with its team, which is "" for one that holds in all.
+func (f *File) AllRules() iter.Seq2[string, Rule] {
+	return func(yield func(string, Rule) bool) {
+		for _, team := range append([]Team{{Rules: f.Rules}}, f.Teams...) {
+			for _, rule := range team.Rules {
+				if !yield(team.Name, rule) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Settings hold for the whole cluster.
@@ -42,7 +61,7 @@ type Settings struct {
 // Platform is a list of namespaces for which nil is not empty.
 type Platform []string
 
-// Team is a team with its services and members.
+// Team is a team with its services, members and rules.
 type Team struct {
 	At          `yaml:"-"`
 	Name        string      `yaml:"name" is:"required"`
@@ -54,6 +73,7 @@ type Team struct {
 	Patterns    []string    `yaml:"namespace_patterns,flow"`
 	Services    []Service   `yaml:"services,omitempty"`
 	Members     []Member    `yaml:"members,omitempty"`
+	Rules       []Rule      `yaml:"rules,omitempty"`
 }
 
 // Namespace may be written as just its name.

@@ -79,7 +79,7 @@ func shape(v reflect.Value) string {
 }
 
 func word(text string, v reflect.Value, tag reflect.StructTag) (err error) {
-	if text = strings.TrimSpace(text); text == "" && tag.Get("is") != "text" && tag != labelTag {
+	if text = strings.TrimSpace(text); text == "" && tag.Get("is") != "text" && tag != labelTag && v.Type() != reflect.TypeFor[LabelValue]() {
 		return fmt.Errorf("it is empty: %s", cmp.Or(ifEmpty(v), "give a value, or remove the field"))
 	}
 	if allowed := strings.Fields(tag.Get("oneof")); len(allowed) > 0 {
@@ -91,7 +91,7 @@ func word(text string, v reflect.Value, tag reflect.StructTag) (err error) {
 	switch into := v.Addr().Interface().(type) {
 	case short:
 		err = into.fromWord(text)
-	case *string, *Text:
+	case *string, *Text, *LabelValue:
 		v.SetString(text)
 	case *bool:
 		*into, err = parseBool(text)

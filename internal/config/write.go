@@ -22,9 +22,10 @@ const (
 // Export returns the records as a file. It depends on neither their ids and history nor
 // the cluster. Requests are left out: they open nothing, and a file must not approve them.
 func Export(s *records.Snapshot) []byte {
-	f := File{Version: Version, Settings: new(settingsOf(s.Settings()))}
+	f := File{Version: Version, Settings: new(settingsOf(s.Settings())), Guardrails: new(guardrailsOf(s.Guardrails())), Rules: rulesOf(s, "")}
 	for t := range s.Teams("") {
 		team := teamOf(t)
+		team.Rules = rulesOf(s, t.Name)
 		for service := range s.ServicesOf(t.Name) {
 			team.Services = append(team.Services, serviceOf(service))
 		}
@@ -57,12 +58,16 @@ func compareExceptions(a, b *records.Exception) int {
 		cmp.Or(a.ExpiresAt, never).Compare(*cmp.Or(b.ExpiresAt, never)), strings.Compare(a.Reason, b.Reason))
 }
 
-// Show returns one record as an export has it, or "" for nil. A team comes without its services and members.
+// Show returns one record as an export has it, or "" for nil. A team comes without the records that it holds.
 func Show(r records.Record) string {
 	var entry any
 	switch r := r.(type) {
 	case *records.Settings:
 		entry = settingsOf(r)
+	case *records.Guardrails:
+		entry = guardrailsOf(r)
+	case *records.Rule:
+		entry = ruleOf(r)
 	case *records.Team:
 		entry = teamOf(r)
 	case *records.Retired:

@@ -7,6 +7,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/bulkhead-dev/bulkhead/internal/facts"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 )
 
@@ -54,7 +55,11 @@ type guard struct {
 func (v View) admissionName(stem string) string { return stem + "." + v.Home }
 
 func (v View) oursAtAdmission(o metav1.Object) bool {
-	return v.labelledOurs(o.GetLabels()) || strings.HasPrefix(o.GetName(), "bulkhead-") && strings.HasSuffix(o.GetName(), "."+v.Home)
+	return v.labelledOurs(o.GetLabels()) || namedFor(o, v.Home)
+}
+
+func namedFor(o metav1.Object, home string) bool {
+	return strings.HasPrefix(o.GetName(), "bulkhead-") && strings.HasSuffix(o.GetName(), "."+home)
 }
 
 // newAdmissionPolicy returns a policy with every default that the API server would fill in.
@@ -138,8 +143,11 @@ func (v View) admissionPlan(scope string) Plan {
 
 // liveAtAdmission returns our bindings and then our policies whose name has the prefix.
 func (v View) liveAtAdmission(prefix string) []Object {
-	live := slices.Concat(objects(v.Facts.AdmissionBindings.Prefixed("", prefix)), objects(v.Facts.AdmissionPolicies.Prefixed("", prefix)))
-	return slices.DeleteFunc(live, func(o Object) bool { return !v.oursAtAdmission(o) })
+	return slices.DeleteFunc(allAtAdmission(v.Facts, prefix), func(o Object) bool { return !v.oursAtAdmission(o) })
+}
+
+func allAtAdmission(f *facts.Facts, prefix string) []Object {
+	return slices.Concat(objects(f.AdmissionBindings.Prefixed("", prefix)), objects(f.AdmissionPolicies.Prefixed("", prefix)))
 }
 
 // AdmissionScopes returns each scope that has a rule or an object.

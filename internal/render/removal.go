@@ -12,6 +12,8 @@ import (
 
 // Removal is the writes that take an install out of the namespaces. It needs no records.
 type Removal struct {
+	// Guardrails go first, since they would refuse the rest.
+	Guardrails []Step
 	// Objects holds the steps of each namespace, in the order of switching isolation off.
 	Objects [][]Step
 	// Labels come after all of those. Any sooner, a team that is still isolated would
@@ -28,8 +30,20 @@ type Removal struct {
 }
 
 // PlanRemoval plans the removal of an install. If it is alone in the cluster, every team label is its own.
-func PlanRemoval(f *facts.Facts, install string, alone bool) Removal {
+// Home is its namespace, or "" if another install lives there now.
+func PlanRemoval(f *facts.Facts, install, home string, alone bool) Removal {
 	var r Removal
+	for _, o := range allAtAdmission(f, "") {
+		id := o.GetLabels()[InstallLabel]
+		if id != "" && id == install {
+			r.Found = true
+		}
+		if id != "" && id == install || home != "" && namedFor(o, home) {
+			r.Guardrails = append(r.Guardrails, Step{Before: o})
+		} else if id != "" {
+			r.Others = append(r.Others, id)
+		}
+	}
 	for _, namespace := range f.Namespaces.Prefixed("", "") {
 		policies, bindings := f.Policies.In(namespace.Name), f.Bindings.In(namespace.Name)
 		var here, another bool

@@ -3,7 +3,9 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -38,10 +40,10 @@ func (v View) RulePolicy(rule *records.Rule) *admissionv1.ValidatingAdmissionPol
 			p.Spec.MatchConditions = []admissionv1.MatchCondition{{Name: "not-bulkhead", Expression: "request.userInfo.username != " + literal(v.Facts.Admission().Username)}}
 		}
 	}
-	// What is being deleted has to lose its finalizers. An error before || yields to true after it.
+	// What is being deleted has to lose its finalizers. That is asked first, since nothing follows an expression that costs too much.
 	p.Spec.Variables = []admissionv1.Variable{variable("going", "has(namespaceObject.metadata.deletionTimestamp) || oldObject != null && has(dyn(oldObject).metadata.deletionTimestamp)")}
 	p.Spec.Validations = []admissionv1.Validation{{
-		Expression: "(" + rule.Expression + "\n) || variables.going",
+		Expression: "variables.going || (\n" + rule.Expression + "\n)",
 		Message:    withContact(v.Records.Guardrails(), fmt.Sprintf("%s (rule %s of %s, in Bulkhead).", strings.TrimSuffix(cmp.Or(rule.Message, "This is not allowed"), "."), rule.Name, owner)),
 		Reason:     new(metav1.StatusReasonForbidden),
 	}}
@@ -67,6 +69,16 @@ func checkedVersion(group string) string {
 	return "*"
 }
 
+var inputLine = regexp.MustCompile(`<input>:\d+`)
+
+// RulePositions counts the lines in a message of the API server's from the rule's first, which is its policy's second.
+func RulePositions(message string) string {
+	return inputLine.ReplaceAllStringFunc(message, func(position string) string {
+		line, _ := strconv.Atoi(strings.TrimPrefix(position, "<input>:"))
+		return fmt.Sprint("<input>:", line-1)
+	})
+}
+
 // TypeWarnings returns what the cluster's type check says of a rule as it stands.
 func (v View) TypeWarnings(rule *records.Rule) (warnings []string) {
 	live := v.Facts.AdmissionPolicies.Get("", v.admissionName(ruleStem(rule)))
@@ -74,7 +86,7 @@ func (v View) TypeWarnings(rule *records.Rule) (warnings []string) {
 		return nil
 	}
 	for _, w := range live.Status.TypeChecking.ExpressionWarnings {
-		warnings = append(warnings, strings.TrimSpace(w.Warning))
+		warnings = append(warnings, RulePositions(strings.TrimSpace(w.Warning)))
 	}
 	return warnings
 }

@@ -13,7 +13,8 @@ func Examples() []records.Rule {
 		Expression: "object.spec.template.spec.containers.all(c,\n  c.image.contains('@') || c.image.matches(':[^/]+$') && !c.image.endsWith(':latest'))",
 	}, {
 		Name: "memory-limit", Resources: workloads, Message: "Each container needs a memory limit",
-		Expression: "object.spec.template.spec.containers.all(c,\n  has(c.resources) && has(c.resources.limits) && 'memory' in c.resources.limits)",
+		// The type check of the API server knows no field that holds quantities.
+		Expression: "object.spec.template.spec.containers.all(c,\n  has(c.resources) && has(dyn(c.resources).limits) && 'memory' in dyn(c.resources).limits)",
 	}, {
 		Name: "max-replicas", Resources: []string{"deployments.apps", "deployments.apps/scale"}, Message: "A Deployment has at most 20 replicas",
 		Expression: "!has(object.spec.replicas) || object.spec.replicas <= 20",

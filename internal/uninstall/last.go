@@ -54,7 +54,7 @@ func (u *Uninstaller) planHome(ctx context.Context, p *Plan) error {
 			return err
 		}
 	}
-	for _, name := range []string{"bulkhead-verification", cluster.MarkerName} {
+	for _, name := range []string{cluster.VerificationName, cluster.MarkerName} {
 		if err := planDeletion(ctx, p, u.client.CoreV1().ConfigMaps(u.cluster.Home), "ConfigMap", name); err != nil {
 			return err
 		}

@@ -76,11 +76,15 @@ func (u *Uninstaller) Plan(ctx context.Context, install string) (*Plan, error) {
 	// With another id than the marker's, only what carries that id goes.
 	whole := own == "" || own == p.Install
 	alone := whole && len(elsewhere) == 0
-	p.removal = render.PlanRemoval(u.cluster.Facts, p.Install, alone && p.Install != "")
+	var vacated string
+	if whole {
+		vacated = home
+	}
+	p.removal = render.PlanRemoval(u.cluster.Facts, p.Install, vacated, alone && p.Install != "")
 	if err := p.identified(home, own, elsewhere); err != nil {
 		return nil, err
 	}
-	for _, steps := range append(slices.Clone(p.removal.Objects), p.removal.Labels) {
+	for _, steps := range slices.Concat(p.stages()...) {
 		for _, step := range (render.Plan{Steps: steps}).Net() {
 			p.Changes = append(p.Changes, changeOf(step))
 		}
@@ -103,6 +107,12 @@ func (u *Uninstaller) Plan(ctx context.Context, install string) (*Plan, error) {
 	}
 	p.explain(elsewhere)
 	return p, nil
+}
+
+// stages run one after the other, and the lists of steps within each side by side.
+func (p *Plan) stages() [][][]render.Step {
+	each := func(steps []render.Step) [][]render.Step { return slices.Collect(slices.Chunk(steps, 1)) }
+	return [][][]render.Step{each(p.removal.Guardrails), p.removal.Objects, each(p.removal.Labels)}
 }
 
 // identified refuses to guess which install is meant.

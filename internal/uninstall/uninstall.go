@@ -1,4 +1,4 @@
-// Package uninstall takes an install out of a cluster: its policies, role bindings, labels and
+// Package uninstall takes an install out of a cluster: its guardrails, policies, role bindings, labels and
 // bookkeeping, and never a workload or a namespace. It knows only what the cluster holds, and
 // nothing of the database.
 package uninstall
@@ -7,13 +7,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/bulkhead-dev/bulkhead/internal/cluster"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
@@ -53,7 +55,7 @@ func (u *Uninstaller) Run(ctx context.Context, p *Plan) error {
 	} else if holder(lease) != "" && lease.ResourceVersion != p.leaseVersion {
 		return u.running(lease)
 	}
-	for _, stage := range [][][]render.Step{p.removal.Objects, slices.Collect(slices.Chunk(p.removal.Labels, 1))} {
+	for _, stage := range p.stages() {
 		if err := u.writeAll(ctx, stage); err != nil {
 			return fmt.Errorf("%w"+wayOut, err)
 		}
@@ -84,7 +86,7 @@ func (u *Uninstaller) writeAll(ctx context.Context, namespaces [][]render.Step) 
 	}
 	_ = group.Wait()
 	if len(errs) > 1 {
-		return fmt.Errorf("%w (and %d more namespaces)", errs[0], len(errs)-1)
+		return fmt.Errorf("%w (and %d more failures)", errs[0], len(errs)-1)
 	}
 	return errors.Join(errs...)
 }
@@ -97,9 +99,20 @@ func (u *Uninstaller) write(ctx context.Context, steps []render.Step) (err error
 		if current := stored[id]; current != nil {
 			step.Before = current
 		}
-		if stored[id], err = u.cluster.Write(ctx, step.Before, step.After); err != nil {
+		if stored[id], err = u.writePastGuardrails(ctx, step); err != nil {
 			return fmt.Errorf("%s: %w", changeOf(step), err)
 		}
 	}
 	return nil
+}
+
+// writePastGuardrails waits out the second for which the API server still acts on a deleted admission policy.
+func (u *Uninstaller) writePastGuardrails(ctx context.Context, step render.Step) (stored render.Object, err error) {
+	err = retry.OnError(wait.Backoff{Steps: 20, Duration: 250 * time.Millisecond},
+		func(err error) bool { return strings.Contains(err.Error(), "ValidatingAdmissionPolicy 'bulkhead-") },
+		func() (err error) {
+			stored, err = u.cluster.Write(ctx, step.Before, step.After)
+			return err
+		})
+	return stored, err
 }

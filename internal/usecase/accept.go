@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/oapi-codegen/nullable"
-
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/problem"
@@ -48,20 +46,7 @@ func (c *Cases) AcceptSuggestions(ctx context.Context, who auth.Principal, o Opt
 
 // accept returns nil if the exception is in force already.
 func (ch *change) accept(in api.NewException) (e *records.Exception, err error) {
-	e = &records.Exception{ID: newID(), CreatedBy: ch.who.Name, State: records.Approved}
-	if e.Source, err = ch.parseSource(in.Source, ch.endService); err != nil {
-		return nil, err
-	}
-	if e.Target, err = ch.parseTarget(in.Target, ch.endService); err != nil {
-		return nil, err
-	}
-	if err := ch.checkEnds(e); err != nil {
-		return nil, err
-	}
-	e.Terms, err = ch.parseTerms(records.Terms{}, e.Target, api.ExceptionPatch{
-		Ports: nullable.NewNullableWithValue(in.Ports), Reason: nullable.NewNullableWithValue(in.Reason), ExpiresAt: in.ExpiresAt,
-	})
-	if err != nil {
+	if e, err = ch.parseException(in); err != nil {
 		return nil, err
 	}
 	for other := range ch.Records.Into(e.Target) {

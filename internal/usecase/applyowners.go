@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -124,6 +125,10 @@ func nameOf(r records.Record) string {
 	switch r := r.(type) {
 	case *records.Settings:
 		return "network"
+	case *records.Guardrails:
+		return "admission"
+	case *records.Rule:
+		return path.Join(r.Team, r.Name)
 	case *records.Member:
 		return fmt.Sprintf("%s/%s/%s", r.Team, r.Kind, r.Name)
 	case *records.Exception:

@@ -23,30 +23,35 @@ func (c *Cases) CreateException(ctx context.Context, who auth.Principal, o Optio
 		if err := ch.mayRequest(asked, records.Target{Service: in.Target.Service}); err != nil {
 			return err
 		}
-		e = &records.Exception{ID: newID(), CreatedBy: who.Name, State: records.Approved}
-		if e.Source, err = ch.parseSource(in.Source, ch.endService); err != nil {
-			return err
-		}
-		if e.Target, err = ch.parseTarget(in.Target, ch.endService); err != nil {
-			return err
-		}
-		if err := ch.checkEnds(e); err != nil {
-			return err
-		}
-		terms, err := ch.parseTerms(records.Terms{}, e.Target, api.ExceptionPatch{
-			Ports: nullable.NewNullableWithValue(in.Ports), Reason: nullable.NewNullableWithValue(in.Reason), ExpiresAt: in.ExpiresAt,
-		})
-		if err != nil {
+		if e, err = ch.parseException(in); err != nil {
 			return err
 		}
 		if !who.Admin {
-			e.State = records.Requested
+			terms := e.Terms
+			e.State, e.Terms = records.Requested, records.Terms{}
 			return ch.request(e, terms)
 		}
-		e.Terms = terms
 		return ch.putException("", e)
 	})
 	return exceptionResult(out, e, err)
+}
+
+// parseException returns a new exception as approved, and stores nothing of it.
+func (ch *change) parseException(in api.NewException) (e *records.Exception, err error) {
+	e = &records.Exception{ID: newID(), CreatedBy: ch.who.Name, State: records.Approved}
+	if e.Source, err = ch.parseSource(in.Source, ch.endService); err != nil {
+		return nil, err
+	}
+	if e.Target, err = ch.parseTarget(in.Target, ch.endService); err != nil {
+		return nil, err
+	}
+	if err := ch.checkEnds(e); err != nil {
+		return nil, err
+	}
+	e.Terms, err = ch.parseTerms(records.Terms{}, e.Target, api.ExceptionPatch{
+		Ports: nullable.NewNullableWithValue(in.Ports), Reason: nullable.NewNullableWithValue(in.Reason), ExpiresAt: in.ExpiresAt,
+	})
+	return e, err
 }
 
 // UpdateException changes the given fields. A member's change is a request.

@@ -36,7 +36,7 @@ func (c *Cases) RenderConfig(ctx context.Context, who auth.Principal, body io.Re
 // renderFile applies the file to a new install that exists only in memory.
 func renderFile(file *config.File, v render.View) (api.Rendered, error) {
 	v.Now, v.Records = time.Now(), new(records.Snapshot).Next(records.Head{}, nil, []records.Record{
-		&records.Install{ID: "rendered"}, &records.Settings{IsolationEnabled: true, NodePorts: records.NodePortsOpen},
+		&records.Install{ID: "rendered"}, &records.Settings{IsolationEnabled: true, NodePorts: records.NodePortsOpen}, records.DefaultGuardrails(),
 	})
 	a := newApplier(newChange(scope{View: v, who: auth.Principal{Admin: true}, known: true}, v.Records.Draft("", v.Now)), file, false)
 	a.rendering = true

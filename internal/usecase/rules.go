@@ -11,6 +11,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
+	"github.com/bulkhead-dev/bulkhead/internal/render"
 	"github.com/bulkhead-dev/bulkhead/internal/rules"
 )
 
@@ -99,8 +100,23 @@ func (c *Cases) UpdateRule(ctx context.Context, who auth.Principal, o Options, t
 	})
 }
 
-// writeRule first has the API server compile a new expression, with no lock held: this
-// cluster's CEL may be older than Bulkhead's.
+// vet has the API server compile a rule, since this cluster's CEL may be older than Bulkhead's.
+// If the cluster is away, the sync status has its refusal later.
+func (c *Cases) vet(ctx context.Context, s scope, rule *records.Rule) error {
+	if s.Facts.Admission().Unavailable != "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, clusterPatience)
+	defer cancel()
+	why, _ := c.Cluster.RefusedExpression(ctx, s.RulePolicy(rule))
+	if why == "" {
+		return nil
+	}
+	_, cause, _ := strings.Cut(why, "compilation failed: ")
+	return problem.Field("expression", "the cluster refuses it: %.600s", cmp.Or(render.RulePositions(cause), why))
+}
+
+// writeRule vets a new expression first, with no lock held.
 func (c *Cases) writeRule(ctx context.Context, who auth.Principal, o Options, in api.RulePatch, find func(*change) (*records.Rule, error)) (Result[api.Rule], error) {
 	var rule *records.Rule
 	edit := func(ch *change) (err error) {
@@ -115,14 +131,8 @@ func (c *Cases) writeRule(ctx context.Context, who auth.Principal, o Options, in
 	}
 	if err == nil && in.Expression != nil {
 		trial := newChange(s, s.Records.Draft("", s.Now))
-		if trial.ifMatch = o.IfMatch; edit(trial) == nil && s.Facts.Admission().Unavailable == "" {
-			asking, cancel := context.WithTimeout(ctx, clusterPatience)
-			defer cancel()
-			// If the cluster is away, the sync status has its refusal later.
-			if why, _ := c.Cluster.RefusedExpression(asking, s.RulePolicy(rule)); why != "" {
-				_, cause, _ := strings.Cut(why, "compilation failed: ")
-				err = problem.Field("expression", "the cluster refuses it: %.600s", cmp.Or(cause, why))
-			}
+		if trial.ifMatch = o.IfMatch; edit(trial) == nil {
+			err = c.vet(ctx, s, rule)
 		}
 	}
 	if err != nil {

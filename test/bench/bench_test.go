@@ -65,6 +65,7 @@ func measure(s *scene, row func(...any)) {
 	for _, path := range paths[:5] {
 		row("slow list page, p99", short(p99[path]), path, "")
 	}
+	row("check, p50 and p99", s.checks(), "", "")
 	versus("idle sweep", s.sweep(), pollerIdle, "poller")
 	row("resident, now and at most", s.memory(), "", "")
 	lists, writes := s.idleRequests()

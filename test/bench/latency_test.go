@@ -167,6 +167,15 @@ func (s *scene) lists() (slowestFirst []string, p99 map[string]time.Duration) {
 	return slices.SortedFunc(maps.Keys(p99), func(a, b string) int { return cmp.Compare(p99[b], p99[a]) }), p99
 }
 
+// checks asks about allowed and refused connections in turn.
+func (s *scene) checks() string {
+	times := make([]time.Duration, samples)
+	for i := range times {
+		times[i] = s.call(http.MethodPost, "/network/check", fmt.Sprintf(`{"source": "%s/web", "target": "%s/web", "port": 80}`, s.team(i+1+i%2*7), s.team(i)))
+	}
+	return short(percentile(times, 50)) + ", " + short(percentile(times, 99))
+}
+
 func (s *scene) sweep() time.Duration {
 	var times []time.Duration
 	for range 5 {

@@ -56,6 +56,11 @@ func livedIn(t *testing.T) *harness.Replica {
 	except(b, `"source": {"kind": "namespace", "namespace": "$late"}, "target": {"team": "$pay"}, "ports": [{"port": 9100}]`)
 	b.Patch("/teams/$pay", `{"namespaces": ["$pay", "$late"], "adopt": true}`).Want(200)
 
+	b.Patch("/guardrails", `{"contact": "#help: \"now\"", "exempt": {"groups": ["off"]}, "team_rules": {"allowed_resources": ["pods"]}, "service_addresses": {"claim_annotation": "", "fields": [],
+		"namespace_selector": {"match_labels": {"on": ""}, "match_expressions": [{"key": "tier", "operator": "In", "values": ["", "1.10"]}]}}}`).Want(200)
+	b.Post("/teams/$shop/rules", `{"name": "unlisted", "resources": ["secrets"], "expression": "true // a\n  && true", "message": "no: #1"}`).Want(201)
+	b.Post("/guardrails/rules", `{"name": "everyone", "resources": ["pods"], "expression": "true", "mode": "off"}`).Want(201)
+
 	ann := user(b, "ann", "$shop", "editor")
 	ann.Patch("/network/exceptions/"+edited.ID, `{"ports": []}`).Want(200)
 	ann.Post("/network/exceptions", `{"source": {"kind": "team", "team": "$shop"}, `+toLedger+`}`).Want(201)
@@ -91,6 +96,15 @@ func TestAnExportGivesTheSamePoliciesOnEveryInstall(t *testing.T) {
 	b := livedIn(t)
 	file, want, revision := exportFile(b), specs(b, b.Policies("")), b.Sync().Revision
 	require.Len(t, want, 11)
+	guardrails := func() (all []any) {
+		g := harness.As[api.Guardrails](b.Get("/guardrails"))
+		g.Revision = 0
+		for _, r := range slices.Concat(harness.As[api.RuleList](b.Get("/guardrails/rules")).Items, harness.As[api.RuleList](b.Get("/teams/$shop/rules")).Items) {
+			all = append(all, r.Name, r.Resources, r.Expression, r.Message, r.Mode, r.Status)
+		}
+		return append(all, g)
+	}
+	guarded := guardrails()
 
 	for _, query := range []string{"", "?" + prune} {
 		require.Empty(t, applied(b.Post("/config/apply"+query, file)).Changes)
@@ -121,6 +135,7 @@ func TestAnExportGivesTheSamePoliciesOnEveryInstall(t *testing.T) {
 	restored := harness.As[api.Applied](b.Post("/config/apply", file).Want(202))
 	requireWarning(b, restored.Warnings, "it is restored as it was exported")
 	requireHeld(b, "another install")
+	require.Equal(t, guarded, guardrails())
 	require.Equal(t, file, exportFile(b))
 
 	var oneByOne sync.Mutex

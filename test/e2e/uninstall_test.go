@@ -32,7 +32,8 @@ func uninstall(b *harness.Replica, proxy *harness.Proxy, args string, code int, 
 // traces lists the objects, of the kinds that Bulkhead writes, whose name or labels speak of it.
 func traces(b *harness.Replica) (found []string) {
 	for _, path := range []string{"/api/v1/namespaces", "/api/v1/configmaps", "/apis/networking.k8s.io/v1/networkpolicies", "/apis/coordination.k8s.io/v1/leases",
-		"/apis/rbac.authorization.k8s.io/v1/rolebindings", "/apis/rbac.authorization.k8s.io/v1/clusterroles"} {
+		"/apis/rbac.authorization.k8s.io/v1/rolebindings", "/apis/rbac.authorization.k8s.io/v1/clusterroles",
+		"/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies", "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings"} {
 		text, err := b.Kube.RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").DoRaw(b.T.Context())
 		require.NoError(b.T, err)
 		var list metav1.PartialObjectMetadataList
@@ -58,6 +59,7 @@ func TestUninstallRemovesAllThatIsOursAndRefusesNoConnection(t *testing.T) {
 	b.CreateNamespace("$old", map[string]string{"owner": "someone"})
 	b.Post("/teams", `{"name": "$old", "adopt": true}`).Want(201)
 	b.Post("/teams/$shop/members", `{"kind": "group", "name": "shop", "role": "editor"}`).Want(201)
+	b.Post("/teams/$shop/rules", `{"name": "any", "resources": ["pods"], "expression": "true"}`).Want(201)
 	_, err := b.Kube.NetworkingV1().NetworkPolicies(b.N("$third")).Create(ctx, &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Name: "deny-all"}}, create)
 	require.NoError(t, err)
 	_, err = b.Kube.CoreV1().ConfigMaps(b.Home).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "bulkhead-verification"}}, create)
@@ -67,7 +69,7 @@ func TestUninstallRemovesAllThatIsOursAndRefusesNoConnection(t *testing.T) {
 	require.NoError(t, err)
 
 	proxy := b.NewAdminProxy()
-	uninstall(b, proxy, "--dry-run", 0, "bulkhead-team-isolation", "unlabel", "holds the Lease", "other ingress policies stay in $third")
+	uninstall(b, proxy, "--dry-run", 0, "bulkhead-rule.$shop.any", "bulkhead-team-isolation", "unlabel", "holds the Lease", "other ingress policies stay in $third")
 	uninstall(b, proxy, "--yes", 1, "still running")
 	b.Stop()
 	uninstall(b, proxy, "", 1, "--yes")

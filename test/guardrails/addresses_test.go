@@ -15,7 +15,7 @@ func TestOnlyTheDriverAndTheExemptChooseAServiceAddress(t *testing.T) {
 	)
 	annotate := func(annotations string) string { return "metadata: {annotations: {" + annotations + "}}" }
 	tenant, driver := s.tenant, s.as("system:serviceaccount:metallb-system:metallb-iad")
-	tenant.may(create+dryRun, service("off", pin, balancer))
+	tenant.may(create+dryRun, service("before", pin, balancer))
 	s.set(`{"service_addresses": {"mode": "deny"}, "protect_isolation": {"mode": "off"}}`)
 
 	tenant.may(create, service("lb", "", balancer))

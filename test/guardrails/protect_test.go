@@ -76,7 +76,7 @@ func TestATenantAdminCannotGetRoundIsolation(t *testing.T) {
 	s.root.may("POST "+shop+"/services", service("s", "", "externalIPs: [192.0.2.1]"))
 	tenant.mayNot("PATCH "+shop+"/services/s", "spec: {externalIPs: [192.0.2.1, 192.0.2.2]}")
 	tenant.may("PATCH "+shop+"/services/s", "metadata: {labels: {a: b}}")
-	tenant.may("POST "+shop+"/services"+dryRun, service("n", "", "type: NodePort"))
+	tenant.may("POST "+shop+"/services"+dryRun, service("np", "", "type: NodePort"))
 
 	s.Patch("/network/settings", `{"platform_namespaces": ["$ingress"], "node_ports": "closed"}`).Want(200)
 	s.Patch("/teams/$pay", `{"isolation": "off"}`).Want(200)
@@ -85,9 +85,9 @@ func TestATenantAdminCannotGetRoundIsolation(t *testing.T) {
 	tenant.mayNot(create, admitting(named("kube-system")))
 	tenant.mayNot(create, admitting(where("{key: a, operator: Exists}, "+unlabelled)))
 	tenant.may(strings.Replace(create, "$shop", "$pay", 1), allowAll)
-	tenant.isWarned("POST "+shop+"/services"+dryRun, service("n", "", "type: LoadBalancer"), "Node ports are closed")
-	tenant.may("POST "+shop+"/services"+dryRun, service("n", "", ""))
-	tenant.may("POST /api/v1/namespaces/$pay/services"+dryRun, service("n", "", "type: NodePort"))
+	tenant.isWarned("POST "+shop+"/services"+dryRun, service("np", "", "type: LoadBalancer"), "Node ports are closed")
+	tenant.may("POST "+shop+"/services"+dryRun, service("np", "", ""))
+	tenant.may("POST /api/v1/namespaces/$pay/services"+dryRun, service("np", "", "type: NodePort"))
 
 	// A retired namespace stays guarded, and has no team to admit.
 	s.Patch("/teams/$shop", `{"namespaces": ["$shop-db"]}`).Want(200)
@@ -170,7 +170,7 @@ func TestGuardrailsAreRepairedQuietAndFixedInNumber(t *testing.T) {
 	}
 	s.settle()
 	s.tenant.mayNot("DELETE "+isolation, "")
-	s.tenant.mayNot(createConfigMap, "metadata: {name: c}")
+	s.tenant.mayNot(createConfigMap, "metadata: {name: c, labels: {a: b}}")
 
 	s.Proxy.Writes()
 	s.Post("/teams", `{"name": "$more"}`).Want(201)
@@ -187,7 +187,8 @@ func TestAGuardedNamespaceStillDeletesCompletely(t *testing.T) {
 	s := newScene(t)
 	s.Post("/teams/$shop/members", `{"kind": "user", "name": "ann", "role": "viewer"}`).Want(201)
 	s.tenant.may("POST "+shop+"/configmaps", "metadata: {name: held, finalizers: [example.com/hold]}")
-	s.Post("/teams/$shop/rules", `{"name": "nothing", "resources": ["configmaps", "secrets", "pods"], "expression": "object.nope"}`).Want(201)
+	s.Post("/teams/$shop/rules", rule("broken", "object.nope", "configmaps", "secrets", "pods")).Want(201)
+	s.Post("/teams/$shop/rules", rule("endless", endless, "configmaps")).Want(201)
 	s.set(`{"never_exempt": {"groups": ["system:authenticated"]}}`)
 	uid := s.Namespace("$shop").UID
 	s.Terminate("$shop")

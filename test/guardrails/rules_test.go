@@ -19,9 +19,17 @@ const (
 )
 
 func rule(name, expression string, resources ...string) string {
-	text, _ := json.Marshal(api.NewRule{Name: name, Expression: expression, Resources: resources})
-	return string(text)
+	return body(api.NewRule{Name: name, Expression: expression, Resources: resources})
 }
+
+// body keeps the $ that ends a regular expression from becoming the install's prefix.
+func body(value any) string {
+	text, _ := json.Marshal(value)
+	return strings.NewReplacer(`$'`, `\u0024'`, `$\"`, `\u0024\"`).Replace(string(text))
+}
+
+// endless costs more than the API server allows, which is an error that || cannot absorb.
+var endless = strings.Repeat("[0,1,2,3,4,5,6,7,8,9].all(i, ", 9) + "true" + strings.Repeat(")", 9)
 
 func (s *scene) requireStatus(path string, status api.RuleStatus, words string) {
 	s.T.Helper()
@@ -133,8 +141,7 @@ func TestTheExamplesDoWhatTheirTrialSaysAndTypeWarningsShow(t *testing.T) {
 		"no-load-balancers": "apiVersion: v1, kind: Service, " + service("s", "", "type: LoadBalancer"),
 	}
 	try := func(r api.NewRule, manifest string) harness.Reply {
-		body, _ := json.Marshal(api.Trial{Team: "$shop", Expression: r.Expression, Resources: r.Resources, Manifest: manifest})
-		return s.Do("POST", "/guardrails/try", string(body))
+		return s.Do("POST", "/guardrails/try", body(api.Trial{Team: "$shop", Expression: r.Expression, Resources: r.Resources, Manifest: manifest}))
 	}
 	examples := harness.As[api.RuleExamples](s.Get("/guardrails/examples")).Items
 	require.Len(t, examples, len(bad))
@@ -157,13 +164,13 @@ func TestTheExamplesDoWhatTheirTrialSaysAndTypeWarningsShow(t *testing.T) {
 
 	typo := api.NewRule{Expression: "object.spec.replica > 1"}
 	require.Contains(t, try(typo, "{"+good+"}").Body, "no such key: replica")
-	require.Contains(t, try(api.NewRule{Expression: strings.Repeat("[0,1,2,3,4,5,6,7,8,9].all(i, ", 9) + "true" + strings.Repeat(")", 9)}, "{"+good+"}").Body, `"error"`)
+	require.Contains(t, try(api.NewRule{Expression: endless}, "{"+good+"}").Body, `"error"`)
 	try(typo, "kind: [").Refused(422, "manifest", "document 1")
 	try(typo, "a: b").Refused(422, "manifest", "kind")
 	try(typo, "").Refused(422, "manifest", "empty")
 	s.Post("/teams/$shop/rules", rule("typo", typo.Expression, "deployments.apps")).Want(201)
 	harness.Eventually(t, "the type warning", func() bool {
-		return strings.Contains(s.Get("/teams/$shop/rules/typo").Body, "undefined field 'replica'")
+		return strings.Contains(s.Get("/teams/$shop/rules/typo").Body, ":1:12: undefined field 'replica'")
 	})
 	for _, r := range harness.As[api.RuleList](s.Get("/teams/$shop/rules")).Items {
 		require.Equal(t, r.Name == "typo", len(r.TypeWarnings) > 0, r)

@@ -45,9 +45,10 @@ func readChartFile(name string, into any) error {
 func ChartRules(more ...permissions.Feature) (everywhere, home []rbacv1.PolicyRule, err error) {
 	var file struct{ Permissions []permissions.Permission }
 	err = readChartFile("permissions.gen.yaml", &file)
+	features := append([]permissions.Feature{permissions.Core, permissions.RoleBindings, permissions.Guardrails}, more...)
 	for _, p := range file.Permissions {
 		switch {
-		case p.Feature != permissions.Core && p.Feature != permissions.RoleBindings && !slices.Contains(more, p.Feature):
+		case !slices.Contains(features, p.Feature):
 		case p.Home:
 			home = append(home, p.Rule)
 		default:
