@@ -22,6 +22,9 @@ import (
 // clusterPatience is how long a request waits for the cluster before it makes do without.
 const clusterPatience = 2 * time.Second
 
+// relistPatience is how long it may take to read the whole cluster.
+const relistPatience = 30 * time.Second
+
 // Cases holds what the use cases work with.
 type Cases struct {
 	Store   *store.Store

@@ -62,7 +62,7 @@ func (c *Cases) RunSync(ctx context.Context, who auth.Principal, o Options) (Res
 }
 
 func (c *Cases) difference(ctx context.Context, s scope) (*api.Plan, error) {
-	reading, cancel := context.WithTimeout(ctx, c.WaitTimeout)
+	reading, cancel := context.WithTimeout(ctx, relistPatience)
 	defer cancel()
 	if err := c.Cluster.Relist(reading); err != nil {
 		return nil, clusterAway(err)

@@ -93,6 +93,7 @@ func TestIsolationOffRemovesEveryPolicyOfOursAndNoOther(t *testing.T) {
 
 func TestSwitchingWritesInTheOrderThatLeavesNoGap(t *testing.T) {
 	b := scene(t)
+	b.Patch("/guardrails", `{"protect_isolation": {"mode": "off"}}`).Want(200) // Its writes go on beside these.
 	except(b, checkoutToLedger)
 	opening := policyOfKind(b, "$pay", "exception").Name
 	marker, policies := b.N("PUT $home/configmaps/bulkhead-marker"), b.N("$pay/networkpolicies")

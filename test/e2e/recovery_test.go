@@ -97,6 +97,7 @@ func TestALostDatabaseComesBackFromAnExportWithNoGap(t *testing.T) {
 func TestARollbackAndTheNextUpgradeLeaveTheClusterAlone(t *testing.T) {
 	const oldest = 3
 	b, rows := inService(t)
+	b.Patch("/guardrails", `{"protect_isolation": {"mode": "off"}}`).Want(200) // As the manual says, and as an upgrade leaves it.
 	want := b.Get("/config").Want(200).Body
 	for version := store.LatestSchema() - 1; version >= oldest; version-- {
 		b.Stop()

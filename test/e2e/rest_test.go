@@ -27,8 +27,9 @@ func TestADryRunShowsTheChangesAndMakesNone(t *testing.T) {
 	plan := harness.As[api.Team](b.Post("/teams?dry_run=true", `{"name": "$new"}`).Want(200)).DryRun
 	require.Equal(t, []string{b.N("create Namespace $new"), b.N("create NetworkPolicy $new")}, changes(plan))
 	plan = harness.As[api.Settings](b.Patch("/network/settings?dry_run=true", `{"isolation_enabled": false}`).Want(200)).DryRun
-	require.Equal(t, 4, plan.TotalChanges)
-	require.False(t, slices.ContainsFunc(plan.Changes, func(c api.Change) bool { return c.Action != api.ChangeActionDelete }), "no transitional write is shown")
+	require.Equal(t, 5, plan.TotalChanges)
+	require.Equal(t, "update ValidatingAdmissionPolicy ", changes(plan)[0])
+	require.False(t, slices.ContainsFunc(plan.Changes[1:], func(c api.Change) bool { return c.Action != api.ChangeActionDelete }), "no transitional write is shown")
 	plan = harness.As[api.Outcome](b.Delete("/teams/$third?dry_run=true&namespaces=delete").Want(200)).DryRun
 	require.Equal(t, []string{b.N("delete NetworkPolicy $shop"), b.N("delete Namespace $third")}, changes(plan))
 	b.Post("/teams?dry_run=true", `{"name": "$shop"}`).Refused(409)

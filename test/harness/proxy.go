@@ -36,8 +36,8 @@ type Proxy struct {
 
 // Request is one call of the Kubernetes API.
 type Request struct {
-	Method, Path string
-	Watch        bool
+	Method, Path  string
+	Watch, DryRun bool
 }
 
 // Fault may answer a request in the API server's place, and reports whether it did.
@@ -83,7 +83,7 @@ func (in *Install) newProxy(config *rest.Config) *Proxy {
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
-	p.requests = append(p.requests, Request{r.Method, r.URL.Path, IsWatch(r)})
+	p.requests = append(p.requests, Request{r.Method, r.URL.Path, IsWatch(r), r.URL.Query().Has("dryRun")})
 	fault := p.fault
 	p.mu.Unlock()
 	if fault == nil || !fault(w, r) {
@@ -111,12 +111,12 @@ func (p *Proxy) Requests() []Request {
 }
 
 // Writes is Requests for writes, as "METHOD resource/path". It leaves out the Lease,
-// which is renewed all the time, Events, which are sent in the background, and the question who Bulkhead is.
+// which is renewed all the time, Events, which are sent in the background, dry runs, and the question who Bulkhead is.
 func (p *Proxy) Writes() []string {
 	var writes []string
 	for _, r := range p.Requests() {
 		parts := strings.Split(r.Path, "/")
-		if r.Method != http.MethodGet && !slices.Contains(parts, "leases") && !slices.Contains(parts, "events") && !slices.Contains(parts, "selfsubjectreviews") {
+		if r.Method != http.MethodGet && !r.DryRun && !slices.Contains(parts, "leases") && !slices.Contains(parts, "events") && !slices.Contains(parts, "selfsubjectreviews") {
 			_, rest, _ := strings.Cut(r.Path, "/v1/")
 			writes = append(writes, r.Method+" "+strings.TrimPrefix(rest, "namespaces/"))
 		}
