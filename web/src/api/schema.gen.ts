@@ -181,6 +181,57 @@ export interface paths {
         patch: operations["updateMember"];
         trace?: never;
     };
+    "/teams/{team}/rules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                team: components["parameters"]["TeamName"];
+            };
+            cookie?: never;
+        };
+        /** List a team's rules */
+        get: operations["listRules"];
+        put?: never;
+        /**
+         * Add a team's rule
+         * @description A rule that names a resource which is not allowed is stored as `rejected`. For the team's admins.
+         */
+        post: operations["createRule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/teams/{team}/rules/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                team: components["parameters"]["TeamName"];
+                name: components["parameters"]["RuleName"];
+            };
+            cookie?: never;
+        };
+        /** Read a team's rule */
+        get: operations["getRule"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a team's rule
+         * @description For the team's admins.
+         */
+        delete: operations["deleteRule"];
+        options?: never;
+        head?: never;
+        /**
+         * Change a team's rule
+         * @description For the team's admins.
+         */
+        patch: operations["updateRule"];
+        trace?: never;
+    };
     "/directory/teams": {
         parameters: {
             query?: never;
@@ -587,6 +638,118 @@ export interface paths {
          * @description Send the preview's `suggestions`, or those that you want of them, in at most 16 MiB. One that exists already is left as it is. System admins only.
          */
         post: operations["acceptSuggestions"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/guardrails": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read the guardrails
+         * @description Members are not told who is exempt.
+         */
+        get: operations["getGuardrails"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change the guardrails
+         * @description Only the fields given change, at every depth. A list is replaced whole, and null restores its default. The API server takes up to a second to act on a change that it holds. System admins only.
+         */
+        patch: operations["updateGuardrails"];
+        trace?: never;
+    };
+    "/guardrails/rules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the rules for all teams
+         * @description For members of any team.
+         */
+        get: operations["listClusterRules"];
+        put?: never;
+        /**
+         * Add a rule for all teams
+         * @description The list of allowed resources does not bind it. System admins only.
+         */
+        post: operations["createClusterRule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/guardrails/rules/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: components["parameters"]["RuleName"];
+            };
+            cookie?: never;
+        };
+        /** Read a rule for all teams */
+        get: operations["getClusterRule"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a rule for all teams
+         * @description System admins only.
+         */
+        delete: operations["deleteClusterRule"];
+        options?: never;
+        head?: never;
+        /**
+         * Change a rule for all teams
+         * @description System admins only.
+         */
+        patch: operations["updateClusterRule"];
+        trace?: never;
+    };
+    "/guardrails/examples": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List ready rules */
+        get: operations["listRuleExamples"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/guardrails/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Try a rule on manifests
+         * @description Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+         */
+        post: operations["tryRule"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1402,8 +1565,158 @@ export interface components {
             items: components["schemas"]["Manifest"][];
             warnings?: components["schemas"]["Warnings"];
         };
+        /**
+         * @description `warn` admits the write, warns the writer and notes it in the API server's audit log.
+         * @enum {string}
+         */
+        Mode: "off" | "warn" | "deny";
+        /** @description Keeps tenants from editing Bulkhead's objects and labels, and from opening an isolated namespace. */
+        ProtectIsolation: {
+            mode?: components["schemas"]["Mode"];
+        };
+        /** @description Keeps tenants from choosing a Service's load balancer address. */
+        ServiceAddresses: {
+            mode?: components["schemas"]["Mode"];
+            /** @description Null is the teams' namespaces, and `{}` is all. */
+            namespace_selector?: components["schemas"]["LabelSelector"] | null;
+            /** @description The guarded annotations. The default is MetalLBs. */
+            annotations?: string[] | null;
+            /** @description Of `spec.loadBalancerIP` and `spec.externalIPs`, those that are guarded. */
+            fields?: string[] | null;
+            /** @description What a denial points to in their place. */
+            claim_annotation?: string | null;
+            /** @description `namespace/name` of an account that is always exempt, or empty for none. */
+            driver_service_account?: string | null;
+            allowed_usernames?: string[] | null;
+            allowed_groups?: string[] | null;
+        };
+        LabelSelector: {
+            match_labels?: {
+                [key: string]: string;
+            };
+            match_expressions?: components["schemas"]["LabelRequirement"][];
+        };
+        LabelRequirement: {
+            key: string;
+            /** @description In, NotIn, Exists or DoesNotExist. */
+            operator: string;
+            values?: string[];
+        };
+        /** @description The mode caps that of every rule, those for all teams included. */
+        TeamRules: {
+            mode?: components["schemas"]["Mode"];
+            /** @description What teams' rules may name. Entries with a wildcard or a subresource are skipped with a warning. */
+            allowed_resources?: string[] | null;
+        };
+        /** @description Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb. */
+        Principals: {
+            usernames?: string[] | null;
+            groups?: string[] | null;
+        };
+        GuardrailsPatch: {
+            protect_isolation?: components["schemas"]["ProtectIsolation"];
+            service_addresses?: components["schemas"]["ServiceAddresses"];
+            team_rules?: components["schemas"]["TeamRules"];
+            exempt?: components["schemas"]["Principals"];
+            never_exempt?: components["schemas"]["Principals"];
+            /** @description Ends each denial, such as the address of this page or a channel. */
+            contact?: string | null;
+        };
+        Guardrails: {
+            /** @description The cluster has ValidatingAdmissionPolicy, and Bulkhead may use it. */
+            available: boolean;
+            unavailable_reason?: string;
+            protect_isolation: components["schemas"]["ProtectIsolation"];
+            service_addresses: components["schemas"]["ServiceAddresses"];
+            team_rules: components["schemas"]["TeamRules"];
+            exempt?: components["schemas"]["Principals"];
+            never_exempt?: components["schemas"]["Principals"];
+            /** @description Ends each denial, such as the address of this page or a channel. */
+            contact?: string | null;
+            revision: components["schemas"]["Revision"];
+            warnings?: components["schemas"]["Warnings"];
+            dry_run?: components["schemas"]["Plan"];
+        };
+        /** @description The default mode is `deny`. */
+        NewRule: {
+            name: string;
+            /** @description As kubectl names them, such as `pods`, `deployments.apps` or `deployments.apps/scale`. */
+            resources: string[];
+            /** @description CEL that must be true of each create and update. It sees `object`, `oldObject`, `request` and `namespaceObject`. */
+            expression?: string;
+            /** @description What a refused writer is told. */
+            message?: string;
+            mode?: components["schemas"]["Mode"];
+        };
+        RulePatch: {
+            /** @description As kubectl names them, such as `pods`, `deployments.apps` or `deployments.apps/scale`. */
+            resources?: string[];
+            /** @description CEL that must be true of each create and update. It sees `object`, `oldObject`, `request` and `namespaceObject`. */
+            expression?: string;
+            /** @description What a refused writer is told. */
+            message?: string;
+            mode?: components["schemas"]["Mode"];
+        };
+        Rule: {
+            /** @description Left out for a rule for all teams. */
+            team?: string;
+            name: string;
+            resources: string[];
+            expression: string;
+            message: string;
+            mode: components["schemas"]["Mode"];
+            /**
+             * @description `rejected` names a resource that is not allowed. `inactive` is switched off, or the guardrails are unavailable.
+             * @enum {string}
+             */
+            status: "active" | "rejected" | "inactive";
+            conditions: components["schemas"]["Condition"][];
+            /** @description What the cluster's type check found, some seconds after a change. A field that does not exist denies every write. */
+            type_warnings: string[];
+            applied_by?: components["schemas"]["AppliedBy"];
+            revision: components["schemas"]["Revision"];
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+            warnings?: components["schemas"]["Warnings"];
+            dry_run?: components["schemas"]["Plan"];
+        };
+        Condition: {
+            /** @example PolicyActive */
+            type: string;
+            /** @enum {string} */
+            status: "True" | "False";
+            reason: string;
+            message: string;
+        };
+        RuleExamples: {
+            items: components["schemas"]["NewRule"][];
+        };
+        Trial: {
+            /** @description Its namespace stands in where a manifest names none. Members must give it. */
+            team?: string;
+            /** @description If given, other kinds of object are skipped. */
+            resources?: string[];
+            expression: string;
+            /** @description YAML or JSON, with at most 20 objects. */
+            manifest: string;
+        };
+        TrialResult: {
+            items: components["schemas"]["TrialVerdict"][];
+        };
+        TrialVerdict: {
+            kind: string;
+            name: string;
+            /**
+             * @description An `error` denies the write too.
+             * @enum {string}
+             */
+            verdict: "admitted" | "denied" | "error" | "skipped";
+            message?: string;
+        };
         /** @enum {string} */
-        AuditKind: "team" | "retired_namespace" | "service" | "member" | "exception" | "settings" | "install" | "token" | "flows";
+        AuditKind: "team" | "retired_namespace" | "service" | "member" | "exception" | "settings" | "install" | "token" | "flows" | "guardrails" | "rule";
         AuditEntry: {
             /** Format: int64 */
             id: number;
@@ -1515,6 +1828,10 @@ export interface components {
             next_cursor: components["schemas"]["NextCursor"];
             warnings?: components["schemas"]["Warnings"];
         };
+        RuleList: {
+            items: components["schemas"]["Rule"][];
+            next_cursor: components["schemas"]["NextCursor"];
+        };
         AuditList: {
             items: components["schemas"]["AuditEntry"][];
             next_cursor: components["schemas"]["NextCursor"];
@@ -1602,6 +1919,26 @@ export interface components {
                 "application/json": components["schemas"]["Settings"];
             };
         };
+        /** @description The guardrails. */
+        GuardrailsReply: {
+            headers: {
+                ETag: components["headers"]["ETag"];
+                [name: string]: unknown;
+            };
+            content: {
+                "application/json": components["schemas"]["Guardrails"];
+            };
+        };
+        /** @description The rule. */
+        RuleReply: {
+            headers: {
+                ETag: components["headers"]["ETag"];
+                [name: string]: unknown;
+            };
+            content: {
+                "application/json": components["schemas"]["Rule"];
+            };
+        };
         /** @description The exception. */
         ExceptionReply: {
             headers: {
@@ -1616,6 +1953,7 @@ export interface components {
     parameters: {
         TeamName: string;
         ServiceName: string;
+        RuleName: string;
         NamespaceName: string;
         ID: string;
         /** @description Needed where several of the team's namespaces have a service of this name. */
@@ -2058,6 +2396,137 @@ export interface operations {
         responses: {
             200: components["responses"]["MemberReply"];
             202: components["responses"]["MemberReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    listRules: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+            };
+            header?: never;
+            path: {
+                team: components["parameters"]["TeamName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of rules, by name. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleList"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    createRule: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: never;
+            path: {
+                team: components["parameters"]["TeamName"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRule"];
+            };
+        };
+        responses: {
+            200: components["responses"]["RuleReply"];
+            201: components["responses"]["RuleReply"];
+            202: components["responses"]["RuleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getRule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                team: components["parameters"]["TeamName"];
+                name: components["parameters"]["RuleName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["RuleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteRule: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                team: components["parameters"]["TeamName"];
+                name: components["parameters"]["RuleName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["OutcomeReply"];
+            202: components["responses"]["OutcomeReply"];
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    updateRule: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                team: components["parameters"]["TeamName"];
+                name: components["parameters"]["RuleName"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RulePatch"];
+            };
+        };
+        responses: {
+            200: components["responses"]["RuleReply"];
+            202: components["responses"]["RuleReply"];
             default: components["responses"]["Problem"];
         };
     };
@@ -2725,6 +3194,215 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Accepted"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getGuardrails: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["GuardrailsReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    updateGuardrails: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GuardrailsPatch"];
+            };
+        };
+        responses: {
+            200: components["responses"]["GuardrailsReply"];
+            202: components["responses"]["GuardrailsReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    listClusterRules: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of rules, by name. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleList"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    createClusterRule: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRule"];
+            };
+        };
+        responses: {
+            200: components["responses"]["RuleReply"];
+            201: components["responses"]["RuleReply"];
+            202: components["responses"]["RuleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getClusterRule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: components["parameters"]["RuleName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["RuleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteClusterRule: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                name: components["parameters"]["RuleName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["OutcomeReply"];
+            202: components["responses"]["OutcomeReply"];
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    updateClusterRule: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                name: components["parameters"]["RuleName"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RulePatch"];
+            };
+        };
+        responses: {
+            200: components["responses"]["RuleReply"];
+            202: components["responses"]["RuleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    listRuleExamples: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Rules that can be saved as they are. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleExamples"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    tryRule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Trial"];
+            };
+        };
+        responses: {
+            /** @description A verdict on each object. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrialResult"];
                 };
             };
             default: components["responses"]["Problem"];

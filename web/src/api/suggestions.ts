@@ -65,3 +65,13 @@ const namespaces = (purpose: string, fits: (namespace: Schema<'Namespace'>) => b
 export const allNamespaces = namespaces('all', () => true);
 export const teamlessNamespaces = namespaces('teamless', ({ state }) => state === 'platform' || state === 'untrusted');
 export const adoptableNamespaces = namespaces('adoptable', ({ state, reserved }) => state !== 'team' && !reserved);
+
+/** The allow list for team rules. It is short and comes whole, so it is searched here. */
+export const allowedResources: Suggester = {
+  key: ['allowed resources'],
+  search: async (text) => {
+    const listed = (await read(api.GET('/guardrails'))).team_rules.allowed_resources ?? [];
+    const options = listed.filter((name) => name.includes(text.toLowerCase())).map((value) => ({ value }));
+    return { options, more: false };
+  },
+};

@@ -10,6 +10,7 @@ import {
   Route,
   ScrollText,
   ShieldAlert,
+  ShieldCheck,
   Users,
   type LucideIcon,
 } from 'lucide-react';
@@ -48,6 +49,7 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
       )}
       <p>Settings</p>
       {me.belongs && link('/settings/network', Network, 'Network', <SyncWarning />)}
+      {me.belongs && link('/settings/guardrails', ShieldCheck, 'Guardrails')}
       {me.admin && link('/settings/config', FileCode, 'Config as code')}
       {link('/settings/tokens', KeyRound, 'API tokens')}
       {link('/reference', BookOpen, 'API reference')}

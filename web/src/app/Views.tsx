@@ -8,6 +8,7 @@ import { ConfigPage } from '../config/ConfigPage';
 import { OpenedException } from '../exceptions/OpenedException';
 import { RequestsPage } from '../exceptions/RequestsPage';
 import { FindingsPage } from '../findings/FindingsPage';
+import { GuardrailsPage } from '../guardrails/GuardrailsPage';
 import { MatrixPage } from '../matrix/MatrixPage';
 import { NamespacesPage } from '../namespaces/NamespacesPage';
 import { NetworkPage } from '../network/NetworkPage';
@@ -26,6 +27,7 @@ function ClusterViews() {
     <>
       <Switch>
         <Route path="/settings/network" component={NetworkPage} />
+        <Route path="/settings/guardrails" component={GuardrailsPage} />
         <Route path="/teams" component={TeamsPage} />
         <Route path="/teams/:team/:tab?">{({ team, tab }) => <TeamPage key={team} name={team} tab={tab} />}</Route>
         <Route path="/matrix" component={MatrixPage} />

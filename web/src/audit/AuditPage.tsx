@@ -22,6 +22,8 @@ const kinds: Record<Schema<'AuditKind'>, string> = {
   member: 'Member',
   retired_namespace: 'Retired namespace',
   settings: 'Settings',
+  guardrails: 'Guardrails',
+  rule: 'Rule',
   token: 'Token',
   install: 'Install',
   flows: 'Traffic',
@@ -41,7 +43,8 @@ const tones: Record<string, Tone> = {
 function subject({ kind, object, before, after }: Entry) {
   const record = after ?? before;
   if (kind === 'exception' && record?.source && record.target) return connection(record as Exception);
-  if (kind === 'settings') return '';
+  if (kind === 'settings' || kind === 'guardrails') return '';
+  if (kind === 'rule') return object.replace(/^\/(.*)/, '$1, for all teams');
   return (kind === 'member' || kind === 'token') && typeof record?.name === 'string' ? record.name : object;
 }
 

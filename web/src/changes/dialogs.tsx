@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation, useQuery, type UseMutationResult } from '@tanstack/react-query';
 import { useEffect, useId, useRef, type ReactNode } from 'react';
 import { Button } from '../ui/Button';
 import { Modal, ModalActions, ModalBody } from '../ui/Modal';
@@ -31,11 +31,14 @@ function Submit({ danger, disabled, children }: { danger?: boolean; disabled: bo
 interface FormProps<T> extends Props<T> {
   /** Shown above the dry run. Without it the form saves at once. */
   review?: ReactNode;
+  wide?: boolean;
+  /** Another request that the form's fields make. While it is the latest, its refusal is the one shown. */
+  beside?: Pick<UseMutationResult, 'error' | 'submittedAt' | 'reset'>;
 }
 
 /** A form, then what its dry run found, then the write. */
 export function FormDialog<T>(props: FormProps<T>) {
-  const { title, action, danger, review, unchanged, write, onClose, children } = props;
+  const { title, action, danger, review, wide, beside, unchanged, write, onClose, children } = props;
   const save = useDialogSave(props);
   const preview = useMutation({ mutationFn: () => dryRun(write), onError: refreshIfStale });
   const reviewing = preview.isSuccess;
@@ -52,10 +55,15 @@ export function FormDialog<T>(props: FormProps<T>) {
     preview.reset();
     save.reset();
   };
-  const submit = () => !busy && (saves ? save : preview).mutate();
+  const submit = () => {
+    if (busy) return;
+    beside?.reset();
+    (saves ? save : preview).mutate();
+  };
+  const error = beside?.submittedAt ? beside.error : (save.error ?? preview.error);
   return (
-    <Modal title={title} onClose={onClose} sticky>
-      <Form error={save.error ?? preview.error} onSubmit={submit}>
+    <Modal title={title} onClose={onClose} wide={wide} sticky>
+      <Form error={error} onSubmit={submit}>
         <ModalBody>
           {reviewing ? (
             <>

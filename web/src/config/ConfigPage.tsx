@@ -7,6 +7,7 @@ import { upload } from '../api/upload';
 import { Form, FormProblem } from '../changes/Form';
 import { useSave } from '../changes/write';
 import { count, formatBytes } from '../text/words';
+import { selectFault } from '../ui/AreaField';
 import { Button } from '../ui/Button';
 import { CheckField, Field, TextField } from '../ui/fields';
 import { FileButton, FileDrop } from '../ui/files';
@@ -43,17 +44,6 @@ function blame(error: Error | null) {
   const ours = error instanceof ApiError && [400, 409, 413, 422].includes(error.status);
   if (!ours || ['file', 'source', 'prune'].includes(error.field ?? '')) return error;
   return badInput('file', error.message.replace(/^(\S+): (line \d+):/, '$2, $1:'));
-}
-
-/** A text area shows no line numbers, so the line that a refusal names is selected. */
-function selectLine(area: HTMLTextAreaElement | null, error: Error) {
-  const index = Number(/^line (\d+)/.exec(error.message)?.[1]) - 1;
-  const lines = area?.value.split('\n') ?? [];
-  const line = lines[index];
-  if (!area || line === undefined) return;
-  const end = lines.slice(0, index + 1).join('\n').length;
-  area.setSelectionRange(end - line.length, end);
-  area.scrollTop = (area.scrollHeight * index) / lines.length - area.clientHeight / 2;
 }
 
 interface Reviewed {
@@ -103,7 +93,7 @@ function Apply() {
         throw blame(error as Error);
       }
     },
-    onError: (error) => selectLine(area.current, error),
+    onError: (error) => selectFault(area.current, error),
   });
   // A dry run stands for the draft that it was made of, and for no other.
   const edit = (changes: Partial<Draft>) => {
@@ -183,7 +173,8 @@ export function ConfigPage() {
           title="Export"
           description={
             <>
-              Teams, services, members, exceptions and settings as stable YAML, like <code>bulkhead export</code>.
+              Teams, services, members, exceptions, rules, guardrails and settings as stable YAML, like{' '}
+              <code>bulkhead export</code>.
             </>
           }
           actions={

@@ -29,7 +29,7 @@ export function Review({ result }: { result: Schema<'Applied'> }) {
   // Deletions first, so that none hides on a later page.
   const listed = changes
     .toSorted((a, b) => Number(b.action === 'delete') - Number(a.action === 'delete'))
-    .map((change) => ({ ...change, kind: capitalize(change.kind.replace('_', ' ')) }));
+    .map((change) => ({ ...change, kind: capitalize(change.kind.replaceAll('_', ' ')) }));
   return (
     <PlanView outcome={result}>
       {prunable.length > 0 && (

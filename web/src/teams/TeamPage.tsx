@@ -4,6 +4,7 @@ import { api } from '../api/client';
 import { useRecord } from '../api/records';
 import { FromFileNotice } from '../config/FromFile';
 import { ExceptionsSection } from '../exceptions/ExceptionsSection';
+import { TeamRules } from '../rules/RulesSection';
 import { capitalize } from '../text/words';
 import { NotFound } from '../ui/NotFound';
 import { Page, Tabs } from '../ui/Page';
@@ -18,6 +19,7 @@ const views = new Map<string, (team: Team) => ReactNode>([
   ['', (team) => <Overview team={team} />],
   ['services', (team) => <Services team={team} />],
   ['exceptions', (team) => <ExceptionsSection team={team.name} />],
+  ['rules', (team) => <TeamRules team={team.name} />],
   ['members', (team) => <Members team={team.name} />],
   ['policies', (team) => <Policies team={team.name} />],
 ]);

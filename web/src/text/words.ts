@@ -10,6 +10,15 @@ export function firstFew(names: string[], shown: number, total = names.length) {
 
 export const splitList = (text: string) => text.split(/[\s,]+/).filter(Boolean);
 
+/** For names that may hold spaces and commas, as a directory's groups do. */
+export const splitLines = (text: string) =>
+  text
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
+
+export const joinLines = (lines?: string[] | null) => lines?.join('\n') ?? '';
+
 /** The server writes its messages in lower case and without a full stop. One that starts with a path or a quote keeps its case. */
 export const sentence = (text: string) =>
   (/^[a-z]+ /.test(text) ? capitalize(text) : text) + (/[.?!]$/.test(text) ? '' : '.');

@@ -14,7 +14,8 @@ interface Props {
 
 export function Modal({ title, onClose, wide, sticky, children }: Props) {
   const popup = useRef<HTMLDivElement>(null);
-  const firstField = () => popup.current?.querySelector<HTMLElement>('.field :is(input, select)') ?? popup.current;
+  const firstField = () =>
+    popup.current?.querySelector<HTMLElement>('.field :is(input, select, textarea)') ?? popup.current;
   return (
     <Dialog.Root open onOpenChange={onClose} disablePointerDismissal={sticky}>
       <Dialog.Portal>

@@ -23,6 +23,23 @@ export class Cluster {
     await running;
   }
 
+  /** Gives the user `tenant` Kubernetes' own admin role in a namespace. */
+  addTenant(namespace: string) {
+    return this.kubectl('create', 'rolebinding', 'tenant', '--clusterrole=admin', '--user=tenant', '-n', namespace);
+  }
+
+  /** What the API server says to a create by `tenant`, as a dry run: `admitted`, a warning or a refusal. */
+  async answerTo(object: object, group = 'tenants') {
+    const { kubectl, kubeconfig } = this.server;
+    const args = ['--as=tenant', `--as-group=${group}`, 'create', '--dry-run=server', '--filename=-'];
+    const running = promisify(execFile)(kubectl, ['--kubeconfig', kubeconfig, ...args]);
+    running.child.stdin?.end(JSON.stringify(object));
+    return running.then(
+      ({ stderr }) => stderr || 'admitted',
+      ({ stderr }: { stderr: string }) => `refused: ${stderr}`,
+    );
+  }
+
   /** A NetworkPolicy that a team wrote itself, for all pods of the namespace. */
   ownPolicy(namespace: string, name: string, ingress: object[]) {
     const spec = { podSelector: {}, policyTypes: ['Ingress'], ingress };

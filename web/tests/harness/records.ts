@@ -34,7 +34,27 @@ export class Records {
       platform_namespaces: null,
       team_admins_approve: false,
     });
+    for (const { name } of (await read(this.api.GET('/guardrails/rules'))).items) {
+      await read(this.api.DELETE('/guardrails/rules/{name}', { params: { path: { name } } }));
+    }
+    const nobody = { usernames: null, groups: null };
+    await this.guardrails({
+      protect_isolation: { mode: 'deny' },
+      service_addresses: { mode: 'off', namespace_selector: null },
+      team_rules: { mode: 'deny', allowed_resources: null },
+      exempt: nobody,
+      never_exempt: nobody,
+      contact: null,
+    });
     await read(this.api.POST('/network/sync'));
+  }
+
+  guardrails(body: Schema<'GuardrailsPatch'>) {
+    return read(this.api.PATCH('/guardrails', { params: { query }, body }));
+  }
+
+  rule(team: string, body: Schema<'NewRule'>) {
+    return read(this.api.POST('/teams/{team}/rules', { params: { path: { team }, query }, body }));
   }
 
   settings(body: Schema<'SettingsPatch'>) {

@@ -1,0 +1,4 @@
+import { api } from './client';
+import { useRecord } from './records';
+
+export const useGuardrails = () => useRecord(['guardrails'], () => api.GET('/guardrails'));

@@ -1,0 +1,73 @@
+import type { ReactNode } from 'react';
+import type { Schema } from '../api/client';
+import { formatLabelSelector } from '../text/selector';
+import { Badge } from '../ui/Badge';
+import { Notice } from '../ui/Notice';
+import { Sentence } from '../ui/Prose';
+
+export type Guardrails = Schema<'Guardrails'>;
+export type Mode = Schema<'Mode'>;
+
+export const modes = {
+  off: { title: 'Off', meaning: 'Nothing is checked.' },
+  warn: { title: 'Warn', meaning: 'The write goes through. The writer is warned, and Kubernetes’ audit log notes it.' },
+  deny: { title: 'Deny', meaning: 'The API server refuses the write, and says why.' },
+};
+
+const tones = { off: 'neutral', warn: 'warn', deny: 'good' } as const;
+
+/** A mode that has no effect gets no colour. */
+export function ModeBadge({ mode = 'off', idle }: { mode?: Mode; idle?: boolean }) {
+  return <Badge tone={idle ? 'neutral' : tones[mode]}>{modes[mode].title}</Badge>;
+}
+
+export function Unavailable({ guardrails }: { guardrails: Guardrails }) {
+  if (guardrails.available) return null;
+  return (
+    <Notice tone="warn" title="Guardrails are unavailable">
+      <Sentence text={guardrails.unavailable_reason ?? ''} /> Isolation works without them. What is set here is kept,
+      and takes effect once they are available.
+    </Notice>
+  );
+}
+
+/** A list as the value of a fact, which is left out if the list is empty. */
+export function codes(names?: string[] | null): ReactNode {
+  if (!names?.length) return undefined;
+  return (
+    <ul className="codes">
+      {[...new Set(names)].map((name) => (
+        <li key={name}>
+          <code>{name}</code>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function describeNamespaces(selector: Schema<'LabelSelector'> | null) {
+  if (!selector) return 'Those of teams';
+  const text = formatLabelSelector(selector);
+  return text ? codes([text]) : 'All, the platform’s too';
+}
+
+/** Members are not told where it holds or who passes, so those facts may be absent. */
+export const addressFacts = (a: Schema<'ServiceAddresses'>) => ({
+  Namespaces: a.namespace_selector !== undefined && describeNamespaces(a.namespace_selector),
+  Guarded: codes([...(a.fields ?? []), ...(a.annotations ?? [])]) ?? 'Nothing',
+  'Claim with': a.claim_annotation && codes([a.claim_annotation]),
+  Driver: a.driver_service_account && codes([a.driver_service_account]),
+  'Allowed users': codes(a.allowed_usernames),
+  'Allowed groups': codes(a.allowed_groups),
+});
+
+export const allowListFacts = ({ allowed_resources }: Schema<'TeamRules'>) => ({
+  'Allow list': codes(allowed_resources) ?? 'Empty, so every team’s rule is rejected',
+});
+
+export const exemptionFacts = ({ exempt, never_exempt }: Schema<'GuardrailsPatch'>) => ({
+  'Exempt users': codes(exempt?.usernames),
+  'Exempt groups': codes(exempt?.groups),
+  'Never exempt users': codes(never_exempt?.usernames),
+  'Never exempt groups': codes(never_exempt?.groups),
+});

@@ -1,0 +1,128 @@
+import { use, useEffect, useRef } from 'react';
+import { api, ApiError, type Schema } from '../api/client';
+import { useRecord } from '../api/records';
+import { createRule, updateRule, type Rule } from '../api/rules';
+import { allowedResources } from '../api/suggestions';
+import { FormDialog } from '../changes/dialogs';
+import { FromFileNotice } from '../config/FromFile';
+import type { Mode } from '../guardrails/labels';
+import { AreaField, selectFault } from '../ui/AreaField';
+import { FormError, SelectField, TextField, type Value } from '../ui/fields';
+import { fromNames, NamesField, toNames } from '../ui/NamesField';
+import { useDraft } from '../ui/useDraft';
+import { RuleTerms } from './labels';
+import { Trial, useTrial } from './Trial';
+
+const modeOptions: Record<Mode, string> = { deny: 'Deny the write', warn: 'Only warn', off: 'Off' };
+
+function ExpressionField(props: Value<string>) {
+  const area = useRef<HTMLTextAreaElement>(null);
+  const error = use(FormError);
+  useEffect(() => {
+    // The server trims the expression before it counts.
+    if (error instanceof ApiError && error.field === 'expression')
+      selectFault(area.current, error, Math.max(0, area.current?.value.search(/\S/) ?? 0));
+  }, [error]);
+  return (
+    <AreaField
+      label="Expression"
+      name="expression"
+      hint="CEL that must be true of each create and update. It sees object, oldObject, request and namespaceObject."
+      rows={5}
+      ref={area}
+      {...props}
+    />
+  );
+}
+
+function Examples({ onPick }: { onPick: (example: Schema<'NewRule'>) => void }) {
+  const examples = useRecord(['rule examples'], () => api.GET('/guardrails/examples')).data?.items ?? [];
+  if (examples.length === 0) return null;
+  return (
+    <div className="row" role="group" aria-label="Examples">
+      <span className="muted">Start from</span>
+      {examples.map((example) => (
+        <button
+          key={example.name}
+          type="button"
+          className="chip"
+          title={example.message}
+          onClick={() => onPick(example)}
+        >
+          {example.name}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+interface Props {
+  /** Without it, the rule is for all teams. */
+  team?: string;
+  rule?: Rule;
+  onClose: () => void;
+  onSaved?: () => void;
+}
+
+export function RuleForm({ team, rule, onClose, onSaved }: Props) {
+  const [draft, bind] = useDraft({
+    name: rule?.name ?? '',
+    resources: toNames(rule?.resources),
+    expression: rule?.expression ?? '',
+    message: rule?.message ?? '',
+    mode: rule?.mode ?? 'deny',
+  });
+  const { name, ...body } = { ...draft, name: draft.name.trim(), resources: fromNames(draft.resources) };
+  const terms = { team, name, ...body };
+  const trial = useTrial(terms);
+
+  function startFrom(example: Schema<'NewRule'>) {
+    bind('name').onChange(example.name);
+    bind('resources').onChange(toNames(example.resources));
+    bind('expression').onChange(example.expression ?? '');
+    bind('message').onChange(example.message ?? '');
+  }
+
+  return (
+    <FormDialog
+      title={rule ? `Edit ${rule.name}` : team ? 'Add rule' : 'Add rule for all teams'}
+      action={rule ? 'Save' : 'Add'}
+      done="Rule saved"
+      wide
+      review={
+        <>
+          <h3>{name}</h3>
+          <RuleTerms rule={terms} />
+        </>
+      }
+      beside={trial.request}
+      write={rule ? updateRule(rule, body) : createRule(team, { name, ...body })}
+      onClose={onClose}
+      onSaved={onSaved}
+    >
+      {rule ? <FromFileNotice record={rule} /> : <Examples onPick={startFrom} />}
+      <div className="workbench">
+        <div className="stack">
+          <div className="columns">
+            {!rule && <TextField label="Name" name="name" required {...bind('name')} />}
+            <SelectField label="Mode" name="mode" options={modeOptions} {...bind('mode')} />
+          </div>
+          <NamesField
+            label="Resources"
+            name="resources"
+            hint={
+              team
+                ? 'Such as deployments.apps. One that is not on the allow list gets the rule rejected.'
+                : 'Such as deployments.apps. The allow list does not bind this rule.'
+            }
+            from={allowedResources}
+            {...bind('resources')}
+          />
+          <ExpressionField {...bind('expression')} />
+          <TextField label="Message" name="message" hint="What a refused writer is told." {...bind('message')} />
+        </div>
+        <Trial trial={trial} rows={12} />
+      </div>
+    </FormDialog>
+  );
+}
