@@ -18,7 +18,7 @@ import (
 
 func (p Patient) permissions(ctx context.Context, client kubernetes.Interface) []Check {
 	const name = "permissions"
-	features := []permissions.Feature{permissions.Core, permissions.ConfigMapScan}
+	features := []permissions.Feature{permissions.Core, permissions.ConfigMapScan, permissions.Guardrails}
 	if p.RBAC != nil {
 		features = append(features, permissions.RoleBindings)
 		if !p.RBAC.RolesProvided {
@@ -48,17 +48,20 @@ func (p Patient) permissions(ctx context.Context, client kubernetes.Interface) [
 		if len(missing[i]) == 0 {
 			continue
 		}
-		where, fix := "", "`helm upgrade` restores the chart's roles; without the chart, add it to the account's ClusterRole"
+		state, where, fix := Failed, "", "`helm upgrade` restores the chart's roles; without the chart, add it to the account's ClusterRole"
 		switch {
 		case permission.Feature == permissions.ConfigMapScan:
 			note = "; the workload scan goes without ConfigMaps (scanConfigMaps)"
 			continue
+		case permission.Feature == permissions.Guardrails:
+			// Isolation works without them, and an admin may have withheld them.
+			state, fix = Warning, "`helm upgrade` with guardrails.enabled=true; without the chart, add it to the account's ClusterRole"
 		case permission.Feature == permissions.TeamRoles:
 			fix = "have the chart provide the roles and give --manage-team-roles=false, or add it to the account's ClusterRole"
 		case permission.Home:
 			where, fix = " in "+p.Namespace, strings.Replace(fix, "ClusterRole", "Role", 1)
 		}
-		checks = append(checks, Check{name, Failed, fmt.Sprintf("%s may not %s%s, which it needs to %s", who, strings.Join(missing[i], ", "), where, permission.Why), fix})
+		checks = append(checks, Check{name, state, fmt.Sprintf("%s may not %s%s, which it needs to %s", who, strings.Join(missing[i], ", "), where, permission.Why), fix})
 	}
 	if checks == nil {
 		checks = []Check{ok(name, "%s has all that Bulkhead needs%s", who, note)}

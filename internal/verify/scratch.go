@@ -66,9 +66,20 @@ func (r *run) isolate(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) setTeamLabel(ctx context.Context, namespace, jsonValue string) error {
+// checkGuardrail tries the boldest of isolate's writes, so that no pod is started in vain.
+// Asking RBAC would miss the guardrail's mode, and its lists of who is exempt.
+func (r *run) checkGuardrail(ctx context.Context) error {
+	err := r.setTeamLabel(ctx, r.platform, "null", metav1.DryRunAll)
+	if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), "ValidatingAdmissionPolicy 'bulkhead-protect-") {
+		return nil
+	}
+	return errors.New("the guardrail that protects isolation does not let this account write Bulkhead's policies and team label in the scratch namespaces: " +
+		"use a cluster admin's kubeconfig, or an account that has the verb bypass on guardrails.bulkhead.dev in a ClusterRole and is not listed as never exempt")
+}
+
+func (r *run) setTeamLabel(ctx context.Context, namespace, jsonValue string, dryRun ...string) error {
 	patch := fmt.Appendf(nil, `{"metadata": {"labels": {%q: %s}}}`, render.TeamLabel, jsonValue)
-	_, err := r.kube.CoreV1().Namespaces().Patch(ctx, namespace, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, err := r.kube.CoreV1().Namespaces().Patch(ctx, namespace, types.MergePatchType, patch, metav1.PatchOptions{DryRun: dryRun})
 	return err
 }
 

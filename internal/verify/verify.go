@@ -67,6 +67,9 @@ func Run(ctx context.Context, kube kubernetes.Interface, o Options) (result *api
 	if err := r.makeNamespaces(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.checkGuardrail(ctx); err != nil {
+		return nil, err
+	}
 	result, err = r.probe(ctx)
 	switch reason, inDoubt := errors.AsType[doubt](err); {
 	case ctx.Err() != nil:

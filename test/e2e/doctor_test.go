@@ -140,3 +140,22 @@ func TestDoctorNamesEachMissingPermission(t *testing.T) {
 	require.Equal(t, 2, code)
 	require.Regexp(t, `(?s)ok +database.*failed +kubernetes .*\n +fix: check --kubeconfig`, out)
 }
+
+func TestDoctorWarnsOfMissingGuardrailPermissions(t *testing.T) {
+	t.Parallel()
+	in := lab.Install(t)
+	proxy, roles := in.NewProxy(), in.Kube.RbacV1().ClusterRoles()
+	role, err := roles.Get(t.Context(), in.Home, metav1.GetOptions{})
+	require.NoError(t, err)
+	role.Rules = slices.DeleteFunc(role.Rules, func(r rbacv1.PolicyRule) bool {
+		return r.Resources[0] == "validatingadmissionpolicies" || r.Resources[0] == "guardrails"
+	})
+	_, err = roles.Update(t.Context(), role, metav1.UpdateOptions{})
+	require.NoError(t, err)
+	harness.Eventually(t, "the rights are gone", func() bool {
+		return !in.AccountMay(authorizationv1.ResourceAttributes{Verb: "bypass", Group: "bulkhead.dev", Resource: "guardrails"})
+	})
+	report := examine(in, proxy, 0)
+	require.Regexp(t, `warning permissions: .*may not list,watch,create,update,delete validatingadmissionpolicies.* => .*guardrails.enabled=true`, report)
+	require.Contains(t, report, "warning permissions: this account may not bypass guardrails.bulkhead.dev")
+}
