@@ -39,7 +39,7 @@ func TestComposeIsValidHealthCheckedAndOnLoopback(t *testing.T) {
 	in := lab.Install(t)
 	config, err := clientcmd.LoadFromFile(lab.Plane.Kubeconfig())
 	require.NoError(t, err)
-	elsewhere := httptest.NewServer(http.NotFoundHandler())
+	elsewhere := httptest.NewTLSServer(http.NotFoundHandler())
 	defer elsewhere.Close()
 	for _, cluster := range config.Clusters {
 		cluster.Server = elsewhere.URL

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,16 +55,17 @@ func objects[T any](t *testing.T, manifests, kind string) map[string]T {
 func TestTheChartGrantsExactlyTheTable(t *testing.T) {
 	t.Parallel()
 	for values, features := range map[string][]permissions.Feature{
-		trial:                                 {permissions.Core, permissions.RoleBindings},
-		trial + ",roleBindings.enabled=false": {permissions.Core},
-		everything:                            {permissions.Core, permissions.RoleBindings, permissions.ConfigMapScan},
+		trial:                                 {permissions.Core, permissions.Guardrails, permissions.RoleBindings},
+		trial + ",roleBindings.enabled=false": {permissions.Core, permissions.Guardrails},
+		trial + ",guardrails.enabled=false":   {permissions.Core, permissions.RoleBindings},
+		everything:                            {permissions.Core, permissions.Guardrails, permissions.RoleBindings, permissions.ConfigMapScan},
 	} {
 		want, got := map[string][]rbacv1.PolicyRule{}, map[string][]rbacv1.PolicyRule{}
 		for _, p := range permissions.Needed(features...) {
 			name := map[bool]string{true: "home/bulkhead", false: "/bulkhead"}[p.Home]
 			want[name] = append(want[name], p.Rule)
 		}
-		if len(features) > 1 {
+		if slices.Contains(features, permissions.RoleBindings) {
 			for _, role := range render.ClusterRoles() {
 				want["/"+role.Name] = role.Rules
 			}

@@ -2,6 +2,7 @@
 rule_files: [rules.yaml]
 tests:
   - name: a busy and healthy install, whose follower lags
+    interval: 1m
     input_series:
       - {series: 'bulkhead_leader{@a}', values: 1x60}
       - {series: 'bulkhead_leader{@b}', values: 0x60}
@@ -21,6 +22,7 @@ tests:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 1h, exp_samples: []}
 
   - name: everything that can go wrong, one after the other
+    interval: 1m
     input_series:
       - {series: 'bulkhead_leader{@a}', values: 1x50 stale}
       - {series: 'bulkhead_leader{@b}', values: 0x60}

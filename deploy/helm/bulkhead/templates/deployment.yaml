@@ -79,7 +79,7 @@ spec:
       annotations: {{- toYaml $v.podAnnotations | nindent 8 }}
     spec:
       serviceAccountName: {{ $name }}
-      # Service links would set BULKHEAD_PORT and the like, which are read as flags.
+      # Service links would set variables with Bulkhead's prefix, which are read as flags.
       enableServiceLinks: false
       # The delay, 35 s for the longest request, and time to hand over the Lease.
       terminationGracePeriodSeconds: {{ add $v.shutdownDelaySeconds 55 }}
