@@ -36,15 +36,18 @@ func TestFromInstallToUninstall(t *testing.T) {
 		run  func(*testing.T)
 	}{
 		{"helm installs two replicas and a database", r.install},
+		{"the chart's notes sign an admin in", r.signIn},
 		{"teams get pods", r.addTeams},
 		{"verify fails without an enforcer", r.verifyFails},
 		{"verify finds the one node without an enforcer", r.verifyFindsTheNode},
 		{"packets are allowed and blocked", r.enforce},
 		{"an interrupted verify cleans up", r.interruptVerify},
 		{"verify says why it proved nothing", r.obstructVerify},
+		{"verify names the rights that an account lacks", r.verifyWithoutRights},
 		{"verify passes, and removes what a killed run left", r.verifyPasses},
 		{"doctor is content in the pod", r.doctor},
 		{"an upgrade has no gap", r.upgrade},
+		{"nor has a rollback from no replicas", r.rollBack},
 		{"helm uninstall leaves isolation standing", r.helmUninstall},
 		{"bulkhead uninstall ends isolation and no workload", r.uninstall},
 	} {

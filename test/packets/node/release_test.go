@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -19,8 +20,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/test/packets/lab"
 )
 
-const chart = "bulkhead ../../../deploy/helm/bulkhead --namespace " + home + " --wait --timeout 4m " +
-	"--set postgresql.enabled=true,postgresql.image=" + lab.PostgresImage + ",imagePullSecrets[0].name=registry"
+const chart = "bulkhead ../../../deploy/helm/bulkhead --namespace " + home + " --wait --timeout 4m"
 
 // release is the install under test, and the teams' pods.
 type release struct {
@@ -44,12 +44,26 @@ spec:
   local: {path: %s}
   nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [node-1]}]}]}}`, home, disk)
 	run(t, "kubectl -n %s create secret docker-registry registry --docker-server localhost --docker-username lab --docker-password lab", home)
-	run(t, "helm install %s", chart)
+	run(t, "helm install %s --set postgresql.enabled=true,postgresql.image=%s,imagePullSecrets[0].name=registry", chart, lab.PostgresImage)
 	run(t, "kubectl -n %s wait deployment/bulkhead --for jsonpath={.status.readyReplicas}=2 --timeout 2m", home)
 	r.url = "http://" + run(t, "kubectl -n %s get service bulkhead -o jsonpath={.spec.clusterIP}", home)
 	r.token = adminToken(t)
 	await(t, func() error { _, err := r.request(t.Context(), "GET", "/teams", ""); return err })
 	require.Contains(t, r.call(t, "GET", "/network/verification", ""), `"state":"never"`)
+}
+
+// signIn does as the chart's notes say. Port 8080 is free, on a loopback that is the lab's own.
+func (r *release) signIn(t *testing.T) {
+	notes := run(t, "helm get notes bulkhead --namespace %s", home)
+	forward := regexp.MustCompile(`(kubectl .* port-forward .*) &`).FindStringSubmatch(notes)
+	require.NotNil(t, forward, notes)
+	start(t, "", forward[1])
+	await(t, func() error {
+		_, err := (&release{url: "http://localhost:8080", token: r.token}).request(t.Context(), "GET", "/teams", "")
+		return err
+	})
+	exports := strings.Join(regexp.MustCompile(`export .*\n`).FindAllString(notes, -1), "")
+	require.Contains(t, start(t, exports+`"$BULKHEAD_BIN" whoami`, "sh -e").exits(t, 0), "admin")
 }
 
 func adminToken(t *testing.T) string {
@@ -98,7 +112,8 @@ func (r *release) awaitSync(t *testing.T) {
 func (r *release) doctor(t *testing.T) {
 	report := run(t, "kubectl -n %s exec deploy/bulkhead -- bulkhead doctor", home)
 	t.Log(report)
-	require.Contains(t, report, "PostgreSQL")
+	require.Regexp(t, `(?s)ok +database.*ok +permissions.*ok +leader.*ok +enforcement`, report)
+	require.NotRegexp(t, `(?m)^(warning|failed)`, report)
 }
 
 func serverPods(t *testing.T) []string {
@@ -110,7 +125,7 @@ func (r *release) upgrade(t *testing.T) {
 	before, old := run(t, policies), serverPods(t)
 	endProbes := throughout(t, "rounds of probes", func() error { return r.probe(true) })
 	endCalls := throughout(t, "calls of the API", func() error { _, err := r.request(context.Background(), "GET", "/teams/payments", ""); return err })
-	run(t, "helm upgrade %s --set logLevel=debug", chart)
+	run(t, "helm upgrade %s --reset-then-reuse-values --set logLevel=debug", chart)
 	run(t, "kubectl -n %s wait --for delete --timeout 3m %s", home, strings.Join(old, " "))
 	r.awaitSync(t)
 	endProbes()
@@ -123,6 +138,20 @@ func (r *release) upgrade(t *testing.T) {
 	run(t, "kubectl -n payments delete networkpolicy %s", render.IsolationPolicy)
 	run(t, "kubectl -n payments wait --for create --timeout 2m networkpolicy/%s", render.IsolationPolicy)
 	r.expect(t, true)
+}
+
+// rollBack takes the steps of docs/operations.md, but for the migration.
+func (r *release) rollBack(t *testing.T) {
+	old := serverPods(t)
+	end := throughout(t, "rounds of probes", func() error { return r.probe(true) })
+	run(t, "kubectl -n %s scale deployment bulkhead --replicas 0", home)
+	run(t, "kubectl -n %s wait --for delete --timeout 3m %s", home, strings.Join(old, " "))
+	run(t, "helm rollback bulkhead --namespace %s", home)
+	run(t, "kubectl -n %s wait deployment/bulkhead --for jsonpath={.status.readyReplicas}=2 --timeout 2m", home)
+	r.awaitSync(t)
+	end()
+	require.NotContains(t, run(t, "kubectl -n %s get deployment bulkhead -o jsonpath={..env}", home), "debug")
+	require.Equal(t, r.token, adminToken(t))
 }
 
 func (r *release) helmUninstall(t *testing.T) {
@@ -146,7 +175,7 @@ func (r *release) uninstall(t *testing.T) {
 	require.Equal(t, before, run(t, workloads))
 	require.Empty(t, run(t, "kubectl get networkpolicies -A -o name"))
 	require.Empty(t, run(t, "kubectl get namespaces -l %s -o name", render.TeamLabel))
-	require.NotContains(t, run(t, "kubectl get clusterroles,rolebindings,configmaps,leases -A -o name"), "bulkhead")
+	require.NotContains(t, run(t, "kubectl get clusterroles,rolebindings,configmaps,leases,validatingadmissionpolicies,validatingadmissionpolicybindings -A -o name"), "bulkhead")
 }
 
 // throughout repeats a check until end is called, which fails the test if any went wrong.

@@ -118,8 +118,6 @@ func (r *release) obstructVerify(t *testing.T) {
 	inconclusive(startVerify(t, "--nodes 1 --image localhost/missing:1"), "failed to pull")
 	inconclusive(startVerify(t, "--nodes 1 --image "+lab.PostgresImage), "executable file not found")
 
-	inconclusive(startVerify(t, "--nodes 1 --kubeconfig "+withoutLogs(t)), `cannot get resource "pods/log"`)
-
 	run(t, "kubectl cordon node-1 node-2")
 	inconclusive(startVerify(t, "--timeout 4s"), "cannot be scheduled: 0/2 nodes")
 
@@ -142,8 +140,22 @@ func (r *release) obstructVerify(t *testing.T) {
 	inconclusive(c, fmt.Sprintf("NetworkPolicy %s/deny-all", namespace))
 }
 
-// withoutLogs returns the kubeconfig of an account that may do all that verify needs, but for reading logs.
-func withoutLogs(t *testing.T) string {
+func (r *release) verifyWithoutRights(t *testing.T) {
+	last, flags := r.call(t, "GET", "/network/verification", ""), "--nodes 1 --kubeconfig "+limitedAccount(t)
+	c := startVerify(t, flags)
+	require.Empty(t, c.exits(t, 1))
+	require.Contains(t, c.stderr.String(), "the verb bypass on guardrails.bulkhead.dev")
+	require.NotContains(t, c.stderr.String(), "Starting probe pods")
+	require.Empty(t, scratch(t))
+	require.Equal(t, last, r.call(t, "GET", "/network/verification", ""))
+
+	apply(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: bypass}, rules: [{apiGroups: [bulkhead.dev], resources: [guardrails], verbs: [bypass]}]}`)
+	run(t, "kubectl create clusterrolebinding bypass --clusterrole bypass --serviceaccount default:limited")
+	r.result(t, startVerify(t, flags), 1, api.VerificationStateInconclusive, `cannot get resource "pods/log"`)
+}
+
+// limitedAccount returns the kubeconfig of an account that may neither pass the guardrail nor read logs.
+func limitedAccount(t *testing.T) string {
 	run(t, "kubectl create serviceaccount limited")
 	run(t, "kubectl create clusterrole limited --verb * --resource namespaces,pods,serviceaccounts,secrets,configmaps,deployments")
 	run(t, "kubectl create clusterrolebinding limited --clusterrole limited --serviceaccount default:limited")
