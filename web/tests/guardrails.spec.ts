@@ -98,6 +98,7 @@ test('service addresses show their settings only when on, and hold where the sel
   await tab.button('Review').click();
   await expect(driver).toHaveAccessibleDescription(/write namespace\/name/);
   await expect(driver).toBeFocused();
+  await expect(tab.dialog.getByText(/write namespace\/name/).first()).toBeInViewport({ ratio: 0.9 });
   await tab.inspect('addresses');
   await driver.fill('metallb-system/driver');
   await tab.review();
@@ -156,7 +157,7 @@ teams:
   await tab.button('Review').click();
   const dryRun = tab.page.getByRole('region', { name: 'Dry run' });
   await expect(dryRun.locator('summary')).toContainText([/Guardrails/]);
-  await expect(dryRun.locator('summary')).toContainText([/Rule.*filed\/owner/]);
+  await expect(dryRun.locator('summary')).toContainText([/Rule.*filed\/owner/, /Rule for all teams.*named/]);
   await tab.inspect('config-guardrails');
   await tab.save('Apply', 'File applied', dryRun);
   await tab.page.goto('/teams/filed/rules');

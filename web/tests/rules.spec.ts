@@ -108,13 +108,14 @@ test('a rejected rule turns active with the allow list, and type warnings arrive
   await expect(member.button('Add rule')).toHaveCount(0);
   await member.inspect('rules');
 
-  await member.row('typo').getByRole('link').click();
+  await member.row('typo').getByRole('link').press('Enter');
+  await expect(member.dialog).toBeFocused();
   await expect(member.dialog.getByRole('group', { name: 'Type warnings' })).toContainText("undefined field 'replica'");
   await expect(member.dialog.getByRole('button', { name: /Edit|Delete/ })).toHaveCount(0);
   await member.dialog.getByText('Try it on a manifest').click();
   await member.field('Manifest to try').fill(documents(deployment('listed', 'web')));
   await member.button('Try').click();
-  await expect(member.dialog).toContainText(/Denied by an error.*No such key: replica/);
+  await expect(member.dialog).toContainText(/Denied by an error.*no such key: replica/);
   await member.inspect('rule');
   await member.page.keyboard.press('Escape');
 

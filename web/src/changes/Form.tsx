@@ -15,6 +15,7 @@ export function Form({ error, onSubmit, children }: Props) {
     if (!error) return;
     form.current?.querySelector('.form-problem')?.scrollIntoView({ block: 'nearest' });
     form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus();
+    form.current?.querySelector('.field-error')?.scrollIntoView({ block: 'nearest' });
   }, [error]);
   return (
     <form

@@ -23,13 +23,17 @@ function Tests({ tests }: { tests: Schema<'TestResult'>[] }) {
   );
 }
 
+/** Spells out whichever kind the server names. A rule's name starts with its team, if it has one. */
+const kindOf = ({ kind, name }: Schema<'RecordChange'>) =>
+  kind === 'rule' && !name.includes('/') ? 'Rule for all teams' : capitalize(kind.replaceAll('_', ' '));
+
 /** What the dry run of a file found: in the records, in the cluster and in its tests. */
 export function Review({ result }: { result: Schema<'Applied'> }) {
   const { changes, unchanged, prunable, tests } = result;
   // Deletions first, so that none hides on a later page.
   const listed = changes
     .toSorted((a, b) => Number(b.action === 'delete') - Number(a.action === 'delete'))
-    .map((change) => ({ ...change, kind: capitalize(change.kind.replaceAll('_', ' ')) }));
+    .map((change) => ({ ...change, kind: kindOf(change) }));
   return (
     <PlanView outcome={result}>
       {prunable.length > 0 && (

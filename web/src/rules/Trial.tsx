@@ -5,7 +5,6 @@ import { api, badInput, read, type Schema } from '../api/client';
 import { AreaField } from '../ui/AreaField';
 import { Badge } from '../ui/Badge';
 import { Button } from '../ui/Button';
-import { Sentence } from '../ui/Prose';
 import type { Terms } from './labels';
 
 /** Holds the manifest outside the form's fields, so that it outlasts a look at the dry run. */
@@ -37,7 +36,7 @@ function Verdict({ item, denial }: { item: Schema<'TrialVerdict'>; denial: strin
       <div className="row">
         <Badge tone={tone}>{title}</Badge> <span className="muted">{item.kind}</span> <code>{item.name}</code>
       </div>
-      <p className="hint">{item.message ? <Sentence text={item.message} /> : item.verdict === 'denied' && denial}</p>
+      <p className="hint">{item.verdict === 'denied' ? denial : item.message}</p>
     </div>
   );
 }

@@ -12,10 +12,12 @@ interface Props {
   children: ReactNode;
 }
 
+/** A field inside a fold cannot take the focus. */
+const fields = '.choices :checked, .field :is(input, select, textarea):not(details *)';
+
 export function Modal({ title, onClose, wide, sticky, children }: Props) {
   const popup = useRef<HTMLDivElement>(null);
-  const firstField = () =>
-    popup.current?.querySelector<HTMLElement>('.field :is(input, select, textarea)') ?? popup.current;
+  const firstField = () => popup.current?.querySelector<HTMLElement>(fields) ?? popup.current;
   return (
     <Dialog.Root open onOpenChange={onClose} disablePointerDismissal={sticky}>
       <Dialog.Portal>
