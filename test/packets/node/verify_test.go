@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -151,6 +152,16 @@ func (r *release) verifyWithoutRights(t *testing.T) {
 
 	apply(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: bypass}, rules: [{apiGroups: [bulkhead.dev], resources: [guardrails], verbs: [bypass]}]}`)
 	run(t, "kubectl create clusterrolebinding bypass --clusterrole bypass --serviceaccount default:limited")
+	await(t, func() error {
+		review, err := cluster.Kube.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User:               "system:serviceaccount:default:limited",
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "bypass", Group: "bulkhead.dev", Resource: "guardrails"},
+		}}, metav1.CreateOptions{})
+		if err == nil && !review.Status.Allowed {
+			return errors.New("the API server does not know the binding")
+		}
+		return err
+	})
 	r.result(t, startVerify(t, flags), 1, api.VerificationStateInconclusive, `cannot get resource "pods/log"`)
 }
 
