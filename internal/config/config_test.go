@@ -21,8 +21,11 @@ func mustRead(t *testing.T, text string) *File {
 
 func snapshot(reason string, ids ...string) *records.Snapshot {
 	ledger := records.Target{Team: "null", Namespace: "007", Service: "ledger"}
+	guardrails := records.DefaultGuardrails()
+	guardrails.ServiceAddresses.Annotations, guardrails.TeamRules.AllowedResources = []string{"example.com/ip"}, []string{}
 	return new(records.Snapshot).Next(records.Head{}, nil, []records.Record{
-		&records.Settings{IsolationEnabled: true, NodePorts: "open"},
+		&records.Settings{IsolationEnabled: true, NodePorts: "open"}, guardrails,
+		&records.Rule{Team: "null", Name: "no", Resources: []string{"pods"}, Expression: "true\n&& true", Mode: "off"},
 		&records.Team{Name: "null", Isolation: "on", NodePorts: "inherit", Patterns: []string{"*-pr"}, AppliedBy: ids[0], Namespaces: []records.Namespace{
 			{Name: "007", Origin: "created"}, {Name: "a-pr", Origin: "matched", UID: ids[0]},
 		}},
@@ -45,6 +48,29 @@ settings:
   node_ports: open
   platform_namespaces: null
   team_admins_approve: false
+guardrails:
+  protect_isolation:
+    mode: deny
+  service_addresses:
+    mode: "off"
+    namespace_selector: null
+    annotations:
+      - example.com/ip
+    fields: [spec.externalIPs, spec.loadBalancerIP]
+    claim_annotation: local.sdn.cozystack.io/ip-address-claim
+    driver_service_account: metallb-system/metallb-iad
+    allowed_usernames: []
+    allowed_groups: ['kubeadm:cluster-admins', 'system:masters']
+  team_rules:
+    mode: deny
+    allowed_resources: []
+  exempt:
+    usernames: []
+    groups: []
+  never_exempt:
+    usernames: []
+    groups: []
+  contact: ""
 teams:
   - name: "null"
     display_name: ""
@@ -64,6 +90,11 @@ teams:
     members:
       - {kind: group, name: "ops, all", role: viewer}
       - {kind: user, name: "a@example.com", role: admin}
+    rules:
+      - name: "no"
+        resources: [pods]
+        expression: "true\n&& true"
+        mode: "off"
 exceptions:
   - source: {kind: any}
     target: {team: "null", namespace: "007", service: ledger}

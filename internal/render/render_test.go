@@ -195,9 +195,9 @@ func TestAChangeConcernsOnlyWhatDependsOnIt(t *testing.T) {
 		"": func(d *records.Draft) {
 			d.Put(d.Team("shop").With(records.Namespace{Name: "shop-pr-1", Origin: records.Matched, UID: "uid"}))
 		},
-		"pay":                       func(d *records.Draft) { d.Remove(d.Service("pay", "ledger")) },
-		"pay shop shop-2 shop-pr-1": func(d *records.Draft) { d.Put(d.Team("shop").With(records.Namespace{Name: "shop-2"})) },
-		"pay shop shop-pr-1 third":  func(d *records.Draft) { d.Put(&records.Settings{}) },
+		"pay":                                   func(d *records.Draft) { d.Remove(d.Service("pay", "ledger")) },
+		"/guardrails pay shop shop-2 shop-pr-1": func(d *records.Draft) { d.Put(d.Team("shop").With(records.Namespace{Name: "shop-2"})) },
+		"/guardrails pay shop shop-pr-1 third":  func(d *records.Draft) { d.Put(&records.Settings{}) },
 	} {
 		d, after := w.Records.Draft("next", w.Now), w.View
 		edit(d)
