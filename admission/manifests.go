@@ -1,0 +1,158 @@
+package admission
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	strictjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+)
+
+// manifest is an object, and the line on which its document starts.
+type manifest struct {
+	line   int
+	object *unstructured.Unstructured
+}
+
+// readManifests reads with the libraries of kubectl, so that values mean here what they mean there.
+func readManifests(file io.Reader) ([]manifest, error) {
+	text, err := readText(file)
+	if err != nil {
+		return nil, err
+	}
+	var manifests []manifest
+	line := 1
+	for _, document := range documents(text) {
+		value, err := decodeDocument(document, line)
+		if err != nil {
+			return nil, err
+		}
+		start := line + bytes.Count(preamble.Find(document), []byte("\n"))
+		objects, err := flatten(value, "", "")
+		if err != nil {
+			return nil, &lineError{start, err}
+		}
+		for _, object := range objects {
+			manifests = append(manifests, manifest{start, object})
+		}
+		line += bytes.Count(document, []byte("\n"))
+	}
+	return manifests, nil
+}
+
+var (
+	separator = regexp.MustCompile(`(?m)^---(\s|$)|^\.\.\.([ \t].*)?$`)
+	preamble  = regexp.MustCompile(`^((---)?[ \t]*(#.*)?\n)*`)
+	directive = regexp.MustCompile(`(?m)^%YAML .*$`)
+)
+
+// documents cuts text into JSON values or YAML documents, and loses no line.
+func documents(text []byte) (parts [][]byte) {
+	start := 0
+	for values := json.NewDecoder(bytes.NewReader(text)); ; {
+		if err := values.Decode(&json.RawMessage{}); errors.Is(err, io.EOF) {
+			return parts
+		} else if err != nil {
+			break
+		}
+		parts, start = append(parts, text[start:values.InputOffset()]), int(values.InputOffset())
+	}
+	text, parts, start = directive.ReplaceAll(text, nil), nil, 0
+	for _, mark := range separator.FindAllIndex(text, -1) {
+		if text[mark[0]] == '.' {
+			parts, start = append(parts, text[start:mark[0]]), mark[1]
+		} else {
+			parts, start = append(parts, text[start:mark[0]]), mark[0]
+		}
+	}
+	return append(parts, text[start:])
+}
+
+func decodeDocument(document []byte, line int) (any, error) {
+	data := document
+	if !json.Valid(data) {
+		var err error
+		if data, err = yaml.YAMLToJSONStrict(document); err != nil {
+			// Once more in its place, so that the error counts the file's lines.
+			_, err = yaml.YAMLToJSONStrict(slices.Concat(bytes.Repeat([]byte("\n"), line-1), document))
+			return nil, fmt.Errorf("this is neither YAML nor JSON: %w", err)
+		}
+		// The YAML library stops at the end of a {...} document, and would skip what follows unseen.
+		if values := json.NewDecoder(bytes.NewReader(document)); values.Decode(&json.RawMessage{}) == nil {
+			if rest := slices.Concat(document[values.InputOffset():], []byte("\n")); len(preamble.Find(rest)) < len(rest) {
+				return nil, &lineError{line + bytes.Count(document[:values.InputOffset()], []byte("\n")), errors.New("what follows this JSON value is not JSON")}
+			}
+		}
+	}
+	var value any
+	duplicates, err := strictjson.UnmarshalStrict(data, &value)
+	if err = errors.Join(append(duplicates, err)...); err != nil {
+		return nil, &lineError{line, err}
+	}
+	return value, nil
+}
+
+// flatten opens lists. The items of a PodList, say, take their version and kind from it.
+func flatten(value any, apiVersion, kind string) (objects []*unstructured.Unstructured, err error) {
+	switch value := value.(type) {
+	case nil:
+		return nil, nil
+	case []any:
+		for _, item := range value {
+			more, err := flatten(item, apiVersion, kind)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, more...)
+		}
+		return objects, nil
+	case map[string]any:
+		object := &unstructured.Unstructured{Object: value}
+		if object.GetKind() == "" && kind != "" {
+			object.SetAPIVersion(apiVersion)
+			object.SetKind(kind)
+		}
+		if object.GetKind() == "" || object.GroupVersionKind().Version == "" {
+			return nil, errors.New("this is no Kubernetes manifest: it needs an apiVersion and a kind")
+		}
+		if items, ok := value["items"]; ok && strings.HasSuffix(object.GetKind(), "List") {
+			return flatten(items, object.GetAPIVersion(), strings.TrimSuffix(object.GetKind(), "List"))
+		}
+		return []*unstructured.Unstructured{object}, nil
+	}
+	return nil, fmt.Errorf("%.40q is no Kubernetes manifest", fmt.Sprint(value))
+}
+
+// podOf returns a pod such as the workload's controller would create, or nil for other kinds.
+func podOf(workload *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	var path []string
+	switch workload.GroupVersionKind().GroupKind().String() {
+	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "Job.batch", "ReplicationController":
+		path = []string{"spec", "template"}
+	case "CronJob.batch":
+		path = []string{"spec", "jobTemplate", "spec", "template"}
+	case "PodTemplate":
+		path = []string{"template"}
+	default:
+		return nil, nil
+	}
+	template, _, _ := unstructured.NestedMap(workload.Object, path...)
+	if template == nil {
+		return nil, fmt.Errorf("it has no pod template at %s", strings.Join(path, "."))
+	}
+	if template["metadata"] == nil {
+		template["metadata"] = map[string]any{}
+	}
+	pod := &unstructured.Unstructured{Object: template}
+	pod.SetAPIVersion("v1")
+	pod.SetKind("Pod")
+	pod.SetGenerateName(workload.GetName() + "-")
+	return pod, nil
+}
