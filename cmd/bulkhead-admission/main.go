@@ -1,0 +1,21 @@
+// Command bulkhead-admission is Bulkhead's admission webhook, and checks manifests offline.
+package main
+
+import (
+	"github.com/bulkhead-dev/bulkhead/admission"
+	"github.com/bulkhead-dev/bulkhead/internal/notary"
+	"github.com/bulkhead-dev/bulkhead/internal/version"
+)
+
+func main() { program().Main() }
+
+func program() admission.Program {
+	images := notary.New(0)
+	return admission.Program{
+		Name: "bulkhead-admission", Version: version.String(),
+		Registry: admission.Registry{
+			Mutations:   map[string]admission.Factory{notary.ResolveName: images.NewResolve},
+			Validations: map[string]admission.Factory{notary.AdmitName: images.NewAdmit},
+		},
+	}
+}

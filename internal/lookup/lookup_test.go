@@ -1,0 +1,113 @@
+package lookup
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func options() Options[string] {
+	return Options[string]{MaxBytes: 1 << 20, Size: func(s string) int { return len(s) }, MaxAge: time.Hour, Timeout: time.Hour}
+}
+
+func constant(value string) func(context.Context) (string, error) {
+	return func(context.Context) (string, error) { return value, nil }
+}
+
+func TestMemoryIsFlatAfterAMillionKeys(t *testing.T) {
+	c := New(options())
+	heapAfter := func(from, to int) int64 {
+		for i := from; i < to; i++ {
+			if _, err := c.Get(t.Context(), KeyOf(strconv.Itoa(i)), constant(strings.Repeat("x", 100+i%2))); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	early := heapAfter(0, 50_000)
+	if late := heapAfter(50_000, 1_000_000); late-early > 2<<20 {
+		t.Errorf("the heap grew from %d to %d bytes", early, late)
+	}
+	runtime.KeepAlive(c)
+}
+
+func TestASlowMissIsJoinedAndHoldsUpNobodyElse(t *testing.T) {
+	c := New(options())
+	_, _ = c.Get(t.Context(), KeyOf("hit"), constant("cached"))
+	var calls atomic.Int32
+	entered, release := make(chan struct{}), make(chan struct{})
+	slow := func(ctx context.Context) (string, error) {
+		if calls.Add(1) == 1 {
+			close(entered)
+		}
+		<-release
+		return "slow", ctx.Err()
+	}
+	first, giveUp := context.WithCancel(t.Context())
+	var joined sync.WaitGroup
+	go func() {
+		<-entered
+		giveUp()
+	}()
+	if _, err := c.Get(first, KeyOf("miss"), slow); !errors.Is(err, context.Canceled) {
+		t.Errorf("the caller who gave up got %v", err)
+	}
+	for range 20 {
+		joined.Go(func() {
+			if got, err := c.Get(t.Context(), KeyOf("miss"), slow); got != "slow" || err != nil {
+				t.Errorf("a joined caller got %q, %v", got, err)
+			}
+		})
+	}
+	// The miss is still open: if these waited for it, the test would never end.
+	for key, want := range map[string]string{"hit": "cached", "another miss": "fresh"} {
+		if got, _ := c.Get(t.Context(), KeyOf(key), constant("fresh")); got != want {
+			t.Errorf("%s: got %q", key, got)
+		}
+	}
+	close(release)
+	if joined.Wait(); calls.Load() != 1 {
+		t.Errorf("%d calls", calls.Load())
+	}
+}
+
+type clock struct{ now atomic.Int64 }
+
+func (c *clock) NowNano() int64                    { return c.now.Load() }
+func (*clock) Tick(time.Duration) <-chan time.Time { return nil }
+
+func TestAnswersAgeAndErrorsAgeFast(t *testing.T) {
+	for immutable, afterTwoUses := range map[bool]string{false: "third", true: "first"} {
+		o, now := options(), &clock{}
+		o.Immutable = immutable
+		c := newCache(o, now)
+		_, _ = c.Get(t.Context(), KeyOf("k"), func(context.Context) (string, error) { panic("broken") })
+		if _, err := c.Get(t.Context(), KeyOf("k"), constant("too early")); !errors.Is(err, errPanic) {
+			t.Errorf("got %v", err)
+		}
+		for _, step := range []struct {
+			after       time.Duration
+			fresh, want string
+		}{{2 * time.Second, "first", "first"}, {40 * time.Minute, "second", "first"}, {40 * time.Minute, "third", afterTwoUses}, {2 * time.Hour, "last", "last"}} {
+			now.now.Add(int64(step.after))
+			if got, err := c.Get(t.Context(), KeyOf("k"), constant(step.fresh)); got != step.want {
+				t.Errorf("immutable %t: got %q, %v, want %q", immutable, got, err, step.want)
+			}
+		}
+	}
+}
+
+func TestAKeyKeepsItsPartsApart(t *testing.T) {
+	if KeyOf("ab", "c") == KeyOf("a", "bc") {
+		t.Error("the keys are equal")
+	}
+}
