@@ -125,34 +125,7 @@ func flatten(value any, apiVersion, kind string) (objects []*unstructured.Unstru
 		if items, ok := value["items"]; ok && strings.HasSuffix(object.GetKind(), "List") {
 			return flatten(items, object.GetAPIVersion(), strings.TrimSuffix(object.GetKind(), "List"))
 		}
-		return []*unstructured.Unstructured{object}, nil
+		return []*unstructured.Unstructured{object}, checkKind(object)
 	}
 	return nil, fmt.Errorf("%.40q is no Kubernetes manifest", fmt.Sprint(value))
-}
-
-// podOf returns a pod such as the workload's controller would create, or nil for other kinds.
-func podOf(workload *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	var path []string
-	switch workload.GroupVersionKind().GroupKind().String() {
-	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "Job.batch", "ReplicationController":
-		path = []string{"spec", "template"}
-	case "CronJob.batch":
-		path = []string{"spec", "jobTemplate", "spec", "template"}
-	case "PodTemplate":
-		path = []string{"template"}
-	default:
-		return nil, nil
-	}
-	template, _, _ := unstructured.NestedMap(workload.Object, path...)
-	if template == nil {
-		return nil, fmt.Errorf("it has no pod template at %s", strings.Join(path, "."))
-	}
-	if template["metadata"] == nil {
-		template["metadata"] = map[string]any{}
-	}
-	pod := &unstructured.Unstructured{Object: template}
-	pod.SetAPIVersion("v1")
-	pod.SetKind("Pod")
-	pod.SetGenerateName(workload.GetName() + "-")
-	return pod, nil
 }

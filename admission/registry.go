@@ -147,7 +147,7 @@ func readDocument(file io.Reader) (*yaml.Node, error) {
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, explain(err)
+			return nil, withLine(explain(err), text)
 		}
 		if len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null" {
 			continue
@@ -204,6 +204,14 @@ func at(n *yaml.Node, format string, args ...any) error {
 	return &lineError{n.Line, fmt.Errorf(format, args...)}
 }
 
+// withLine quotes the line of a syntax error, which shows a tab, a non-breaking space or a stray fence.
+func withLine(err error, text []byte) error {
+	if e, ok := errors.AsType[*lineError](err); ok && e.line <= bytes.Count(text, []byte("\n"))+1 {
+		return fmt.Errorf("%w (the line reads %.100q)", err, bytes.SplitN(text, []byte("\n"), e.line+1)[e.line-1])
+	}
+	return err
+}
+
 var unknownField = regexp.MustCompile(`(?s)^field (.*) not found in type .*`)
 
 // explain returns the first of the YAML library's errors, with its line.
@@ -216,9 +224,7 @@ func explain(err error) error {
 		return err
 	}
 	cause := unknownField.ReplaceAllString(first.Message, `unknown field "$1"`)
-	if strings.Contains(cause, "cannot start any token") {
-		cause += ": indent with spaces, not tabs, and quote a value that starts with a sign"
-	} else if first.ContextMsg != "" && first.ContextMark.Line != first.Mark.Line {
+	if first.ContextMsg != "" && first.ContextMark.Line != first.Mark.Line {
 		cause += fmt.Sprintf(", %s that starts on line %d", first.ContextMsg, first.ContextMark.Line)
 	}
 	return &lineError{first.Mark.Line, errors.New(cause)}

@@ -67,7 +67,7 @@ func TestAWrongWorkflowIsRefusedWithLineAndCause(t *testing.T) {
 		{"finder: dict", "finder: crane", "line 2: resolve_sha: finder_config is only for"},
 		{"finder: dict", "finder: dict\n    mode: audit", `line 4: resolve_sha: unknown mode "audit"`},
 		{"finder: dict", "finder: dict\n    registries: [a.example/b]", `line 4: resolve_sha: "a.example/b" is not a registry`},
-		{"    finder: dict", "\tfinder: dict", "line 3: "},
+		{"    finder: dict", "\tfinder: dict", `(the line reads "\tfinder: dict")`},
 		{"1.25: sha256:a", "1.25: sha256:", "line 5: resolve_sha: \"sha256:8"},
 		{"library/nginx@" + digest, "nginx:1", `line 9: admit_sha: "nginx:1" has no digest`},
 		{": true", ": maybe", "line 9: admit_sha: "},
@@ -100,6 +100,9 @@ func TestCheckFindsEveryPod(t *testing.T) {
 		{podYAML + "---\n" + podYAML + "kind: Pod\n", 2, `line 10: key "kind" already set`},
 		{podJSON + "\n" + podJSON[:40], 2, "stdin: "},
 		{podYAML + "---\nname: a\n", 2, "line 6: this is no Kubernetes manifest"},
+		{strings.Replace(podYAML, "Pod", "pod", 1), 2, "write apiVersion v1 and kind Pod"},
+		{strings.Replace(podYAML, "Pod", "Pod.", 1), 2, `"Pod." is not a kind`},
+		{"apiVersion: batch.volcano.sh/v1alpha1\nkind: Job", 0, "1 admitted"},
 		{"", 2, "no manifest"},
 	} {
 		if code, got := check(t, workflow, c.manifests); code != c.code || !strings.Contains(got, c.want) {

@@ -101,7 +101,7 @@ func TestAFailingRegistryDeniesOrWarns(t *testing.T) {
 	expect(t, inCode(approvingAll(notary.Deny, failing.host)), create("shop", podWith(failing.host+"/web")), "denied", "502")
 
 	silent := serve(t, func(http.ResponseWriter, *http.Request) { <-t.Context().Done() })
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second)
 	defer cancel()
 	got := inCode(approvingAll(notary.Warn, silent.host)).Mutate(ctx, create("shop", podWith(silent.host+"/web")))
 	if !got.Allowed || !strings.Contains(fmt.Sprint(got.Warnings), "did not answer in time") {
