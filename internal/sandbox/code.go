@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 )
 
@@ -9,6 +10,8 @@ const (
 	maxFunctionSize = 2 << 20
 	maxLocals       = 50_000
 	maxAllLocals    = 4 << 20
+	// maxBlocks bounds the compilation of one function, which is quadratic in its basic blocks and cannot be interrupted.
+	maxBlocks = 50_000
 	// maxStretch is the most code that may lie between a call's return and a checkpoint. It is run once for each frame of a deep stack.
 	maxStretch = 1 << 10
 
@@ -52,17 +55,35 @@ func (o *outline) function(r *reader, out []byte) []byte {
 	}
 	flush()
 	out = append(out, checkpoint...)
-	for len(r.rest) > 0 {
+	for blocks := 0; len(r.rest) > 0; {
 		op, operand := r.instruction()
+		if blocks += blocksOf(op, operand); blocks > maxBlocks {
+			r.fail(errors.New("the module has a function with too many branches and calls to compile in time: split it"))
+		}
 		// One bulk operation or host function can go through all of the memory.
 		slow := op == opBulk && operand >= 8 || op == opCall && operand < uint64(o.imported) || op == opCallIndirect
 		if slow || op == opCall && len(r.rest) > maxStretch {
 			flush()
-			out = append(out, checkpoint...)
+			out, blocks = append(out, checkpoint...), blocks+2
 		}
 	}
 	flush()
 	return out
+}
+
+// blocksOf is about how many basic blocks wazero makes of an instruction.
+func blocksOf(op byte, operand uint64) int {
+	switch {
+	case op == opBulk && (operand == 11 || operand == 17): // memory.fill, table.fill
+		return 5
+	case op == 0x03, op == 0x04: // loop, if
+		return 2
+	case op == 0x02, op == 0x0d: // block, br_if
+		return 1
+	case op == 0x0e: // br_table
+		return int(min(operand, maxBlocks)) + 1
+	}
+	return 0
 }
 
 // expression skips a constant expression.
@@ -74,7 +95,7 @@ func (r *reader) expression() {
 	}
 }
 
-// instruction reads one instruction of WebAssembly 2.0, and returns its first operand if that is an index or a second opcode.
+// instruction reads one instruction of WebAssembly 2.0, and returns its index, second opcode or number of branches, if it has one.
 func (r *reader) instruction() (op byte, operand uint64) {
 	switch op = r.byte(); {
 	case op <= 0x01, op == 0x05, op == opEnd, op == 0x0f, op == 0x1a, op == 0x1b, op >= 0x45 && op <= 0xc4, op == 0xd1:
@@ -87,7 +108,7 @@ func (r *reader) instruction() (op byte, operand uint64) {
 	case op == 0x0c, op == 0x0d, op == opCall, op >= 0x20 && op <= 0x26, op >= 0x3f && op <= 0x42, op == 0xd0, op == 0xd2:
 		operand = r.number()
 	case op == 0x0e: // br_table
-		r.each(maxItems, "branches in a table", func() { r.number() })
+		r.each(maxItems, "branches in a table", func() { r.number(); operand++ })
 		r.number()
 	case op == opCallIndirect, op >= 0x28 && op <= 0x3e: // and loads and stores
 		r.number()

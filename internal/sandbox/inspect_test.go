@@ -54,6 +54,7 @@ func TestInspectNamesWhatCouldNeverRun(t *testing.T) {
 		"host.call with the wrong type":     importing("host", "call"),
 		"waPC":                              importing("wapc", "__host_call"),
 		"over 262144 data segments":         assemble("", map[byte]string{11: huge}),
+		"too many branches":                 assemble(strings.Repeat("\x03\x40\x0b", 30_000), nil),
 		"a table of over":                   assemble("", map[byte]string{4: "\x01\x70\x00" + huge}),
 		"locals in a function":              assemble("", map[byte]string{10: "\x01" + sized("\x01"+huge+"\x7f\x0b")}),
 	} {
@@ -72,7 +73,7 @@ func TestTheTimeLimitStopsCodeWithOrWithoutALoop(t *testing.T) {
 			1: "\x02\x60\x00\x00\x60\x01\x7f\x00", 3: "\x02\x00\x01",
 			10: "\x02" + sized("\x00\x41\x3f\x10\x01\x0b") + sized("\x00\x20\x00\x04\x40"+again+again+"\x0b\x0b"),
 		}),
-		"filling 256 MiB again and again": assemble(strings.Repeat("\x41\x00\x41\x01\x41\x80\x80\x80\x80\x01\xfc\x0b\x00", 5000), map[byte]string{5: "\x01\x00\x80\x20"}),
+		"filling 256 MiB again and again": assemble(strings.Repeat("\x41\x00\x41\x01\x41\x80\x80\x80\x80\x01\xfc\x0b\x00", 200), map[byte]string{5: "\x01\x00\x80\x20"}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantFailure(t, s.Validate(t.Context(), ruleOf("shop", module), request()), "ran for over 50ms")
