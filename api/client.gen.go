@@ -21,11 +21,14 @@ import (
 
 // Defines values for AuditKind.
 const (
+	AuditKindBundle           AuditKind = "bundle"
 	AuditKindException        AuditKind = "exception"
 	AuditKindFlows            AuditKind = "flows"
 	AuditKindGuardrails       AuditKind = "guardrails"
+	AuditKindImageApproval    AuditKind = "image_approval"
 	AuditKindInstall          AuditKind = "install"
 	AuditKindMember           AuditKind = "member"
+	AuditKindModule           AuditKind = "module"
 	AuditKindRetiredNamespace AuditKind = "retired_namespace"
 	AuditKindRule             AuditKind = "rule"
 	AuditKindService          AuditKind = "service"
@@ -37,15 +40,21 @@ const (
 // Valid indicates whether the value is a known member of the AuditKind enum.
 func (e AuditKind) Valid() bool {
 	switch e {
+	case AuditKindBundle:
+		return true
 	case AuditKindException:
 		return true
 	case AuditKindFlows:
 		return true
 	case AuditKindGuardrails:
 		return true
+	case AuditKindImageApproval:
+		return true
 	case AuditKindInstall:
 		return true
 	case AuditKindMember:
+		return true
+	case AuditKindModule:
 		return true
 	case AuditKindRetiredNamespace:
 		return true
@@ -58,6 +67,27 @@ func (e AuditKind) Valid() bool {
 	case AuditKindTeam:
 		return true
 	case AuditKindToken:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for BundleStatus.
+const (
+	BundleStatusInactive BundleStatus = "inactive"
+	BundleStatusInvalid  BundleStatus = "invalid"
+	BundleStatusValid    BundleStatus = "valid"
+)
+
+// Valid indicates whether the value is a known member of the BundleStatus enum.
+func (e BundleStatus) Valid() bool {
+	switch e {
+	case BundleStatusInactive:
+		return true
+	case BundleStatusInvalid:
+		return true
+	case BundleStatusValid:
 		return true
 	default:
 		return false
@@ -644,6 +674,38 @@ type Applied struct {
 // AppliedBy The named source whose file holds the record. Applying that file undoes changes made elsewhere.
 type AppliedBy = string
 
+// Approval defines model for Approval.
+type Approval struct {
+	// AppliedBy The named source whose file holds the record. Applying that file undoes changes made elsewhere.
+	AppliedBy AppliedBy `json:"applied_by,omitempty,omitzero"`
+	CreatedAt time.Time `json:"created_at"`
+	CreatedBy string    `json:"created_by"`
+
+	// DryRun What a dry run would change.
+	DryRun *Plan  `json:"dry_run,omitempty"`
+	ID     string `json:"id"`
+	Image  string `json:"image"`
+	Note   string `json:"note"`
+
+	// Revision The revision that last changed the object. It is also the ETag.
+	Revision Revision `json:"revision"`
+
+	// Team Left out if it holds for all teams.
+	Team      string    `json:"team,omitempty,omitzero"`
+	UpdatedAt time.Time `json:"updated_at"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
+// ApprovalList defines model for ApprovalList.
+type ApprovalList struct {
+	Items []Approval `json:"items"`
+
+	// NextCursor Pass it as `cursor` for the next page. Null on the last.
+	NextCursor nullable.Nullable[NextCursor] `json:"next_cursor"`
+}
+
 // AuditEntry defines model for AuditEntry.
 type AuditEntry struct {
 	// Action create, update, delete, request, approve, decline, resume, import or scan.
@@ -672,6 +734,68 @@ type AuditList struct {
 
 	// NextCursor Pass it as `cursor` for the next page. Null on the last.
 	NextCursor nullable.Nullable[NextCursor] `json:"next_cursor"`
+}
+
+// Bundle defines model for Bundle.
+type Bundle struct {
+	AlwaysInject bool `json:"always_inject"`
+
+	// AppliedBy The named source whose file holds the record. Applying that file undoes changes made elsewhere.
+	AppliedBy AppliedBy `json:"applied_by,omitempty,omitzero"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// DryRun What a dry run would change.
+	DryRun *Plan `json:"dry_run,omitempty"`
+
+	// Entitlements Secrets, as `namespace/name`. A team's bundle needs only the names.
+	Entitlements []string `json:"entitlements"`
+	Name         string   `json:"name"`
+	Namespace    string   `json:"namespace,omitempty,omitzero"`
+
+	// Revision The revision that last changed the object. It is also the ETag.
+	Revision Revision `json:"revision"`
+
+	// Status `invalid` has a missing source or overlapping keys. `inactive` cannot be injected, or its sources cannot be read.
+	Status       BundleStatus `json:"status"`
+	StatusReason string       `json:"status_reason,omitempty,omitzero"`
+
+	// Team Left out for a cluster bundle.
+	Team string `json:"team,omitempty,omitzero"`
+
+	// Teams The teams that are granted a cluster bundle.
+	Teams     []string  `json:"teams"`
+	UpdatedAt time.Time `json:"updated_at"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+
+	// YumRepositories ConfigMaps, likewise.
+	YumRepositories []string `json:"yum_repositories"`
+}
+
+// BundleStatus `invalid` has a missing source or overlapping keys. `inactive` cannot be injected, or its sources cannot be read.
+type BundleStatus string
+
+// BundleList defines model for BundleList.
+type BundleList struct {
+	Items []Bundle `json:"items"`
+
+	// NextCursor Pass it as `cursor` for the next page. Null on the last.
+	NextCursor nullable.Nullable[NextCursor] `json:"next_cursor"`
+}
+
+// BundlePatch defines model for BundlePatch.
+type BundlePatch struct {
+	AlwaysInject *bool `json:"always_inject,omitempty"`
+
+	// Entitlements Secrets, as `namespace/name`. A team's bundle needs only the names.
+	Entitlements []string `json:"entitlements,omitzero"`
+
+	// Teams The teams that are granted a cluster bundle.
+	Teams []string `json:"teams,omitzero"`
+
+	// YumRepositories ConfigMaps, likewise.
+	YumRepositories []string `json:"yum_repositories,omitzero"`
 }
 
 // Change defines model for Change.
@@ -902,6 +1026,9 @@ type Guardrails struct {
 	// Available The cluster has ValidatingAdmissionPolicy, and Bulkhead may use it.
 	Available bool `json:"available"`
 
+	// BundlesUnavailableReason Set if bundles cannot work.
+	BundlesUnavailableReason string `json:"bundles_unavailable_reason,omitempty,omitzero"`
+
 	// Contact Ends each denial, such as the address of this page or a channel.
 	Contact nullable.Nullable[string] `json:"contact,omitempty,omitzero"`
 
@@ -910,6 +1037,9 @@ type Guardrails struct {
 
 	// Exempt Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb.
 	Exempt Principals `json:"exempt,omitempty,omitzero"`
+
+	// ImageNotary Pins tags to digests, and admits only approved ones. It needs the webhook.
+	ImageNotary ImageNotary `json:"image_notary"`
 
 	// NeverExempt Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb.
 	NeverExempt Principals `json:"never_exempt,omitempty,omitzero"`
@@ -929,6 +1059,9 @@ type Guardrails struct {
 
 	// Warnings What may not be as the caller expects.
 	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+
+	// WebhookUnavailableReason Set if the notary and rules with modules cannot work.
+	WebhookUnavailableReason string `json:"webhook_unavailable_reason,omitempty,omitzero"`
 }
 
 // GuardrailsPatch defines model for GuardrailsPatch.
@@ -938,6 +1071,9 @@ type GuardrailsPatch struct {
 
 	// Exempt Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb.
 	Exempt Principals `json:"exempt,omitempty,omitzero"`
+
+	// ImageNotary Pins tags to digests, and admits only approved ones. It needs the webhook.
+	ImageNotary ImageNotary `json:"image_notary,omitempty,omitzero"`
 
 	// NeverExempt Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb.
 	NeverExempt Principals `json:"never_exempt,omitempty,omitzero"`
@@ -950,6 +1086,21 @@ type GuardrailsPatch struct {
 
 	// TeamRules The mode caps that of every rule, those for all teams included.
 	TeamRules TeamRules `json:"team_rules,omitempty,omitzero"`
+}
+
+// ImageNotary Pins tags to digests, and admits only approved ones. It needs the webhook.
+type ImageNotary struct {
+	// Approvers Users who may approve images without being system admins, such as the owner of a scanner's token.
+	Approvers nullable.Nullable[[]string] `json:"approvers,omitempty,omitzero"`
+
+	// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
+	Mode Mode `json:"mode,omitempty,omitzero"`
+
+	// Registries The only hosts that are asked for a digest, those of their tokens and redirects included.
+	Registries nullable.Nullable[[]string] `json:"registries,omitempty,omitzero"`
+
+	// Teams The teams that it holds for. Null is all.
+	Teams nullable.Nullable[[]string] `json:"teams,omitempty,omitzero"`
 }
 
 // Isolation A team is isolated when this and the global switch are both on.
@@ -1090,6 +1241,15 @@ type Membership struct {
 // Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
 type Mode string
 
+// Module defines model for Module.
+type Module struct {
+	// Digest What a rule gives as `module`.
+	Digest string `json:"digest"`
+
+	// Size In bytes.
+	Size int `json:"size"`
+}
+
 // Name defines model for Name.
 type Name struct {
 	Name      string `json:"name"`
@@ -1151,6 +1311,35 @@ type NamespacePatch struct {
 // NamespaceState `platform` is in no team and admitted by all; `untrusted` is in no team and admitted by none.
 type NamespaceState string
 
+// NewApproval defines model for NewApproval.
+type NewApproval struct {
+	// Image With its digest, such as `nginx@sha256:…`. A tag before the digest is ignored.
+	Image string `json:"image"`
+	Note  string `json:"note,omitempty,omitzero"`
+
+	// Team Left out, it holds for all teams.
+	Team string `json:"team,omitempty,omitzero"`
+}
+
+// NewBundle defines model for NewBundle.
+type NewBundle struct {
+	// AlwaysInject Pods get it without asking.
+	AlwaysInject bool `json:"always_inject,omitempty,omitzero"`
+
+	// Entitlements Secrets, as `namespace/name`. A team's bundle needs only the names.
+	Entitlements []string `json:"entitlements,omitempty,omitzero"`
+	Name         string   `json:"name"`
+
+	// Namespace The one that a team's bundle reads and serves. Needed if the team has several.
+	Namespace string `json:"namespace,omitempty,omitzero"`
+
+	// Teams The teams that are granted a cluster bundle.
+	Teams []string `json:"teams,omitempty,omitzero"`
+
+	// YumRepositories ConfigMaps, likewise.
+	YumRepositories []string `json:"yum_repositories,omitempty,omitzero"`
+}
+
 // NewException defines model for NewException.
 type NewException struct {
 	ExpiresAt nullable.Nullable[time.Time] `json:"expires_at,omitempty,omitzero"`
@@ -1184,11 +1373,20 @@ type NewRule struct {
 	Message string `json:"message,omitempty,omitzero"`
 
 	// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
-	Mode Mode   `json:"mode,omitempty,omitzero"`
-	Name string `json:"name"`
+	Mode Mode `json:"mode,omitempty,omitzero"`
+
+	// Module In place of `expression`: the digest of an uploaded WASI module.
+	Module string `json:"module,omitempty,omitzero"`
+
+	// Mutating The module may change new pods. Its only resource is then `pods`.
+	Mutating bool   `json:"mutating,omitempty,omitzero"`
+	Name     string `json:"name"`
 
 	// Resources As kubectl names them, such as `pods`, `deployments.apps` or `deployments.apps/scale`.
 	Resources []string `json:"resources,omitzero"`
+
+	// Settings What the module gets as its `settings`.
+	Settings RuleSettings `json:"settings,omitempty,omitzero"`
 }
 
 // NewService defines model for NewService.
@@ -1433,14 +1631,23 @@ type Rule struct {
 	Message    string `json:"message"`
 
 	// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
-	Mode      Mode     `json:"mode"`
+	Mode Mode `json:"mode"`
+
+	// Module In place of `expression`: the digest of an uploaded WASI module.
+	Module string `json:"module,omitempty,omitzero"`
+
+	// Mutating The module may change new pods. Its only resource is then `pods`.
+	Mutating  bool     `json:"mutating,omitempty,omitzero"`
 	Name      string   `json:"name"`
 	Resources []string `json:"resources"`
 
 	// Revision The revision that last changed the object. It is also the ETag.
 	Revision Revision `json:"revision"`
 
-	// Status `rejected` names a resource that is not allowed. `inactive` is switched off, or the guardrails are unavailable.
+	// Settings What the module gets as its `settings`.
+	Settings RuleSettings `json:"settings,omitempty,omitzero"`
+
+	// Status `rejected` names a resource that is not allowed. `inactive` is switched off, or what enforces it is unavailable.
 	Status RuleStatus `json:"status"`
 
 	// Team Left out for a rule for all teams.
@@ -1454,7 +1661,7 @@ type Rule struct {
 	Warnings Warnings `json:"warnings,omitempty,omitzero"`
 }
 
-// RuleStatus `rejected` names a resource that is not allowed. `inactive` is switched off, or the guardrails are unavailable.
+// RuleStatus `rejected` names a resource that is not allowed. `inactive` is switched off, or what enforces it is unavailable.
 type RuleStatus string
 
 // RuleExamples defines model for RuleExamples.
@@ -1481,9 +1688,21 @@ type RulePatch struct {
 	// Mode `warn` admits the write, warns the writer and notes it in the API server's audit log.
 	Mode Mode `json:"mode,omitempty,omitzero"`
 
+	// Module In place of `expression`: the digest of an uploaded WASI module.
+	Module *string `json:"module,omitempty"`
+
+	// Mutating The module may change new pods. Its only resource is then `pods`.
+	Mutating *bool `json:"mutating,omitempty"`
+
 	// Resources As kubectl names them, such as `pods`, `deployments.apps` or `deployments.apps/scale`.
 	Resources []string `json:"resources,omitzero"`
+
+	// Settings They are replaced whole.
+	Settings map[string]any `json:"settings,omitzero"`
 }
+
+// RuleSettings What the module gets as its `settings`.
+type RuleSettings map[string]any
 
 // Scan defines model for Scan.
 type Scan struct {
@@ -1547,7 +1766,7 @@ type ServiceAddresses struct {
 	AllowedGroups    nullable.Nullable[[]string] `json:"allowed_groups,omitempty,omitzero"`
 	AllowedUsernames nullable.Nullable[[]string] `json:"allowed_usernames,omitempty,omitzero"`
 
-	// Annotations The guarded annotations. The default is MetalLBs.
+	// Annotations The guarded annotations. The default is MetalLB's.
 	Annotations nullable.Nullable[[]string] `json:"annotations,omitempty,omitzero"`
 
 	// ClaimAnnotation What a denial points to in their place.
@@ -1831,13 +2050,22 @@ type TokenList struct {
 
 // Trial defines model for Trial.
 type Trial struct {
-	Expression string `json:"expression"`
+	Expression string `json:"expression,omitempty,omitzero"`
 
 	// Manifest YAML or JSON, with at most 20 objects.
 	Manifest string `json:"manifest"`
 
+	// Module In place of `expression`: the digest of an uploaded WASI module.
+	Module string `json:"module,omitempty,omitzero"`
+
+	// Mutating The module may change new pods. Its only resource is then `pods`.
+	Mutating bool `json:"mutating,omitempty,omitzero"`
+
 	// Resources If given, other kinds of object are skipped.
 	Resources []string `json:"resources,omitempty,omitzero"`
+
+	// Settings What the module gets as its `settings`.
+	Settings RuleSettings `json:"settings,omitempty,omitzero"`
 
 	// Team Its namespace stands in where a manifest names none. Members must give it.
 	Team string `json:"team,omitempty,omitzero"`
@@ -1888,6 +2116,9 @@ type WidenedPolicy struct {
 	Team      string `json:"team"`
 }
 
+// BundleName defines model for BundleName.
+type BundleName = string
+
 // ConfigSource defines model for ConfigSource.
 type ConfigSource = string
 
@@ -1933,6 +2164,12 @@ type TeamName = string
 // Wait defines model for Wait.
 type Wait = bool
 
+// ApprovalReply defines model for ApprovalReply.
+type ApprovalReply = Approval
+
+// BundleReply defines model for BundleReply.
+type BundleReply = Bundle
+
 // ExceptionReply defines model for ExceptionReply.
 type ExceptionReply = Exception
 
@@ -1941,6 +2178,9 @@ type GuardrailsReply = Guardrails
 
 // MemberReply defines model for MemberReply.
 type MemberReply = Member
+
+// ModuleReply defines model for ModuleReply.
+type ModuleReply = Module
 
 // NamespaceReply defines model for NamespaceReply.
 type NamespaceReply = Namespace
@@ -1976,6 +2216,48 @@ type ListAuditParams struct {
 
 	// Kind Only changes to this kind of record.
 	Kind *AuditKind `form:"kind,omitempty" json:"kind,omitempty"`
+}
+
+// ListClusterBundlesParams defines parameters for ListClusterBundles.
+type ListClusterBundlesParams struct {
+	// Limit The most items on a page. The default is 100.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// CreateClusterBundleParams defines parameters for CreateClusterBundle.
+type CreateClusterBundleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+}
+
+// DeleteClusterBundleParams defines parameters for DeleteClusterBundle.
+type DeleteClusterBundleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
+// UpdateClusterBundleParams defines parameters for UpdateClusterBundle.
+type UpdateClusterBundleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
 }
 
 // ApplyConfigParams defines parameters for ApplyConfig.
@@ -2029,6 +2311,18 @@ type UpdateGuardrailsParams struct {
 	IfMatch *IfMatch `json:"If-Match,omitempty"`
 }
 
+// UploadModuleParams defines parameters for UploadModule.
+type UploadModuleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// Team The team that it is for. Members must give it.
+	Team *string `form:"team,omitempty" json:"team,omitempty"`
+}
+
 // ListClusterRulesParams defines parameters for ListClusterRules.
 type ListClusterRulesParams struct {
 	// Limit The most items on a page. The default is 100.
@@ -2061,6 +2355,42 @@ type DeleteClusterRuleParams struct {
 
 // UpdateClusterRuleParams defines parameters for UpdateClusterRule.
 type UpdateClusterRuleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
+// ListApprovalsParams defines parameters for ListApprovals.
+type ListApprovalsParams struct {
+	// Limit The most items on a page. The default is 100.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Q Only items that contain this text, in any letter case.
+	Q *Search `form:"q,omitempty" json:"q,omitempty"`
+
+	// Team Only those that hold in this team.
+	Team *string `form:"team,omitempty" json:"team,omitempty"`
+}
+
+// CreateApprovalParams defines parameters for CreateApproval.
+type CreateApprovalParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+}
+
+// DeleteApprovalParams defines parameters for DeleteApproval.
+type DeleteApprovalParams struct {
 	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
@@ -2335,6 +2665,48 @@ type UpdateTeamParams struct {
 	IfMatch *IfMatch `json:"If-Match,omitempty"`
 }
 
+// ListBundlesParams defines parameters for ListBundles.
+type ListBundlesParams struct {
+	// Limit The most items on a page. The default is 100.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// CreateBundleParams defines parameters for CreateBundle.
+type CreateBundleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+}
+
+// DeleteBundleParams defines parameters for DeleteBundle.
+type DeleteBundleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
+// UpdateBundleParams defines parameters for UpdateBundle.
+type UpdateBundleParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change in the cluster.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
 // ListMembersParams defines parameters for ListMembers.
 type ListMembersParams struct {
 	// Limit The most items on a page. The default is 100.
@@ -2512,6 +2884,12 @@ type DeleteTokenParams struct {
 	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
 }
 
+// CreateClusterBundleJSONRequestBody defines body for CreateClusterBundle for application/json ContentType.
+type CreateClusterBundleJSONRequestBody = NewBundle
+
+// UpdateClusterBundleJSONRequestBody defines body for UpdateClusterBundle for application/json ContentType.
+type UpdateClusterBundleJSONRequestBody = BundlePatch
+
 // UpdateGuardrailsJSONRequestBody defines body for UpdateGuardrails for application/json ContentType.
 type UpdateGuardrailsJSONRequestBody = GuardrailsPatch
 
@@ -2523,6 +2901,9 @@ type UpdateClusterRuleJSONRequestBody = RulePatch
 
 // TryRuleJSONRequestBody defines body for TryRule for application/json ContentType.
 type TryRuleJSONRequestBody = Trial
+
+// CreateApprovalJSONRequestBody defines body for CreateApproval for application/json ContentType.
+type CreateApprovalJSONRequestBody = NewApproval
 
 // UpdateNamespaceJSONRequestBody defines body for UpdateNamespace for application/json ContentType.
 type UpdateNamespaceJSONRequestBody = NamespacePatch
@@ -2556,6 +2937,12 @@ type CreateTeamJSONRequestBody = NewTeam
 
 // UpdateTeamJSONRequestBody defines body for UpdateTeam for application/json ContentType.
 type UpdateTeamJSONRequestBody = TeamPatch
+
+// CreateBundleJSONRequestBody defines body for CreateBundle for application/json ContentType.
+type CreateBundleJSONRequestBody = NewBundle
+
+// UpdateBundleJSONRequestBody defines body for UpdateBundle for application/json ContentType.
+type UpdateBundleJSONRequestBody = BundlePatch
 
 // CreateMemberJSONRequestBody defines body for CreateMember for application/json ContentType.
 type CreateMemberJSONRequestBody = NewMember
@@ -2659,6 +3046,61 @@ type ClientInterface interface {
 	// Corresponds with GET /audit (the `ListAudit` operationId).
 	ListAudit(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListClusterBundles List the cluster bundles
+	//
+	// Members see those granted to their teams, without the sources.
+	//
+	// Corresponds with GET /bundles (the `ListClusterBundles` operationId).
+	ListClusterBundles(ctx context.Context, params *ListClusterBundlesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateClusterBundleWithBody Add a cluster bundle
+	//
+	// System admins only.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /bundles (the `CreateClusterBundle` operationId).
+	CreateClusterBundleWithBody(ctx context.Context, params *CreateClusterBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateClusterBundle Add a cluster bundle
+	//
+	// System admins only.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /bundles (the `CreateClusterBundle` operationId).
+	CreateClusterBundle(ctx context.Context, params *CreateClusterBundleParams, body CreateClusterBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteClusterBundle Delete a cluster bundle
+	//
+	// Running pods are left alone. System admins only.
+	//
+	// Corresponds with DELETE /bundles/{name} (the `DeleteClusterBundle` operationId).
+	DeleteClusterBundle(ctx context.Context, name BundleName, params *DeleteClusterBundleParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetClusterBundle Read a cluster bundle
+	//
+	// Corresponds with GET /bundles/{name} (the `GetClusterBundle` operationId).
+	GetClusterBundle(ctx context.Context, name BundleName, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateClusterBundleWithBody Change a cluster bundle
+	//
+	// A list is replaced whole. System admins only.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /bundles/{name} (the `UpdateClusterBundle` operationId).
+	UpdateClusterBundleWithBody(ctx context.Context, name BundleName, params *UpdateClusterBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateClusterBundle Change a cluster bundle
+	//
+	// A list is replaced whole. System admins only.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /bundles/{name} (the `UpdateClusterBundle` operationId).
+	UpdateClusterBundle(ctx context.Context, name BundleName, params *UpdateClusterBundleParams, body UpdateClusterBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ExportConfig Export the records as a file
 	//
 	// The same records give the same bytes. System admins only.
@@ -2727,6 +3169,22 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /guardrails/examples (the `ListRuleExamples` operationId).
 	ListRuleExamples(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UploadModuleWithBody Upload a WASI module for rules to name
+	//
+	// The body is the module, of at most 16 MiB. One that no rule uses is kept for a day, and only a team's last five. For the admins of `team`, and system admins.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /guardrails/modules (the `UploadModule` operationId).
+	UploadModuleWithBody(ctx context.Context, params *UploadModuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DownloadModule Download a module
+	//
+	// For system admins, and members of a team whose rule uses it.
+	//
+	// Corresponds with GET /guardrails/modules/{digest} (the `DownloadModule` operationId).
+	DownloadModule(ctx context.Context, digest string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListClusterRules List the rules for all teams
 	//
@@ -2800,6 +3258,38 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /guardrails/try (the `TryRule` operationId).
 	TryRule(ctx context.Context, body TryRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListApprovals List the approved images
+	//
+	// Members see their teams' approvals, and those for all teams.
+	//
+	// Corresponds with GET /images/approvals (the `ListApprovals` operationId).
+	ListApprovals(ctx context.Context, params *ListApprovalsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateApprovalWithBody Approve an image
+	//
+	// For system admins and the notary's `approvers`. Approving an image again changes only its note, and answers 200.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /images/approvals (the `CreateApproval` operationId).
+	CreateApprovalWithBody(ctx context.Context, params *CreateApprovalParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateApproval Approve an image
+	//
+	// For system admins and the notary's `approvers`. Approving an image again changes only its note, and answers 200.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /images/approvals (the `CreateApproval` operationId).
+	CreateApproval(ctx context.Context, params *CreateApprovalParams, body CreateApprovalJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteApproval Withdraw an approval
+	//
+	// Running pods go on. For system admins and the notary's `approvers`.
+	//
+	// Corresponds with DELETE /images/approvals/{id} (the `DeleteApproval` operationId).
+	DeleteApproval(ctx context.Context, id ID, params *DeleteApprovalParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetMe Read who is signed in
 	//
@@ -3141,6 +3631,59 @@ type ClientInterface interface {
 	// Corresponds with PATCH /teams/{team} (the `UpdateTeam` operationId).
 	UpdateTeam(ctx context.Context, team TeamName, params *UpdateTeamParams, body UpdateTeamJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListBundles List a team's bundles
+	//
+	// Corresponds with GET /teams/{team}/bundles (the `ListBundles` operationId).
+	ListBundles(ctx context.Context, team TeamName, params *ListBundlesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateBundleWithBody Add a team's bundle
+	//
+	// For the team's admins.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /teams/{team}/bundles (the `CreateBundle` operationId).
+	CreateBundleWithBody(ctx context.Context, team TeamName, params *CreateBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateBundle Add a team's bundle
+	//
+	// For the team's admins.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /teams/{team}/bundles (the `CreateBundle` operationId).
+	CreateBundle(ctx context.Context, team TeamName, params *CreateBundleParams, body CreateBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteBundle Delete a team's bundle
+	//
+	// Running pods are left alone. For the team's admins.
+	//
+	// Corresponds with DELETE /teams/{team}/bundles/{name} (the `DeleteBundle` operationId).
+	DeleteBundle(ctx context.Context, team TeamName, name BundleName, params *DeleteBundleParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetBundle Read a team's bundle
+	//
+	// Corresponds with GET /teams/{team}/bundles/{name} (the `GetBundle` operationId).
+	GetBundle(ctx context.Context, team TeamName, name BundleName, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateBundleWithBody Change a team's bundle
+	//
+	// A list is replaced whole. For the team's admins.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /teams/{team}/bundles/{name} (the `UpdateBundle` operationId).
+	UpdateBundleWithBody(ctx context.Context, team TeamName, name BundleName, params *UpdateBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateBundle Change a team's bundle
+	//
+	// A list is replaced whole. For the team's admins.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /teams/{team}/bundles/{name} (the `UpdateBundle` operationId).
+	UpdateBundle(ctx context.Context, team TeamName, name BundleName, params *UpdateBundleParams, body UpdateBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListMembers List a team's members
 	//
 	// Corresponds with GET /teams/{team}/members (the `ListMembers` operationId).
@@ -3352,6 +3895,131 @@ func (c *Client) ListAudit(ctx context.Context, params *ListAuditParams, reqEdit
 	return c.Client.Do(req)
 }
 
+// ListClusterBundles List the cluster bundles
+//
+// Members see those granted to their teams, without the sources.
+//
+// Corresponds with GET /bundles (the `ListClusterBundles` operationId).
+func (c *Client) ListClusterBundles(ctx context.Context, params *ListClusterBundlesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListClusterBundlesRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateClusterBundleWithBody Add a cluster bundle
+//
+// System admins only.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /bundles (the `CreateClusterBundle` operationId).
+func (c *Client) CreateClusterBundleWithBody(ctx context.Context, params *CreateClusterBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateClusterBundleRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateClusterBundle Add a cluster bundle
+//
+// System admins only.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /bundles (the `CreateClusterBundle` operationId).
+func (c *Client) CreateClusterBundle(ctx context.Context, params *CreateClusterBundleParams, body CreateClusterBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateClusterBundleRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteClusterBundle Delete a cluster bundle
+//
+// Running pods are left alone. System admins only.
+//
+// Corresponds with DELETE /bundles/{name} (the `DeleteClusterBundle` operationId).
+func (c *Client) DeleteClusterBundle(ctx context.Context, name BundleName, params *DeleteClusterBundleParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteClusterBundleRequest(c.Server, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetClusterBundle Read a cluster bundle
+//
+// Corresponds with GET /bundles/{name} (the `GetClusterBundle` operationId).
+func (c *Client) GetClusterBundle(ctx context.Context, name BundleName, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetClusterBundleRequest(c.Server, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateClusterBundleWithBody Change a cluster bundle
+//
+// A list is replaced whole. System admins only.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /bundles/{name} (the `UpdateClusterBundle` operationId).
+func (c *Client) UpdateClusterBundleWithBody(ctx context.Context, name BundleName, params *UpdateClusterBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateClusterBundleRequestWithBody(c.Server, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateClusterBundle Change a cluster bundle
+//
+// A list is replaced whole. System admins only.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /bundles/{name} (the `UpdateClusterBundle` operationId).
+func (c *Client) UpdateClusterBundle(ctx context.Context, name BundleName, params *UpdateClusterBundleParams, body UpdateClusterBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateClusterBundleRequest(c.Server, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ExportConfig Export the records as a file
 //
 // The same records give the same bytes. System admins only.
@@ -3501,6 +4169,42 @@ func (c *Client) UpdateGuardrails(ctx context.Context, params *UpdateGuardrailsP
 // Corresponds with GET /guardrails/examples (the `ListRuleExamples` operationId).
 func (c *Client) ListRuleExamples(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListRuleExamplesRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UploadModuleWithBody Upload a WASI module for rules to name
+//
+// The body is the module, of at most 16 MiB. One that no rule uses is kept for a day, and only a team's last five. For the admins of `team`, and system admins.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /guardrails/modules (the `UploadModule` operationId).
+func (c *Client) UploadModuleWithBody(ctx context.Context, params *UploadModuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUploadModuleRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DownloadModule Download a module
+//
+// For system admins, and members of a team whose rule uses it.
+//
+// Corresponds with GET /guardrails/modules/{digest} (the `DownloadModule` operationId).
+func (c *Client) DownloadModule(ctx context.Context, digest string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDownloadModuleRequest(c.Server, digest)
 	if err != nil {
 		return nil, err
 	}
@@ -3664,6 +4368,78 @@ func (c *Client) TryRuleWithBody(ctx context.Context, contentType string, body i
 // Corresponds with POST /guardrails/try (the `TryRule` operationId).
 func (c *Client) TryRule(ctx context.Context, body TryRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewTryRuleRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListApprovals List the approved images
+//
+// Members see their teams' approvals, and those for all teams.
+//
+// Corresponds with GET /images/approvals (the `ListApprovals` operationId).
+func (c *Client) ListApprovals(ctx context.Context, params *ListApprovalsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListApprovalsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateApprovalWithBody Approve an image
+//
+// For system admins and the notary's `approvers`. Approving an image again changes only its note, and answers 200.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /images/approvals (the `CreateApproval` operationId).
+func (c *Client) CreateApprovalWithBody(ctx context.Context, params *CreateApprovalParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateApprovalRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateApproval Approve an image
+//
+// For system admins and the notary's `approvers`. Approving an image again changes only its note, and answers 200.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /images/approvals (the `CreateApproval` operationId).
+func (c *Client) CreateApproval(ctx context.Context, params *CreateApprovalParams, body CreateApprovalJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateApprovalRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteApproval Withdraw an approval
+//
+// Running pods go on. For system admins and the notary's `approvers`.
+//
+// Corresponds with DELETE /images/approvals/{id} (the `DeleteApproval` operationId).
+func (c *Client) DeleteApproval(ctx context.Context, id ID, params *DeleteApprovalParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteApprovalRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4454,6 +5230,129 @@ func (c *Client) UpdateTeam(ctx context.Context, team TeamName, params *UpdateTe
 	return c.Client.Do(req)
 }
 
+// ListBundles List a team's bundles
+//
+// Corresponds with GET /teams/{team}/bundles (the `ListBundles` operationId).
+func (c *Client) ListBundles(ctx context.Context, team TeamName, params *ListBundlesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListBundlesRequest(c.Server, team, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateBundleWithBody Add a team's bundle
+//
+// For the team's admins.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /teams/{team}/bundles (the `CreateBundle` operationId).
+func (c *Client) CreateBundleWithBody(ctx context.Context, team TeamName, params *CreateBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateBundleRequestWithBody(c.Server, team, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateBundle Add a team's bundle
+//
+// For the team's admins.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /teams/{team}/bundles (the `CreateBundle` operationId).
+func (c *Client) CreateBundle(ctx context.Context, team TeamName, params *CreateBundleParams, body CreateBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateBundleRequest(c.Server, team, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteBundle Delete a team's bundle
+//
+// Running pods are left alone. For the team's admins.
+//
+// Corresponds with DELETE /teams/{team}/bundles/{name} (the `DeleteBundle` operationId).
+func (c *Client) DeleteBundle(ctx context.Context, team TeamName, name BundleName, params *DeleteBundleParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteBundleRequest(c.Server, team, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetBundle Read a team's bundle
+//
+// Corresponds with GET /teams/{team}/bundles/{name} (the `GetBundle` operationId).
+func (c *Client) GetBundle(ctx context.Context, team TeamName, name BundleName, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetBundleRequest(c.Server, team, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateBundleWithBody Change a team's bundle
+//
+// A list is replaced whole. For the team's admins.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /teams/{team}/bundles/{name} (the `UpdateBundle` operationId).
+func (c *Client) UpdateBundleWithBody(ctx context.Context, team TeamName, name BundleName, params *UpdateBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateBundleRequestWithBody(c.Server, team, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateBundle Change a team's bundle
+//
+// A list is replaced whole. For the team's admins.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /teams/{team}/bundles/{name} (the `UpdateBundle` operationId).
+func (c *Client) UpdateBundle(ctx context.Context, team TeamName, name BundleName, params *UpdateBundleParams, body UpdateBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateBundleRequest(c.Server, team, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListMembers List a team's members
 //
 // Corresponds with GET /teams/{team}/members (the `ListMembers` operationId).
@@ -4987,6 +5886,374 @@ func NewListAuditRequest(server string, params *ListAuditParams) (*http.Request,
 	return req, nil
 }
 
+// NewListClusterBundlesRequest constructs an http.Request for the ListClusterBundles method
+func NewListClusterBundlesRequest(server string, params *ListClusterBundlesParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/bundles"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateClusterBundleRequest calls the generic CreateClusterBundle builder with application/json body
+func NewCreateClusterBundleRequest(server string, params *CreateClusterBundleParams, body CreateClusterBundleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateClusterBundleRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateClusterBundleRequestWithBody constructs an http.Request for the CreateClusterBundle method, with any body, and a specified content type
+func NewCreateClusterBundleRequestWithBody(server string, params *CreateClusterBundleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/bundles"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDeleteClusterBundleRequest constructs an http.Request for the DeleteClusterBundle method
+func NewDeleteClusterBundleRequest(server string, name BundleName, params *DeleteClusterBundleParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/bundles/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetClusterBundleRequest constructs an http.Request for the GetClusterBundle method
+func NewGetClusterBundleRequest(server string, name BundleName) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/bundles/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewUpdateClusterBundleRequest calls the generic UpdateClusterBundle builder with application/json body
+func NewUpdateClusterBundleRequest(server string, name BundleName, params *UpdateClusterBundleParams, body UpdateClusterBundleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewUpdateClusterBundleRequestWithBody(server, name, params, "application/json", bodyReader)
+}
+
+// NewUpdateClusterBundleRequestWithBody constructs an http.Request for the UpdateClusterBundle method, with any body, and a specified content type
+func NewUpdateClusterBundleRequestWithBody(server string, name BundleName, params *UpdateClusterBundleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/bundles/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewExportConfigRequest constructs an http.Request for the ExportConfig method
 func NewExportConfigRequest(server string) (*http.Request, error) {
 	var err error
@@ -5446,6 +6713,120 @@ func NewListRuleExamplesRequest(server string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewUploadModuleRequestWithBody constructs an http.Request for the UploadModule method, with any body, and a specified content type
+func NewUploadModuleRequestWithBody(server string, params *UploadModuleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails/modules"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Team != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "team", *params.Team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDownloadModuleRequest constructs an http.Request for the DownloadModule method
+func NewDownloadModuleRequest(server string, digest string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "digest", digest, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/guardrails/modules/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListClusterRulesRequest constructs an http.Request for the ListClusterRules method
 func NewListClusterRulesRequest(server string, params *ListClusterRulesParams) (*http.Request, error) {
 	var err error
@@ -5850,6 +7231,263 @@ func NewTryRuleRequestWithBody(server string, contentType string, body io.Reader
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListApprovalsRequest constructs an http.Request for the ListApprovals method
+func NewListApprovalsRequest(server string, params *ListApprovalsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/images/approvals"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Team != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "team", *params.Team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateApprovalRequest calls the generic CreateApproval builder with application/json body
+func NewCreateApprovalRequest(server string, params *CreateApprovalParams, body CreateApprovalJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateApprovalRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateApprovalRequestWithBody constructs an http.Request for the CreateApproval method, with any body, and a specified content type
+func NewCreateApprovalRequestWithBody(server string, params *CreateApprovalParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/images/approvals"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDeleteApprovalRequest constructs an http.Request for the DeleteApproval method
+func NewDeleteApprovalRequest(server string, id ID, params *DeleteApprovalParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/images/approvals/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
 
 	return req, nil
 }
@@ -8099,6 +9737,409 @@ func NewUpdateTeamRequestWithBody(server string, team TeamName, params *UpdateTe
 	return req, nil
 }
 
+// NewListBundlesRequest constructs an http.Request for the ListBundles method
+func NewListBundlesRequest(server string, team TeamName, params *ListBundlesParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/bundles"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateBundleRequest calls the generic CreateBundle builder with application/json body
+func NewCreateBundleRequest(server string, team TeamName, params *CreateBundleParams, body CreateBundleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateBundleRequestWithBody(server, team, params, "application/json", bodyReader)
+}
+
+// NewCreateBundleRequestWithBody constructs an http.Request for the CreateBundle method, with any body, and a specified content type
+func NewCreateBundleRequestWithBody(server string, team TeamName, params *CreateBundleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/bundles"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDeleteBundleRequest constructs an http.Request for the DeleteBundle method
+func NewDeleteBundleRequest(server string, team TeamName, name BundleName, params *DeleteBundleParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/bundles/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetBundleRequest constructs an http.Request for the GetBundle method
+func NewGetBundleRequest(server string, team TeamName, name BundleName) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/bundles/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewUpdateBundleRequest calls the generic UpdateBundle builder with application/json body
+func NewUpdateBundleRequest(server string, team TeamName, name BundleName, params *UpdateBundleParams, body UpdateBundleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewUpdateBundleRequestWithBody(server, team, name, params, "application/json", bodyReader)
+}
+
+// NewUpdateBundleRequestWithBody constructs an http.Request for the UpdateBundle method, with any body, and a specified content type
+func NewUpdateBundleRequestWithBody(server string, team TeamName, name BundleName, params *UpdateBundleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/bundles/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewListMembersRequest constructs an http.Request for the ListMembers method
 func NewListMembersRequest(server string, team TeamName, params *ListMembersParams) (*http.Request, error) {
 	var err error
@@ -9674,6 +11715,67 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /audit (the `ListAudit` operationId).
 	ListAuditWithResponse(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*ListAuditResponse, error)
 
+	// ListClusterBundlesWithResponse List the cluster bundles
+	//
+	// Members see those granted to their teams, without the sources.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /bundles (the `ListClusterBundles` operationId).
+	ListClusterBundlesWithResponse(ctx context.Context, params *ListClusterBundlesParams, reqEditors ...RequestEditorFn) (*ListClusterBundlesResponse, error)
+
+	// CreateClusterBundleWithBodyWithResponse Add a cluster bundle
+	//
+	// System admins only.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /bundles (the `CreateClusterBundle` operationId).
+	CreateClusterBundleWithBodyWithResponse(ctx context.Context, params *CreateClusterBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateClusterBundleResponse, error)
+
+	// CreateClusterBundleWithResponse Add a cluster bundle
+	//
+	// System admins only.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /bundles (the `CreateClusterBundle` operationId).
+	CreateClusterBundleWithResponse(ctx context.Context, params *CreateClusterBundleParams, body CreateClusterBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateClusterBundleResponse, error)
+
+	// DeleteClusterBundleWithResponse Delete a cluster bundle
+	//
+	// Running pods are left alone. System admins only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /bundles/{name} (the `DeleteClusterBundle` operationId).
+	DeleteClusterBundleWithResponse(ctx context.Context, name BundleName, params *DeleteClusterBundleParams, reqEditors ...RequestEditorFn) (*DeleteClusterBundleResponse, error)
+
+	// GetClusterBundleWithResponse Read a cluster bundle
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /bundles/{name} (the `GetClusterBundle` operationId).
+	GetClusterBundleWithResponse(ctx context.Context, name BundleName, reqEditors ...RequestEditorFn) (*GetClusterBundleResponse, error)
+
+	// UpdateClusterBundleWithBodyWithResponse Change a cluster bundle
+	//
+	// A list is replaced whole. System admins only.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /bundles/{name} (the `UpdateClusterBundle` operationId).
+	UpdateClusterBundleWithBodyWithResponse(ctx context.Context, name BundleName, params *UpdateClusterBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateClusterBundleResponse, error)
+
+	// UpdateClusterBundleWithResponse Change a cluster bundle
+	//
+	// A list is replaced whole. System admins only.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /bundles/{name} (the `UpdateClusterBundle` operationId).
+	UpdateClusterBundleWithResponse(ctx context.Context, name BundleName, params *UpdateClusterBundleParams, body UpdateClusterBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateClusterBundleResponse, error)
+
 	// ExportConfigWithResponse Export the records as a file
 	//
 	// The same records give the same bytes. System admins only.
@@ -9753,6 +11855,24 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /guardrails/examples (the `ListRuleExamples` operationId).
 	ListRuleExamplesWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListRuleExamplesResponse, error)
 
+	// UploadModuleWithBodyWithResponse Upload a WASI module for rules to name
+	//
+	// The body is the module, of at most 16 MiB. One that no rule uses is kept for a day, and only a team's last five. For the admins of `team`, and system admins.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /guardrails/modules (the `UploadModule` operationId).
+	UploadModuleWithBodyWithResponse(ctx context.Context, params *UploadModuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UploadModuleResponse, error)
+
+	// DownloadModuleWithResponse Download a module
+	//
+	// For system admins, and members of a team whose rule uses it.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /guardrails/modules/{digest} (the `DownloadModule` operationId).
+	DownloadModuleWithResponse(ctx context.Context, digest string, reqEditors ...RequestEditorFn) (*DownloadModuleResponse, error)
+
 	// ListClusterRulesWithResponse List the rules for all teams
 	//
 	// For members of any team.
@@ -9831,6 +11951,42 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /guardrails/try (the `TryRule` operationId).
 	TryRuleWithResponse(ctx context.Context, body TryRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*TryRuleResponse, error)
+
+	// ListApprovalsWithResponse List the approved images
+	//
+	// Members see their teams' approvals, and those for all teams.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /images/approvals (the `ListApprovals` operationId).
+	ListApprovalsWithResponse(ctx context.Context, params *ListApprovalsParams, reqEditors ...RequestEditorFn) (*ListApprovalsResponse, error)
+
+	// CreateApprovalWithBodyWithResponse Approve an image
+	//
+	// For system admins and the notary's `approvers`. Approving an image again changes only its note, and answers 200.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /images/approvals (the `CreateApproval` operationId).
+	CreateApprovalWithBodyWithResponse(ctx context.Context, params *CreateApprovalParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateApprovalResponse, error)
+
+	// CreateApprovalWithResponse Approve an image
+	//
+	// For system admins and the notary's `approvers`. Approving an image again changes only its note, and answers 200.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /images/approvals (the `CreateApproval` operationId).
+	CreateApprovalWithResponse(ctx context.Context, params *CreateApprovalParams, body CreateApprovalJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateApprovalResponse, error)
+
+	// DeleteApprovalWithResponse Withdraw an approval
+	//
+	// Running pods go on. For system admins and the notary's `approvers`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /images/approvals/{id} (the `DeleteApproval` operationId).
+	DeleteApprovalWithResponse(ctx context.Context, id ID, params *DeleteApprovalParams, reqEditors ...RequestEditorFn) (*DeleteApprovalResponse, error)
 
 	// GetMeWithResponse Read who is signed in
 	//
@@ -10214,6 +12370,65 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with PATCH /teams/{team} (the `UpdateTeam` operationId).
 	UpdateTeamWithResponse(ctx context.Context, team TeamName, params *UpdateTeamParams, body UpdateTeamJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateTeamResponse, error)
 
+	// ListBundlesWithResponse List a team's bundles
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /teams/{team}/bundles (the `ListBundles` operationId).
+	ListBundlesWithResponse(ctx context.Context, team TeamName, params *ListBundlesParams, reqEditors ...RequestEditorFn) (*ListBundlesResponse, error)
+
+	// CreateBundleWithBodyWithResponse Add a team's bundle
+	//
+	// For the team's admins.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /teams/{team}/bundles (the `CreateBundle` operationId).
+	CreateBundleWithBodyWithResponse(ctx context.Context, team TeamName, params *CreateBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateBundleResponse, error)
+
+	// CreateBundleWithResponse Add a team's bundle
+	//
+	// For the team's admins.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /teams/{team}/bundles (the `CreateBundle` operationId).
+	CreateBundleWithResponse(ctx context.Context, team TeamName, params *CreateBundleParams, body CreateBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateBundleResponse, error)
+
+	// DeleteBundleWithResponse Delete a team's bundle
+	//
+	// Running pods are left alone. For the team's admins.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /teams/{team}/bundles/{name} (the `DeleteBundle` operationId).
+	DeleteBundleWithResponse(ctx context.Context, team TeamName, name BundleName, params *DeleteBundleParams, reqEditors ...RequestEditorFn) (*DeleteBundleResponse, error)
+
+	// GetBundleWithResponse Read a team's bundle
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /teams/{team}/bundles/{name} (the `GetBundle` operationId).
+	GetBundleWithResponse(ctx context.Context, team TeamName, name BundleName, reqEditors ...RequestEditorFn) (*GetBundleResponse, error)
+
+	// UpdateBundleWithBodyWithResponse Change a team's bundle
+	//
+	// A list is replaced whole. For the team's admins.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /teams/{team}/bundles/{name} (the `UpdateBundle` operationId).
+	UpdateBundleWithBodyWithResponse(ctx context.Context, team TeamName, name BundleName, params *UpdateBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateBundleResponse, error)
+
+	// UpdateBundleWithResponse Change a team's bundle
+	//
+	// A list is replaced whole. For the team's admins.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /teams/{team}/bundles/{name} (the `UpdateBundle` operationId).
+	UpdateBundleWithResponse(ctx context.Context, team TeamName, name BundleName, params *UpdateBundleParams, body UpdateBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateBundleResponse, error)
+
 	// ListMembersWithResponse List a team's members
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -10472,6 +12687,316 @@ func (r ListAuditResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListAuditResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListClusterBundlesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *BundleList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListClusterBundlesResponse) GetJSON200() *BundleList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListClusterBundlesResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListClusterBundlesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListClusterBundlesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListClusterBundlesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListClusterBundlesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// CreateClusterBundleResponse200Headers the declared response headers of an HTTP 200 response for CreateClusterBundle
+type CreateClusterBundleResponse200Headers struct {
+	ETag string
+}
+
+// CreateClusterBundleResponse201Headers the declared response headers of an HTTP 201 response for CreateClusterBundle
+type CreateClusterBundleResponse201Headers struct {
+	ETag string
+}
+
+// CreateClusterBundleResponse202Headers the declared response headers of an HTTP 202 response for CreateClusterBundle
+type CreateClusterBundleResponse202Headers struct {
+	ETag string
+}
+
+type CreateClusterBundleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *BundleReply
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *BundleReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *BundleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *CreateClusterBundleResponse200Headers
+	// Headers201 the parsed response headers for an HTTP 201 response
+	Headers201 *CreateClusterBundleResponse201Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *CreateClusterBundleResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateClusterBundleResponse) GetJSON200() *BundleReply {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateClusterBundleResponse) GetJSON201() *BundleReply {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateClusterBundleResponse) GetJSON202() *BundleReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateClusterBundleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateClusterBundleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateClusterBundleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateClusterBundleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateClusterBundleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteClusterBundleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OutcomeReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *OutcomeReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DeleteClusterBundleResponse) GetJSON200() *OutcomeReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r DeleteClusterBundleResponse) GetJSON202() *OutcomeReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteClusterBundleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteClusterBundleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteClusterBundleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteClusterBundleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteClusterBundleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// GetClusterBundleResponse200Headers the declared response headers of an HTTP 200 response for GetClusterBundle
+type GetClusterBundleResponse200Headers struct {
+	ETag string
+}
+
+type GetClusterBundleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *BundleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *GetClusterBundleResponse200Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetClusterBundleResponse) GetJSON200() *BundleReply {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetClusterBundleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetClusterBundleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetClusterBundleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetClusterBundleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetClusterBundleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// UpdateClusterBundleResponse200Headers the declared response headers of an HTTP 200 response for UpdateClusterBundle
+type UpdateClusterBundleResponse200Headers struct {
+	ETag string
+}
+
+// UpdateClusterBundleResponse202Headers the declared response headers of an HTTP 202 response for UpdateClusterBundle
+type UpdateClusterBundleResponse202Headers struct {
+	ETag string
+}
+
+type UpdateClusterBundleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *BundleReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *BundleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *UpdateClusterBundleResponse200Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *UpdateClusterBundleResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r UpdateClusterBundleResponse) GetJSON200() *BundleReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r UpdateClusterBundleResponse) GetJSON202() *BundleReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r UpdateClusterBundleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r UpdateClusterBundleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r UpdateClusterBundleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UpdateClusterBundleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UpdateClusterBundleResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -10897,6 +13422,102 @@ func (r ListRuleExamplesResponse) ContentType() string {
 	return ""
 }
 
+type UploadModuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ModuleReply
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *ModuleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r UploadModuleResponse) GetJSON200() *ModuleReply {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r UploadModuleResponse) GetJSON201() *ModuleReply {
+	return r.JSON201
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r UploadModuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r UploadModuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r UploadModuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UploadModuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UploadModuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DownloadModuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DownloadModuleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DownloadModuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DownloadModuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DownloadModuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DownloadModuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListClusterRulesResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -11249,6 +13870,192 @@ func (r TryRuleResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r TryRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListApprovalsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ApprovalList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListApprovalsResponse) GetJSON200() *ApprovalList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListApprovalsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListApprovalsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListApprovalsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListApprovalsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListApprovalsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// CreateApprovalResponse200Headers the declared response headers of an HTTP 200 response for CreateApproval
+type CreateApprovalResponse200Headers struct {
+	ETag string
+}
+
+// CreateApprovalResponse201Headers the declared response headers of an HTTP 201 response for CreateApproval
+type CreateApprovalResponse201Headers struct {
+	ETag string
+}
+
+// CreateApprovalResponse202Headers the declared response headers of an HTTP 202 response for CreateApproval
+type CreateApprovalResponse202Headers struct {
+	ETag string
+}
+
+type CreateApprovalResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ApprovalReply
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *ApprovalReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *ApprovalReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *CreateApprovalResponse200Headers
+	// Headers201 the parsed response headers for an HTTP 201 response
+	Headers201 *CreateApprovalResponse201Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *CreateApprovalResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateApprovalResponse) GetJSON200() *ApprovalReply {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateApprovalResponse) GetJSON201() *ApprovalReply {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateApprovalResponse) GetJSON202() *ApprovalReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateApprovalResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateApprovalResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateApprovalResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateApprovalResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateApprovalResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteApprovalResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OutcomeReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *OutcomeReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DeleteApprovalResponse) GetJSON200() *OutcomeReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r DeleteApprovalResponse) GetJSON202() *OutcomeReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteApprovalResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteApprovalResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteApprovalResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteApprovalResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteApprovalResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -13098,6 +15905,316 @@ func (r UpdateTeamResponse) ContentType() string {
 	return ""
 }
 
+type ListBundlesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *BundleList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListBundlesResponse) GetJSON200() *BundleList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListBundlesResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListBundlesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListBundlesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListBundlesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListBundlesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// CreateBundleResponse200Headers the declared response headers of an HTTP 200 response for CreateBundle
+type CreateBundleResponse200Headers struct {
+	ETag string
+}
+
+// CreateBundleResponse201Headers the declared response headers of an HTTP 201 response for CreateBundle
+type CreateBundleResponse201Headers struct {
+	ETag string
+}
+
+// CreateBundleResponse202Headers the declared response headers of an HTTP 202 response for CreateBundle
+type CreateBundleResponse202Headers struct {
+	ETag string
+}
+
+type CreateBundleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *BundleReply
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *BundleReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *BundleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *CreateBundleResponse200Headers
+	// Headers201 the parsed response headers for an HTTP 201 response
+	Headers201 *CreateBundleResponse201Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *CreateBundleResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateBundleResponse) GetJSON200() *BundleReply {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateBundleResponse) GetJSON201() *BundleReply {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateBundleResponse) GetJSON202() *BundleReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateBundleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateBundleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateBundleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateBundleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateBundleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteBundleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OutcomeReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *OutcomeReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DeleteBundleResponse) GetJSON200() *OutcomeReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r DeleteBundleResponse) GetJSON202() *OutcomeReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteBundleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteBundleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteBundleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteBundleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteBundleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// GetBundleResponse200Headers the declared response headers of an HTTP 200 response for GetBundle
+type GetBundleResponse200Headers struct {
+	ETag string
+}
+
+type GetBundleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *BundleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *GetBundleResponse200Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetBundleResponse) GetJSON200() *BundleReply {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetBundleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetBundleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetBundleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetBundleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetBundleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// UpdateBundleResponse200Headers the declared response headers of an HTTP 200 response for UpdateBundle
+type UpdateBundleResponse200Headers struct {
+	ETag string
+}
+
+// UpdateBundleResponse202Headers the declared response headers of an HTTP 202 response for UpdateBundle
+type UpdateBundleResponse202Headers struct {
+	ETag string
+}
+
+type UpdateBundleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *BundleReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *BundleReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *UpdateBundleResponse200Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *UpdateBundleResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r UpdateBundleResponse) GetJSON200() *BundleReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r UpdateBundleResponse) GetJSON202() *BundleReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r UpdateBundleResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r UpdateBundleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r UpdateBundleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UpdateBundleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UpdateBundleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListMembersResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -14187,6 +17304,109 @@ func (c *ClientWithResponses) ListAuditWithResponse(ctx context.Context, params 
 	return ParseListAuditResponse(rsp)
 }
 
+// ListClusterBundlesWithResponse List the cluster bundles
+//
+// Members see those granted to their teams, without the sources.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /bundles (the `ListClusterBundles` operationId).
+func (c *ClientWithResponses) ListClusterBundlesWithResponse(ctx context.Context, params *ListClusterBundlesParams, reqEditors ...RequestEditorFn) (*ListClusterBundlesResponse, error) {
+	rsp, err := c.ListClusterBundles(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListClusterBundlesResponse(rsp)
+}
+
+// CreateClusterBundleWithBodyWithResponse Add a cluster bundle
+//
+// System admins only.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /bundles (the `CreateClusterBundle` operationId).
+func (c *ClientWithResponses) CreateClusterBundleWithBodyWithResponse(ctx context.Context, params *CreateClusterBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateClusterBundleResponse, error) {
+	rsp, err := c.CreateClusterBundleWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateClusterBundleResponse(rsp)
+}
+
+// CreateClusterBundleWithResponse Add a cluster bundle
+//
+// System admins only.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /bundles (the `CreateClusterBundle` operationId).
+func (c *ClientWithResponses) CreateClusterBundleWithResponse(ctx context.Context, params *CreateClusterBundleParams, body CreateClusterBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateClusterBundleResponse, error) {
+	rsp, err := c.CreateClusterBundle(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateClusterBundleResponse(rsp)
+}
+
+// DeleteClusterBundleWithResponse Delete a cluster bundle
+//
+// Running pods are left alone. System admins only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /bundles/{name} (the `DeleteClusterBundle` operationId).
+func (c *ClientWithResponses) DeleteClusterBundleWithResponse(ctx context.Context, name BundleName, params *DeleteClusterBundleParams, reqEditors ...RequestEditorFn) (*DeleteClusterBundleResponse, error) {
+	rsp, err := c.DeleteClusterBundle(ctx, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteClusterBundleResponse(rsp)
+}
+
+// GetClusterBundleWithResponse Read a cluster bundle
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /bundles/{name} (the `GetClusterBundle` operationId).
+func (c *ClientWithResponses) GetClusterBundleWithResponse(ctx context.Context, name BundleName, reqEditors ...RequestEditorFn) (*GetClusterBundleResponse, error) {
+	rsp, err := c.GetClusterBundle(ctx, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetClusterBundleResponse(rsp)
+}
+
+// UpdateClusterBundleWithBodyWithResponse Change a cluster bundle
+//
+// A list is replaced whole. System admins only.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /bundles/{name} (the `UpdateClusterBundle` operationId).
+func (c *ClientWithResponses) UpdateClusterBundleWithBodyWithResponse(ctx context.Context, name BundleName, params *UpdateClusterBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateClusterBundleResponse, error) {
+	rsp, err := c.UpdateClusterBundleWithBody(ctx, name, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateClusterBundleResponse(rsp)
+}
+
+// UpdateClusterBundleWithResponse Change a cluster bundle
+//
+// A list is replaced whole. System admins only.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /bundles/{name} (the `UpdateClusterBundle` operationId).
+func (c *ClientWithResponses) UpdateClusterBundleWithResponse(ctx context.Context, name BundleName, params *UpdateClusterBundleParams, body UpdateClusterBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateClusterBundleResponse, error) {
+	rsp, err := c.UpdateClusterBundle(ctx, name, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateClusterBundleResponse(rsp)
+}
+
 // ExportConfigWithResponse Export the records as a file
 //
 // The same records give the same bytes. System admins only.
@@ -14320,6 +17540,36 @@ func (c *ClientWithResponses) ListRuleExamplesWithResponse(ctx context.Context, 
 	return ParseListRuleExamplesResponse(rsp)
 }
 
+// UploadModuleWithBodyWithResponse Upload a WASI module for rules to name
+//
+// The body is the module, of at most 16 MiB. One that no rule uses is kept for a day, and only a team's last five. For the admins of `team`, and system admins.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /guardrails/modules (the `UploadModule` operationId).
+func (c *ClientWithResponses) UploadModuleWithBodyWithResponse(ctx context.Context, params *UploadModuleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UploadModuleResponse, error) {
+	rsp, err := c.UploadModuleWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUploadModuleResponse(rsp)
+}
+
+// DownloadModuleWithResponse Download a module
+//
+// For system admins, and members of a team whose rule uses it.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /guardrails/modules/{digest} (the `DownloadModule` operationId).
+func (c *ClientWithResponses) DownloadModuleWithResponse(ctx context.Context, digest string, reqEditors ...RequestEditorFn) (*DownloadModuleResponse, error) {
+	rsp, err := c.DownloadModule(ctx, digest, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDownloadModuleResponse(rsp)
+}
+
 // ListClusterRulesWithResponse List the rules for all teams
 //
 // For members of any team.
@@ -14451,6 +17701,66 @@ func (c *ClientWithResponses) TryRuleWithResponse(ctx context.Context, body TryR
 		return nil, err
 	}
 	return ParseTryRuleResponse(rsp)
+}
+
+// ListApprovalsWithResponse List the approved images
+//
+// Members see their teams' approvals, and those for all teams.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /images/approvals (the `ListApprovals` operationId).
+func (c *ClientWithResponses) ListApprovalsWithResponse(ctx context.Context, params *ListApprovalsParams, reqEditors ...RequestEditorFn) (*ListApprovalsResponse, error) {
+	rsp, err := c.ListApprovals(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListApprovalsResponse(rsp)
+}
+
+// CreateApprovalWithBodyWithResponse Approve an image
+//
+// For system admins and the notary's `approvers`. Approving an image again changes only its note, and answers 200.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /images/approvals (the `CreateApproval` operationId).
+func (c *ClientWithResponses) CreateApprovalWithBodyWithResponse(ctx context.Context, params *CreateApprovalParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateApprovalResponse, error) {
+	rsp, err := c.CreateApprovalWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateApprovalResponse(rsp)
+}
+
+// CreateApprovalWithResponse Approve an image
+//
+// For system admins and the notary's `approvers`. Approving an image again changes only its note, and answers 200.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /images/approvals (the `CreateApproval` operationId).
+func (c *ClientWithResponses) CreateApprovalWithResponse(ctx context.Context, params *CreateApprovalParams, body CreateApprovalJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateApprovalResponse, error) {
+	rsp, err := c.CreateApproval(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateApprovalResponse(rsp)
+}
+
+// DeleteApprovalWithResponse Withdraw an approval
+//
+// Running pods go on. For system admins and the notary's `approvers`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /images/approvals/{id} (the `DeleteApproval` operationId).
+func (c *ClientWithResponses) DeleteApprovalWithResponse(ctx context.Context, id ID, params *DeleteApprovalParams, reqEditors ...RequestEditorFn) (*DeleteApprovalResponse, error) {
+	rsp, err := c.DeleteApproval(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteApprovalResponse(rsp)
 }
 
 // GetMeWithResponse Read who is signed in
@@ -15099,6 +18409,107 @@ func (c *ClientWithResponses) UpdateTeamWithResponse(ctx context.Context, team T
 	return ParseUpdateTeamResponse(rsp)
 }
 
+// ListBundlesWithResponse List a team's bundles
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /teams/{team}/bundles (the `ListBundles` operationId).
+func (c *ClientWithResponses) ListBundlesWithResponse(ctx context.Context, team TeamName, params *ListBundlesParams, reqEditors ...RequestEditorFn) (*ListBundlesResponse, error) {
+	rsp, err := c.ListBundles(ctx, team, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListBundlesResponse(rsp)
+}
+
+// CreateBundleWithBodyWithResponse Add a team's bundle
+//
+// For the team's admins.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /teams/{team}/bundles (the `CreateBundle` operationId).
+func (c *ClientWithResponses) CreateBundleWithBodyWithResponse(ctx context.Context, team TeamName, params *CreateBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateBundleResponse, error) {
+	rsp, err := c.CreateBundleWithBody(ctx, team, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateBundleResponse(rsp)
+}
+
+// CreateBundleWithResponse Add a team's bundle
+//
+// For the team's admins.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /teams/{team}/bundles (the `CreateBundle` operationId).
+func (c *ClientWithResponses) CreateBundleWithResponse(ctx context.Context, team TeamName, params *CreateBundleParams, body CreateBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateBundleResponse, error) {
+	rsp, err := c.CreateBundle(ctx, team, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateBundleResponse(rsp)
+}
+
+// DeleteBundleWithResponse Delete a team's bundle
+//
+// Running pods are left alone. For the team's admins.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /teams/{team}/bundles/{name} (the `DeleteBundle` operationId).
+func (c *ClientWithResponses) DeleteBundleWithResponse(ctx context.Context, team TeamName, name BundleName, params *DeleteBundleParams, reqEditors ...RequestEditorFn) (*DeleteBundleResponse, error) {
+	rsp, err := c.DeleteBundle(ctx, team, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteBundleResponse(rsp)
+}
+
+// GetBundleWithResponse Read a team's bundle
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /teams/{team}/bundles/{name} (the `GetBundle` operationId).
+func (c *ClientWithResponses) GetBundleWithResponse(ctx context.Context, team TeamName, name BundleName, reqEditors ...RequestEditorFn) (*GetBundleResponse, error) {
+	rsp, err := c.GetBundle(ctx, team, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetBundleResponse(rsp)
+}
+
+// UpdateBundleWithBodyWithResponse Change a team's bundle
+//
+// A list is replaced whole. For the team's admins.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /teams/{team}/bundles/{name} (the `UpdateBundle` operationId).
+func (c *ClientWithResponses) UpdateBundleWithBodyWithResponse(ctx context.Context, team TeamName, name BundleName, params *UpdateBundleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateBundleResponse, error) {
+	rsp, err := c.UpdateBundleWithBody(ctx, team, name, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateBundleResponse(rsp)
+}
+
+// UpdateBundleWithResponse Change a team's bundle
+//
+// A list is replaced whole. For the team's admins.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /teams/{team}/bundles/{name} (the `UpdateBundle` operationId).
+func (c *ClientWithResponses) UpdateBundleWithResponse(ctx context.Context, team TeamName, name BundleName, params *UpdateBundleParams, body UpdateBundleJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateBundleResponse, error) {
+	rsp, err := c.UpdateBundle(ctx, team, name, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateBundleResponse(rsp)
+}
+
 // ListMembersWithResponse List a team's members
 //
 // Returns a wrapper object for the known response body format(s).
@@ -15497,6 +18908,271 @@ func ParseListAuditResponse(rsp *http.Response) (*ListAuditResponse, error) {
 	return response, nil
 }
 
+// ParseListClusterBundlesResponse parses an HTTP response from a ListClusterBundlesWithResponse call
+func ParseListClusterBundlesResponse(rsp *http.Response) (*ListClusterBundlesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListClusterBundlesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest BundleList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateClusterBundleResponse parses an HTTP response from a CreateClusterBundleWithResponse call
+func ParseCreateClusterBundleResponse(rsp *http.Response) (*CreateClusterBundleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateClusterBundleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers CreateClusterBundleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 201:
+		var headers CreateClusterBundleResponse201Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers201 = &headers
+	case rsp.StatusCode == 202:
+		var headers CreateClusterBundleResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseDeleteClusterBundleResponse parses an HTTP response from a DeleteClusterBundleWithResponse call
+func ParseDeleteClusterBundleResponse(rsp *http.Response) (*DeleteClusterBundleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteClusterBundleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetClusterBundleResponse parses an HTTP response from a GetClusterBundleWithResponse call
+func ParseGetClusterBundleResponse(rsp *http.Response) (*GetClusterBundleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetClusterBundleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers GetClusterBundleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseUpdateClusterBundleResponse parses an HTTP response from a UpdateClusterBundleWithResponse call
+func ParseUpdateClusterBundleResponse(rsp *http.Response) (*UpdateClusterBundleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UpdateClusterBundleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers UpdateClusterBundleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 202:
+		var headers UpdateClusterBundleResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
 // ParseExportConfigResponse parses an HTTP response from a ExportConfigWithResponse call
 func ParseExportConfigResponse(rsp *http.Response) (*ExportConfigResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -15811,6 +19487,72 @@ func ParseListRuleExamplesResponse(rsp *http.Response) (*ListRuleExamplesRespons
 	return response, nil
 }
 
+// ParseUploadModuleResponse parses an HTTP response from a UploadModuleWithResponse call
+func ParseUploadModuleResponse(rsp *http.Response) (*UploadModuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UploadModuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ModuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest ModuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDownloadModuleResponse parses an HTTP response from a DownloadModuleWithResponse call
+func ParseDownloadModuleResponse(rsp *http.Response) (*DownloadModuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DownloadModuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListClusterRulesResponse parses an HTTP response from a ListClusterRulesWithResponse call
 func ParseListClusterRulesResponse(rsp *http.Response) (*ListClusterRulesResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -16096,6 +19838,162 @@ func ParseTryRuleResponse(rsp *http.Response) (*TryRuleResponse, error) {
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListApprovalsResponse parses an HTTP response from a ListApprovalsWithResponse call
+func ParseListApprovalsResponse(rsp *http.Response) (*ListApprovalsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListApprovalsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ApprovalList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateApprovalResponse parses an HTTP response from a CreateApprovalWithResponse call
+func ParseCreateApprovalResponse(rsp *http.Response) (*CreateApprovalResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateApprovalResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ApprovalReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest ApprovalReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest ApprovalReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers CreateApprovalResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 201:
+		var headers CreateApprovalResponse201Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers201 = &headers
+	case rsp.StatusCode == 202:
+		var headers CreateApprovalResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseDeleteApprovalResponse parses an HTTP response from a DeleteApprovalWithResponse call
+func ParseDeleteApprovalResponse(rsp *http.Response) (*DeleteApprovalResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteApprovalResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case rsp.StatusCode == 204:
+		break // No content-type
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
@@ -17564,6 +21462,271 @@ func ParseUpdateTeamResponse(rsp *http.Response) (*UpdateTeamResponse, error) {
 		response.Headers200 = &headers
 	case rsp.StatusCode == 202:
 		var headers UpdateTeamResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseListBundlesResponse parses an HTTP response from a ListBundlesWithResponse call
+func ParseListBundlesResponse(rsp *http.Response) (*ListBundlesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListBundlesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest BundleList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateBundleResponse parses an HTTP response from a CreateBundleWithResponse call
+func ParseCreateBundleResponse(rsp *http.Response) (*CreateBundleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateBundleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers CreateBundleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 201:
+		var headers CreateBundleResponse201Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers201 = &headers
+	case rsp.StatusCode == 202:
+		var headers CreateBundleResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseDeleteBundleResponse parses an HTTP response from a DeleteBundleWithResponse call
+func ParseDeleteBundleResponse(rsp *http.Response) (*DeleteBundleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteBundleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetBundleResponse parses an HTTP response from a GetBundleWithResponse call
+func ParseGetBundleResponse(rsp *http.Response) (*GetBundleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetBundleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers GetBundleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseUpdateBundleResponse parses an HTTP response from a UpdateBundleWithResponse call
+func ParseUpdateBundleResponse(rsp *http.Response) (*UpdateBundleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UpdateBundleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest BundleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers UpdateBundleResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 202:
+		var headers UpdateBundleResponse202Headers
 		if values := rsp.Header.Values("ETag"); len(values) > 0 {
 			var value string
 			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {

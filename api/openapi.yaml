@@ -30,6 +30,8 @@ tags:
   - {name: Diagnosis, description: 'Why a connection fails, and what needs attention.'}
   - {name: Preview, description: What isolation would do to real traffic.}
   - {name: Guardrails, description: Writes that the API server refuses.}
+  - {name: Images, description: The images that the notary admits.}
+  - {name: Bundles, description: Keys and repository files for pods.}
   - {name: Config, description: The records as a file.}
   - {name: Audit, description: Who changed what.}
   - {name: Tokens, description: Credentials for programs.}
@@ -1051,7 +1053,7 @@ paths:
       summary: Try a rule on manifests
       description: >-
         Evaluates each object as a create, as it is written: the API server's defaults are not
-        filled in. It changes nothing. For members of the team.
+        filled in. It changes nothing. For members of the team, and with a module for its admins.
       requestBody:
         required: true
         content:
@@ -1063,6 +1065,277 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/TrialResult'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /guardrails/modules:
+    post:
+      operationId: uploadModule
+      tags: [Guardrails]
+      summary: Upload a WASI module for rules to name
+      description: >-
+        The body is the module, of at most 16 MiB. One that no rule uses is kept for a day, and only a team's last five.
+        For the admins of `team`, and system admins.
+      x-max-body-mib: 16
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - name: team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: The team that it is for. Members must give it.
+          schema: {type: string}
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        '201': {$ref: '#/components/responses/ModuleReply'}
+        '200': {$ref: '#/components/responses/ModuleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /guardrails/modules/{digest}:
+    parameters:
+      - {name: digest, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: downloadModule
+      tags: [Guardrails]
+      summary: Download a module
+      description: >-
+        For system admins, and members of a team whose rule uses it.
+      responses:
+        '200':
+          description: The module.
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /images/approvals:
+    get:
+      operationId: listApprovals
+      tags: [Images]
+      summary: List the approved images
+      description: >-
+        Members see their teams' approvals, and those for all teams.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+        - name: team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those that hold in this team.
+          schema: {type: string}
+      responses:
+        '200':
+          description: A page of approvals, by team and image.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ApprovalList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createApproval
+      tags: [Images]
+      summary: Approve an image
+      description: >-
+        For system admins and the notary's `approvers`. Approving an image again changes only its note, and answers 200.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewApproval'}
+      responses:
+        '201': {$ref: '#/components/responses/ApprovalReply'}
+        '200': {$ref: '#/components/responses/ApprovalReply'}
+        '202': {$ref: '#/components/responses/ApprovalReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /images/approvals/{id}:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    delete:
+      operationId: deleteApproval
+      tags: [Images]
+      summary: Withdraw an approval
+      description: >-
+        Running pods go on. For system admins and the notary's `approvers`.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /bundles:
+    get:
+      operationId: listClusterBundles
+      tags: [Bundles]
+      summary: List the cluster bundles
+      description: >-
+        Members see those granted to their teams, without the sources.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+      responses:
+        '200':
+          description: A page of bundles, by name.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/BundleList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createClusterBundle
+      tags: [Bundles]
+      summary: Add a cluster bundle
+      description: >-
+        System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewBundle'}
+      responses:
+        '201': {$ref: '#/components/responses/BundleReply'}
+        '200': {$ref: '#/components/responses/BundleReply'}
+        '202': {$ref: '#/components/responses/BundleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /bundles/{name}:
+    parameters:
+      - $ref: '#/components/parameters/BundleName'
+    get:
+      operationId: getClusterBundle
+      tags: [Bundles]
+      summary: Read a cluster bundle
+      responses:
+        '200': {$ref: '#/components/responses/BundleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      operationId: updateClusterBundle
+      tags: [Bundles]
+      summary: Change a cluster bundle
+      description: >-
+        A list is replaced whole. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/BundlePatch'}
+      responses:
+        '200': {$ref: '#/components/responses/BundleReply'}
+        '202': {$ref: '#/components/responses/BundleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteClusterBundle
+      tags: [Bundles]
+      summary: Delete a cluster bundle
+      description: >-
+        Running pods are left alone. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /teams/{team}/bundles:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+    get:
+      operationId: listBundles
+      tags: [Bundles]
+      summary: List a team's bundles
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+      responses:
+        '200':
+          description: A page of bundles, by name.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/BundleList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createBundle
+      tags: [Bundles]
+      summary: Add a team's bundle
+      description: >-
+        For the team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewBundle'}
+      responses:
+        '201': {$ref: '#/components/responses/BundleReply'}
+        '200': {$ref: '#/components/responses/BundleReply'}
+        '202': {$ref: '#/components/responses/BundleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /teams/{team}/bundles/{name}:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+      - $ref: '#/components/parameters/BundleName'
+    get:
+      operationId: getBundle
+      tags: [Bundles]
+      summary: Read a team's bundle
+      responses:
+        '200': {$ref: '#/components/responses/BundleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      operationId: updateBundle
+      tags: [Bundles]
+      summary: Change a team's bundle
+      description: >-
+        A list is replaced whole. For the team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/BundlePatch'}
+      responses:
+        '200': {$ref: '#/components/responses/BundleReply'}
+        '202': {$ref: '#/components/responses/BundleReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteBundle
+      tags: [Bundles]
+      summary: Delete a team's bundle
+      description: >-
+        Running pods are left alone. For the team's admins.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
         default: {$ref: '#/components/responses/Problem'}
 
   /config:
@@ -1295,6 +1568,7 @@ components:
     TeamName: {name: team, in: path, required: true, schema: {type: string}}
     ServiceName: {name: name, in: path, required: true, schema: {type: string}}
     RuleName: {name: name, in: path, required: true, schema: {type: string}}
+    BundleName: {name: name, in: path, required: true, schema: {type: string}}
     NamespaceName: {name: namespace, in: path, required: true, schema: {type: string}}
     ID: {name: id, in: path, required: true, schema: {type: string}}
     ServiceNamespace:
@@ -1429,6 +1703,25 @@ components:
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Rule'}
+    ModuleReply:
+      description: The stored module.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Module'}
+    ApprovalReply:
+      description: The approval.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Approval'}
+    BundleReply:
+      description: The bundle.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Bundle'}
     ExceptionReply:
       description: The exception.
       headers:
@@ -2234,7 +2527,7 @@ components:
         annotations:
           type: array
           nullable: true
-          description: The guarded annotations. The default is MetalLBs.
+          description: The guarded annotations. The default is MetalLB's.
           items: {type: string}
         fields:
           type: array
@@ -2282,6 +2575,27 @@ components:
           nullable: true
           description: What teams' rules may name. Entries with a wildcard or a subresource are skipped with a warning.
           items: {type: string}
+    ImageNotary:
+      type: object
+      additionalProperties: false
+      description: Pins tags to digests, and admits only approved ones. It needs the webhook.
+      properties:
+        mode: {$ref: '#/components/schemas/Mode'}
+        registries:
+          type: array
+          nullable: true
+          description: The only hosts that are asked for a digest, those of their tokens and redirects included.
+          items: {type: string}
+        teams:
+          type: array
+          nullable: true
+          description: The teams that it holds for. Null is all.
+          items: {type: string}
+        approvers:
+          type: array
+          nullable: true
+          description: Users who may approve images without being system admins, such as the owner of a scanner's token.
+          items: {type: string}
     Principals:
       type: object
       additionalProperties: false
@@ -2302,18 +2616,22 @@ components:
         protect_isolation: {$ref: '#/components/schemas/ProtectIsolation'}
         service_addresses: {$ref: '#/components/schemas/ServiceAddresses'}
         team_rules: {$ref: '#/components/schemas/TeamRules'}
+        image_notary: {$ref: '#/components/schemas/ImageNotary'}
         exempt: {$ref: '#/components/schemas/Principals'}
         never_exempt: {$ref: '#/components/schemas/Principals'}
         contact: {type: string, nullable: true, description: 'Ends each denial, such as the address of this page or a channel.'}
     Guardrails:
       type: object
-      required: [available, protect_isolation, service_addresses, team_rules, revision]
+      required: [available, protect_isolation, service_addresses, team_rules, image_notary, revision]
       properties:
         available: {type: boolean, description: 'The cluster has ValidatingAdmissionPolicy, and Bulkhead may use it.'}
         unavailable_reason: {type: string}
+        webhook_unavailable_reason: {type: string, description: Set if the notary and rules with modules cannot work.}
+        bundles_unavailable_reason: {type: string, description: Set if bundles cannot work.}
         protect_isolation: {$ref: '#/components/schemas/ProtectIsolation'}
         service_addresses: {$ref: '#/components/schemas/ServiceAddresses'}
         team_rules: {$ref: '#/components/schemas/TeamRules'}
+        image_notary: {$ref: '#/components/schemas/ImageNotary'}
         exempt: {$ref: '#/components/schemas/Principals'}
         never_exempt: {$ref: '#/components/schemas/Principals'}
         contact: {type: string, nullable: true, description: 'Ends each denial, such as the address of this page or a channel.'}
@@ -2334,6 +2652,9 @@ components:
           x-omitzero: true
           items: {type: string}
         expression: {type: string, description: 'CEL that must be true of each create and update. It sees `object`, `oldObject`, `request` and `namespaceObject`.'}
+        module: {type: string, description: 'In place of `expression`: the digest of an uploaded WASI module.'}
+        settings: {$ref: '#/components/schemas/RuleSettings'}
+        mutating: {type: boolean, description: The module may change new pods. Its only resource is then `pods`.}
         message: {type: string, description: What a refused writer is told.}
         mode: {$ref: '#/components/schemas/Mode'}
     RulePatch:
@@ -2347,6 +2668,9 @@ components:
           x-omitzero: true
           items: {type: string}
         expression: {type: string, x-go-type-skip-optional-pointer: false, description: 'CEL that must be true of each create and update. It sees `object`, `oldObject`, `request` and `namespaceObject`.'}
+        module: {type: string, x-go-type-skip-optional-pointer: false, description: 'In place of `expression`: the digest of an uploaded WASI module.'}
+        settings: {type: object, additionalProperties: true, x-omitempty: false, x-omitzero: true, description: They are replaced whole.}
+        mutating: {type: boolean, x-go-type-skip-optional-pointer: false, description: The module may change new pods. Its only resource is then `pods`.}
         message: {type: string, x-go-type-skip-optional-pointer: false, description: What a refused writer is told.}
         mode: {$ref: '#/components/schemas/Mode'}
     Rule:
@@ -2359,11 +2683,14 @@ components:
           type: array
           items: {type: string}
         expression: {type: string}
+        module: {type: string, description: 'In place of `expression`: the digest of an uploaded WASI module.'}
+        settings: {$ref: '#/components/schemas/RuleSettings'}
+        mutating: {type: boolean, description: The module may change new pods. Its only resource is then `pods`.}
         message: {type: string}
         mode: {$ref: '#/components/schemas/Mode'}
         status:
           type: string
-          description: '`rejected` names a resource that is not allowed. `inactive` is switched off, or the guardrails are unavailable.'
+          description: '`rejected` names a resource that is not allowed. `inactive` is switched off, or what enforces it is unavailable.'
           enum: [active, rejected, inactive]
         conditions:
           type: array
@@ -2396,7 +2723,7 @@ components:
     Trial:
       type: object
       additionalProperties: false
-      required: [expression, manifest]
+      required: [manifest]
       properties:
         team: {type: string, description: Its namespace stands in where a manifest names none. Members must give it.}
         resources:
@@ -2404,6 +2731,9 @@ components:
           description: If given, other kinds of object are skipped.
           items: {type: string}
         expression: {type: string}
+        module: {type: string, description: 'In place of `expression`: the digest of an uploaded WASI module.'}
+        settings: {$ref: '#/components/schemas/RuleSettings'}
+        mutating: {type: boolean, description: The module may change new pods. Its only resource is then `pods`.}
         manifest: {type: string, description: 'YAML or JSON, with at most 20 objects.'}
     TrialResult:
       type: object
@@ -2423,10 +2753,117 @@ components:
           description: An `error` denies the write too.
           enum: [admitted, denied, error, skipped]
         message: {type: string}
+    Module:
+      type: object
+      required: [digest, size]
+      properties:
+        digest: {type: string, description: What a rule gives as `module`.}
+        size: {type: integer, description: In bytes.}
+    RuleSettings:
+      type: object
+      description: What the module gets as its `settings`.
+      additionalProperties: true
+    NewApproval:
+      type: object
+      additionalProperties: false
+      required: [image]
+      properties:
+        image: {type: string, description: 'With its digest, such as `nginx@sha256:…`. A tag before the digest is ignored.'}
+        team: {type: string, minLength: 1, description: 'Left out, it holds for all teams.'}
+        note: {type: string}
+    Approval:
+      type: object
+      required: [id, image, note, created_by, revision, created_at, updated_at]
+      properties:
+        id: {type: string}
+        image: {type: string}
+        team: {type: string, description: Left out if it holds for all teams.}
+        note: {type: string}
+        created_by: {type: string}
+        applied_by: {$ref: '#/components/schemas/AppliedBy'}
+        revision: {$ref: '#/components/schemas/Revision'}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    NewBundle:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string}
+        namespace: {type: string, description: "The one that a team's bundle reads and serves. Needed if the team has several."}
+        entitlements:
+          type: array
+          description: Secrets, as `namespace/name`. A team's bundle needs only the names.
+          items: {type: string}
+        yum_repositories:
+          type: array
+          description: ConfigMaps, likewise.
+          items: {type: string}
+        teams:
+          type: array
+          description: The teams that are granted a cluster bundle.
+          items: {type: string}
+        always_inject: {type: boolean, description: Pods get it without asking.}
+    BundlePatch:
+      type: object
+      additionalProperties: false
+      properties:
+        entitlements:
+          type: array
+          x-omitempty: false
+          x-omitzero: true
+          description: Secrets, as `namespace/name`. A team's bundle needs only the names.
+          items: {type: string}
+        yum_repositories:
+          type: array
+          x-omitempty: false
+          x-omitzero: true
+          description: ConfigMaps, likewise.
+          items: {type: string}
+        teams:
+          type: array
+          x-omitempty: false
+          x-omitzero: true
+          description: The teams that are granted a cluster bundle.
+          items: {type: string}
+        always_inject: {type: boolean, x-go-type-skip-optional-pointer: false}
+    Bundle:
+      type: object
+      required: [name, entitlements, yum_repositories, teams, always_inject, status, revision, created_at, updated_at]
+      properties:
+        team: {type: string, description: Left out for a cluster bundle.}
+        name: {type: string}
+        namespace: {type: string}
+        entitlements:
+          type: array
+          description: Secrets, as `namespace/name`. A team's bundle needs only the names.
+          items: {type: string}
+        yum_repositories:
+          type: array
+          description: ConfigMaps, likewise.
+          items: {type: string}
+        teams:
+          type: array
+          description: The teams that are granted a cluster bundle.
+          items: {type: string}
+        always_inject: {type: boolean}
+        status:
+          type: string
+          description: '`invalid` has a missing source or overlapping keys. `inactive` cannot be injected, or its sources cannot be read.'
+          enum: [valid, invalid, inactive]
+        status_reason: {type: string}
+        applied_by: {$ref: '#/components/schemas/AppliedBy'}
+        revision: {$ref: '#/components/schemas/Revision'}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
 
     AuditKind:
       type: string
-      enum: [team, retired_namespace, service, member, exception, settings, install, token, flows, guardrails, rule]
+      enum: [team, retired_namespace, service, member, exception, settings, install, token, flows, guardrails, rule, module, image_approval, bundle]
     AuditEntry:
       type: object
       required: [id, revision, at, actor, action, kind, object, teams, before, after]
@@ -2577,6 +3014,22 @@ components:
         items:
           type: array
           items: {$ref: '#/components/schemas/Rule'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    ApprovalList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Approval'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    BundleList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Bundle'}
         next_cursor: {$ref: '#/components/schemas/NextCursor'}
     AuditList:
       type: object

@@ -11,7 +11,7 @@ import (
 )
 
 const allRules = `-- name: AllRules :many
-SELECT id, team, name, resources, expression, message, mode, applied_by, revision, created_at, updated_at FROM rules
+SELECT id, team, name, resources, expression, message, mode, applied_by, revision, created_at, updated_at, module, settings, mutating FROM rules
 `
 
 func (q *Queries) AllRules(ctx context.Context) ([]Rule, error) {
@@ -35,6 +35,9 @@ func (q *Queries) AllRules(ctx context.Context) ([]Rule, error) {
 			&i.Revision,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.Module,
+			&i.Settings,
+			&i.Mutating,
 		); err != nil {
 			return nil, err
 		}
@@ -88,9 +91,10 @@ func (q *Queries) PutGuardrails(ctx context.Context, arg PutGuardrailsParams) er
 }
 
 const putRule = `-- name: PutRule :exec
-INSERT INTO rules (id, team, name, resources, expression, message, mode, applied_by, revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-ON CONFLICT (id) DO UPDATE SET resources = $4, expression = $5, message = $6, mode = $7, applied_by = $8, revision = $9, updated_at = $11
+INSERT INTO rules (id, team, name, resources, expression, message, mode, applied_by, revision, created_at, updated_at, module, settings, mutating)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+ON CONFLICT (id) DO UPDATE SET resources = $4, expression = $5, message = $6, mode = $7, applied_by = $8, revision = $9, updated_at = $11,
+    module = $12, settings = $13, mutating = $14
 `
 
 type PutRuleParams struct {
@@ -105,6 +109,9 @@ type PutRuleParams struct {
 	Revision   int64
 	CreatedAt  time.Time
 	UpdatedAt  time.Time
+	Module     *string
+	Settings   string
+	Mutating   bool
 }
 
 func (q *Queries) PutRule(ctx context.Context, arg PutRuleParams) error {
@@ -120,12 +127,15 @@ func (q *Queries) PutRule(ctx context.Context, arg PutRuleParams) error {
 		arg.Revision,
 		arg.CreatedAt,
 		arg.UpdatedAt,
+		arg.Module,
+		arg.Settings,
+		arg.Mutating,
 	)
 	return err
 }
 
 const someRules = `-- name: SomeRules :many
-SELECT id, team, name, resources, expression, message, mode, applied_by, revision, created_at, updated_at FROM rules WHERE id = ANY($1::text[])
+SELECT id, team, name, resources, expression, message, mode, applied_by, revision, created_at, updated_at, module, settings, mutating FROM rules WHERE id = ANY($1::text[])
 `
 
 func (q *Queries) SomeRules(ctx context.Context, ids []string) ([]Rule, error) {
@@ -149,6 +159,9 @@ func (q *Queries) SomeRules(ctx context.Context, ids []string) ([]Rule, error) {
 			&i.Revision,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.Module,
+			&i.Settings,
+			&i.Mutating,
 		); err != nil {
 			return nil, err
 		}

@@ -33,6 +33,21 @@ type AuditLog struct {
 	After    []byte
 }
 
+type Bundle struct {
+	ID              string
+	Team            *string
+	Name            string
+	Namespace       string
+	Entitlements    []string
+	YumRepositories []string
+	AlwaysInject    bool
+	GrantedTeams    []string
+	AppliedBy       string
+	Revision        int64
+	CreatedAt       time.Time
+	UpdatedAt       time.Time
+}
+
 type Flow struct {
 	ID         []byte
 	Connection []byte
@@ -67,6 +82,18 @@ type Head struct {
 	Token     string
 }
 
+type ImageApproval struct {
+	ID        string
+	Team      *string
+	Image     string
+	Note      string
+	CreatedBy string
+	AppliedBy string
+	Revision  int64
+	CreatedAt time.Time
+	UpdatedAt time.Time
+}
+
 type Install struct {
 	Singleton      bool
 	SchemaVersion  int32
@@ -77,6 +104,13 @@ type Install struct {
 	Revision       int64
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
+}
+
+type Module struct {
+	Digest      string
+	Content     []byte
+	UploadedFor string
+	UploadedAt  time.Time
 }
 
 type NetworkException struct {
@@ -146,6 +180,9 @@ type Rule struct {
 	Revision   int64
 	CreatedAt  time.Time
 	UpdatedAt  time.Time
+	Module     *string
+	Settings   string
+	Mutating   bool
 }
 
 type Service struct {

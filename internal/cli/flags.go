@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +34,8 @@ type serverFlags struct {
 	roleBindings, teamRoles     bool
 	rbac                        render.RBAC
 	oidc                        auth.OIDC
+	webhook                     render.Webhook
+	webhookURL                  string
 }
 
 func (f *serverFlags) register(cmd *cobra.Command) {
@@ -48,6 +51,10 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.teamRoles, "manage-team-roles", true, "write the three team ClusterRoles; false where the Helm chart provides them")
 	flags.StringVar(&f.rbac.UserPrefix, "rbac-user-prefix", "", "prefix that the API server puts before user names, such as oidc:")
 	flags.StringVar(&f.rbac.GroupPrefix, "rbac-group-prefix", "", "prefix that the API server puts before group names")
+	flags.StringVar(&f.webhookURL, "admission-url", "", "address of bulkhead-admission, such as https://NAME.NAMESPACE.svc; setting it turns the webhook's features on")
+	flags.BoolVar(&f.webhook.Bundles, "admission-bundles", true, "with the webhook, offer bundles, which needs rights on all Secrets and ConfigMaps")
+	flags.StringVar(&f.webhook.Owner, "admission-owner", "", "ClusterRole whose deletion also deletes the webhook configurations")
+	flags.DurationVar(&f.webhook.Rotation, "admission-cert-rotation", 90*24*time.Hour, "how long the webhook serves one certificate")
 	flags.StringVar(&f.publicURL, "public-url", "", "address at which browsers find Bulkhead")
 	flags.StringSliceVar(&f.trustedProxies, "trusted-proxies", nil, "addresses or ranges whose X-Forwarded-For is believed")
 	flags.StringVar(&f.oidc.Issuer, "oidc-issuer", "", "OpenID Connect issuer for single sign-on; the secret is BULKHEAD_OIDC_CLIENT_SECRET")
@@ -93,6 +100,14 @@ func (f *serverFlags) check(cmd *cobra.Command, home string) (config server.Conf
 	if f.roleBindings {
 		config.RBAC, f.rbac.RolesProvided = &f.rbac, !f.teamRoles
 	}
+	if f.webhookURL != "" {
+		if f.webhook.URL, err = parseOrigin("--admission-url", f.webhookURL, "https://bulkhead-admission.bulkhead-system.svc", "https"); err != nil {
+			return config, err
+		}
+		if config.Webhook = &f.webhook; f.webhook.Rotation < time.Second {
+			return config, errors.New("--admission-cert-rotation must be a second or more")
+		}
+	}
 	if config.ShutdownDelay < 0 || config.ShutdownTimeout < 0 {
 		return config, errors.New("--shutdown-delay and --shutdown-timeout cannot be negative")
 	}
@@ -115,6 +130,14 @@ func (f *serverFlags) check(cmd *cobra.Command, home string) (config server.Conf
 	return config, err
 }
 
+func parseOrigin(flag, text, example string, schemes ...string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimRight(text, "/"))
+	if err != nil || !slices.Contains(schemes, u.Scheme) || u.Host == "" || u.Path != "" || u.RawQuery != "" {
+		return nil, fmt.Errorf("%s: %q is not an address without a path, such as %s", flag, text, example)
+	}
+	return u, nil
+}
+
 func (f *serverFlags) signIn(config *server.Config) (err error) {
 	if config.AdminToken, err = secret("BULKHEAD_ADMIN_TOKEN"); err != nil {
 		return err
@@ -123,11 +146,9 @@ func (f *serverFlags) signIn(config *server.Config) (err error) {
 		config.Log.Warn("the admin token is short enough to guess: use 20 random characters or more")
 	}
 	if f.publicURL != "" {
-		u, err := url.Parse(strings.TrimRight(f.publicURL, "/"))
-		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.Path != "" || u.RawQuery != "" {
-			return fmt.Errorf("--public-url: %q is not an address without a path, such as https://bulkhead.example.com", f.publicURL)
+		if config.PublicURL, err = parseOrigin("--public-url", f.publicURL, "https://bulkhead.example.com", "http", "https"); err != nil {
+			return err
 		}
-		config.PublicURL = u
 	}
 	if f.oidc.Issuer == "" && f.oidc.ClientID == "" {
 		return nil

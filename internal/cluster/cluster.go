@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,8 +41,12 @@ type Cluster struct {
 	policies   *feed[networkingv1.NetworkPolicy, networkingv1.NetworkPolicy]
 	bindings   *feed[rbacv1.RoleBinding, rbacv1.RoleBinding]
 	roles      *feed[rbacv1.ClusterRole, rbacv1.ClusterRole]
-	admission  *admission
-	feeds      []source
+	admission  admission
+	// These two are nil where they are switched off.
+	webhooks *webhooks
+	bundles  *bundles
+	username atomic.Pointer[string]
+	feeds    []source
 }
 
 // source is a feed of any kind.
@@ -59,6 +63,8 @@ type Options struct {
 	QPS float32
 	// RBAC is nil when Bulkhead must not even read roles and bindings.
 	RBAC *render.RBAC
+	// Webhook is nil when it must not read what only the webhook needs, Secrets above all.
+	Webhook *render.Webhook
 }
 
 // New prepares the clients without contacting the cluster.
@@ -84,29 +90,31 @@ func New(config *rest.Config, o Options) (*Cluster, error) {
 		namespaces: newFeed(core, "namespaces", &f.Namespaces, facts.TrimNamespace),
 		services:   newFeed(core, "services", &f.Services, facts.TrimService),
 		slices:     newFeed(client.DiscoveryV1().RESTClient(), "endpointslices", &f.Slices, facts.TrimSlice),
-		policies:   newFeed(client.NetworkingV1().RESTClient(), "networkpolicies", &f.Policies, facts.TrimPolicy),
-		admission:  newAdmission(client, f),
+		policies:   newFeed(client.NetworkingV1().RESTClient(), "networkpolicies", &f.Policies, facts.Whole),
 	}
+	c.admission = c.newAdmission()
 	c.feeds = []source{c.namespaces, c.services, c.slices, c.policies, newFeed(core, "nodes", &f.Nodes, facts.TrimNode), c.admission}
 	if o.RBAC != nil {
-		c.bindings = newFeed(client.RbacV1().RESTClient(), "rolebindings", &f.Bindings, facts.TrimBinding)
+		c.bindings = newFeed(client.RbacV1().RESTClient(), "rolebindings", &f.Bindings, facts.IfOurs)
 		c.feeds = append(c.feeds, c.bindings)
 	}
 	if o.RBAC != nil && !o.RBAC.RolesProvided {
-		c.roles = newFeed(client.RbacV1().RESTClient(), "clusterroles", &f.ClusterRoles, facts.TrimClusterRole)
+		c.roles = newFeed(client.RbacV1().RESTClient(), "clusterroles", &f.ClusterRoles, facts.IfOurs)
 		c.feeds = append(c.feeds, c.roles)
+	}
+	if o.Webhook != nil {
+		c.webhooks = c.newWebhooks(o.Webhook.Owner)
+		c.feeds = append(c.feeds, c.webhooks)
+	}
+	if o.Webhook != nil && o.Webhook.Bundles {
+		c.bundles = c.newBundles()
+		c.feeds = append(c.feeds, c.bundles)
 	}
 	return c, nil
 }
 
 // Watch keeps the facts current until ctx ends.
-func (c *Cluster) Watch(ctx context.Context) {
-	var group sync.WaitGroup
-	for _, f := range c.feeds {
-		group.Go(func() { f.watch(ctx) })
-	}
-	group.Wait()
-}
+func (c *Cluster) Watch(ctx context.Context) { watchAll(ctx, c.feeds) }
 
 // Loaded reports whether every kind has been read in full at least once.
 func (c *Cluster) Loaded() bool {
@@ -154,11 +162,17 @@ func (c *Cluster) RefreshKept(ctx context.Context, namespace string) error {
 	}
 	if render.IsAdmissionScope(namespace) {
 		_, err := c.admission.list(ctx, "", "")
+		if err == nil && c.webhooks != nil {
+			_, err = c.webhooks.list(ctx, "", "")
+		}
 		return err
 	}
 	err := c.RefreshPolicies(ctx, namespace)
 	if err == nil && c.bindings != nil {
 		_, err = c.bindings.list(ctx, namespace, "")
+	}
+	if err == nil && c.bundles != nil {
+		err = c.bundles.refreshCopies(ctx, namespace)
 	}
 	return errors.Join(err, c.RefreshNamespace(ctx, namespace))
 }

@@ -34,17 +34,32 @@ type feed[O, T any] struct {
 	trim     func(*O) *T
 	// listing keeps an older full list from landing after a newer one.
 	listing *semaphore.Weighted
+	// A name narrows the feed to one object, and labels to those that they select.
+	namespace, name, labels string
 }
 
 func newFeed[O, T any](client rest.Interface, resource string, table *facts.Table[T], trim func(*O) *T) *feed[O, T] {
-	return &feed[O, T]{client, resource, table, trim, semaphore.NewWeighted(1)}
+	return &feed[O, T]{client: client, resource: resource, table: table, trim: trim, listing: semaphore.NewWeighted(1)}
+}
+
+func (f *feed[O, T]) only(namespace, name string) *feed[O, T] {
+	f.namespace, f.name = namespace, name
+	return f
+}
+
+func (f *feed[O, T]) lister(namespace, name string) *cache.ListWatch {
+	return cache.NewFilteredListWatchFromClient(f.client, f.resource, namespace, func(o *metav1.ListOptions) {
+		if o.LabelSelector = f.labels; name != "" {
+			o.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
+		}
+	})
 }
 
 func (f *feed[O, T]) loaded() bool { return f.table.Loaded() }
 
 func (f *feed[O, T]) watch(ctx context.Context) {
 	lw := &cache.ListWatch{
-		WatchFuncWithContext: cache.NewListWatchFromClient(f.client, f.resource, "", fields.Everything()).WatchFuncWithContext,
+		WatchFuncWithContext: f.lister(f.namespace, f.name).WatchFuncWithContext,
 		// The list goes straight into the table, trimmed page by page. The reflector
 		// only needs the version to watch from.
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
@@ -64,17 +79,18 @@ func (*feed[O, T]) IsWatchListSemanticsUnSupported() bool { return true }
 // list makes a consistent read of one object, one namespace or everything. A failed
 // read changes nothing: it is never taken for an empty list.
 func (f *feed[O, T]) list(ctx context.Context, namespace, name string) (string, error) {
-	scope, selector := facts.Key(namespace, name), fields.Everything()
-	if name != "" {
-		selector = fields.OneTermEqualSelector(metav1.ObjectNameField, name)
-	} else if namespace == "" {
+	if f.name != "" {
+		namespace, name = f.namespace, f.name
+	}
+	scope := facts.Key(namespace, name)
+	if namespace == "" && name == "" {
 		scope = ""
 		if err := f.listing.Acquire(ctx, 1); err != nil {
 			return "", err
 		}
 		defer f.listing.Release(1)
 	}
-	lister := cache.NewListWatchFromClient(f.client, f.resource, namespace, selector)
+	lister := f.lister(namespace, name)
 	began := f.table.Begin()
 	var items []facts.Item[T]
 	for options := (metav1.ListOptions{Limit: pageSize}); ; {

@@ -41,6 +41,17 @@ func (c *Cluster) Write(ctx context.Context, before, after render.Object) (rende
 		return write(ctx, c.client.AdmissionregistrationV1().ValidatingAdmissionPolicies(), c.admission.policies, before, after)
 	case *admissionv1.ValidatingAdmissionPolicyBinding:
 		return write(ctx, c.client.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings(), c.admission.bindings, before, after)
+	case *admissionv1.MutatingWebhookConfiguration:
+		return write(ctx, c.client.AdmissionregistrationV1().MutatingWebhookConfigurations(), c.webhooks.mutating, before, after)
+	case *admissionv1.ValidatingWebhookConfiguration:
+		return write(ctx, c.client.AdmissionregistrationV1().ValidatingWebhookConfigurations(), c.webhooks.validating, before, after)
+	case *corev1.Secret:
+		if o.Namespace == c.Home && o.Name == render.CertificateSecret {
+			return write(ctx, c.client.CoreV1().Secrets(o.Namespace), c.webhooks.certificate, before, after)
+		}
+		return writeCopy(ctx, c.client.CoreV1().Secrets(o.Namespace), c.bundles.secrets, before, after)
+	case *corev1.ConfigMap:
+		return writeCopy(ctx, c.client.CoreV1().ConfigMaps(o.Namespace), c.bundles.configMaps, before, after)
 	default:
 		return nil, fmt.Errorf("cannot write a %T", o)
 	}

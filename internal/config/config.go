@@ -23,8 +23,7 @@ type File struct {
 	TakeOver   bool        `yaml:"take_over,omitempty"`
 	Settings   *Settings   `yaml:"settings,omitempty"`
 	Guardrails *Guardrails `yaml:"guardrails,omitempty"`
-	// Rules hold in all teams.
-	Rules      []Rule      `yaml:"rules,omitempty"`
+	Admission  `yaml:",inline"`
 	Teams      []Team      `yaml:"teams"`
 	Retired    []Retired   `yaml:"retired_namespaces,omitempty"`
 	Exceptions []Exception `yaml:"exceptions"`
@@ -35,12 +34,19 @@ type File struct {
 	Warnings []string `yaml:"-"`
 }
 
-// AllRules yields each rule with its team, which is "" for one that holds in all.
-func (f *File) AllRules() iter.Seq2[string, Rule] {
-	return func(yield func(string, Rule) bool) {
-		for _, team := range append([]Team{{Rules: f.Rules}}, f.Teams...) {
-			for _, rule := range team.Rules {
-				if !yield(team.Name, rule) {
+// Admission is the lists that a team has, and that the file has for all teams.
+type Admission struct {
+	Rules          []Rule     `yaml:"rules,omitempty"`
+	Bundles        []Bundle   `yaml:"bundles,omitempty"`
+	ApprovedImages []Approval `yaml:"approved_images,omitempty"`
+}
+
+// Each yields the entries of one of those lists with their team, which is "" at the top of the file.
+func Each[E any](f *File, list func(Admission) []E) iter.Seq2[string, E] {
+	return func(yield func(string, E) bool) {
+		for _, team := range append([]Team{{Admission: f.Admission}}, f.Teams...) {
+			for _, entry := range list(team.Admission) {
+				if !yield(team.Name, entry) {
 					return
 				}
 			}
@@ -54,14 +60,14 @@ type Settings struct {
 	IsolationEnabled *bool  `yaml:"isolation_enabled"`
 	NodePorts        string `yaml:"node_ports" oneof:"open closed"`
 	// PlatformNamespaces points to nil for null.
-	PlatformNamespaces *Platform `yaml:"platform_namespaces" is:"nullable"`
-	TeamAdminsApprove  *bool     `yaml:"team_admins_approve"`
+	PlatformNamespaces *Names `yaml:"platform_namespaces" is:"nullable"`
+	TeamAdminsApprove  *bool  `yaml:"team_admins_approve"`
 }
 
-// Platform is a list of namespaces for which nil is not empty.
-type Platform []string
+// Names is a list for which nil is not empty.
+type Names []string
 
-// Team is a team with its services, members and rules.
+// Team is a team with the records that it holds.
 type Team struct {
 	At          `yaml:"-"`
 	Name        string      `yaml:"name" is:"required"`
@@ -73,7 +79,7 @@ type Team struct {
 	Patterns    []string    `yaml:"namespace_patterns,flow"`
 	Services    []Service   `yaml:"services,omitempty"`
 	Members     []Member    `yaml:"members,omitempty"`
-	Rules       []Rule      `yaml:"rules,omitempty"`
+	Admission   `yaml:",inline"`
 }
 
 // Namespace may be written as just its name.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -22,8 +23,8 @@ type decoder struct {
 }
 
 func (d *decoder) value(at At, v reflect.Value, tag reflect.StructTag) error {
-	if d.budget--; d.budget < 0 {
-		return at.refuse("the file's aliases expand to too many values: write them out")
+	if err := d.spend(at); err != nil {
+		return err
 	}
 	n := cmp.Or(at.node.Alias, at.node)
 	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!bool", "!!map", "!!seq"}, n.Tag) {
@@ -50,12 +51,51 @@ func (d *decoder) value(at At, v reflect.Value, tag reflect.StructTag) error {
 		return nil
 	case n.Kind == yaml.SequenceNode && v.Kind() == reflect.Slice:
 		return d.list(at, n, v)
+	case n.Kind == yaml.MappingNode && v.Type() == reflect.TypeFor[Object]():
+		object, err := d.anything(at)
+		if err == nil {
+			v.Set(reflect.ValueOf(Object(object.(map[string]any))))
+		}
+		return err
 	case n.Kind == yaml.MappingNode && v.Kind() == reflect.Map:
 		return d.labels(at, n, v)
 	case n.Kind == yaml.MappingNode && v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[time.Time]():
 		return d.entry(at, n, v)
 	}
 	return at.refuse("%s is expected here", shape(v))
+}
+
+func (d *decoder) spend(at At) error {
+	if d.budget--; d.budget < 0 || len(at.path) > 1000 {
+		return at.refuse("the file's aliases expand to too many values, or nest too deep: write them out")
+	}
+	return nil
+}
+
+// anything reads a value as JSON would have it.
+func (d *decoder) anything(at At) (value any, err error) {
+	if err := d.spend(at); err != nil {
+		return nil, err
+	}
+	switch n := cmp.Or(at.node.Alias, at.node); {
+	case n.Kind == yaml.MappingNode:
+		fields := map[string]any{}
+		return fields, pairs(at, n, func(name string, _, value At) (err error) {
+			fields[name], err = d.anything(value)
+			return err
+		})
+	case n.Kind == yaml.SequenceNode:
+		items := make([]any, len(n.Content))
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = d.anything(At{n.Content[i], fmt.Sprintf("%s[%d]", at.path, i)})
+		}
+		return items, err
+	case n.ShortTag() == "!!str", n.ShortTag() == "!!timestamp":
+		return n.Value, nil
+	case n.ShortTag() != "!!null" && json.Unmarshal([]byte(strings.ToLower(n.Value)), &value) != nil:
+		return nil, at.refuse("%s is no value of JSON's: put it in quotes if it is text", records.Quote(n.Value))
+	}
+	return value, nil
 }
 
 // ifEmpty returns what to write in place of an empty list, or "" where one will do.
@@ -70,6 +110,8 @@ func shape(v reflect.Value) string {
 	switch {
 	case v.Kind() == reflect.Slice:
 		return "a list"
+	case v.Type() == reflect.TypeFor[Object]():
+		return "a map"
 	case v.Kind() == reflect.Map:
 		return "a map of labels"
 	case v.Kind() == reflect.Struct && len(keys(v.Type())) > 0:
@@ -142,10 +184,11 @@ func (d *decoder) entry(at At, n *yaml.Node, v reflect.Value) error {
 		place.Set(reflect.ValueOf(at))
 	}
 	t := v.Type()
+	fields := reflect.VisibleFields(t)
 	err := pairs(at, n, func(name string, key, value At) error {
-		for i := range t.NumField() {
-			if field := t.Field(i); name != "-" && keyOf(field) == name {
-				return d.value(value, v.Field(i), field.Tag)
+		for _, field := range fields {
+			if name != "-" && name != "" && keyOf(field) == name {
+				return d.value(value, v.FieldByIndex(field.Index), field.Tag)
 			}
 		}
 		if near := problem.Nearest(name, keys(t)); near != "" {
@@ -189,7 +232,7 @@ func keyOf(field reflect.StructField) string {
 }
 
 func keys(t reflect.Type) (all []string) {
-	for field := range t.Fields() {
+	for _, field := range reflect.VisibleFields(t) {
 		if key := keyOf(field); key != "" && key != "-" {
 			all = append(all, key)
 		}

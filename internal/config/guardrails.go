@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -13,6 +14,7 @@ type Guardrails struct {
 	ProtectIsolation Guardrail        `yaml:"protect_isolation"`
 	ServiceAddresses ServiceAddresses `yaml:"service_addresses"`
 	TeamRules        TeamRules        `yaml:"team_rules"`
+	ImageNotary      ImageNotary      `yaml:"image_notary"`
 	Exempt           Principals       `yaml:"exempt"`
 	NeverExempt      Principals       `yaml:"never_exempt"`
 	Contact          *Text            `yaml:"contact" is:"text"`
@@ -61,6 +63,15 @@ type TeamRules struct {
 	AllowedResources []string `yaml:"allowed_resources"`
 }
 
+// ImageNotary admits only approved images.
+type ImageNotary struct {
+	Mode       Mode     `yaml:"mode"`
+	Registries []string `yaml:"registries,flow"`
+	// Teams points to nil for null.
+	Teams     *Names   `yaml:"teams,flow" is:"nullable"`
+	Approvers []string `yaml:"approvers,flow"`
+}
+
 // Principals are users and groups.
 type Principals struct {
 	Usernames []string `yaml:"usernames,flow"`
@@ -72,10 +83,16 @@ type Rule struct {
 	At         `yaml:"-"`
 	Name       string   `yaml:"name" is:"required"`
 	Resources  []string `yaml:"resources,flow" is:"required"`
-	Expression Text     `yaml:"expression" is:"required"`
+	Expression Text     `yaml:"expression,omitempty"`
+	Module     string   `yaml:"module,omitempty"`
+	Settings   Object   `yaml:"settings,omitempty"`
+	Mutating   bool     `yaml:"mutating,omitempty"`
 	Message    Text     `yaml:"message,omitempty" is:"text"`
 	Mode       Mode     `yaml:"mode"`
 }
+
+// Object is any JSON object. Its values alone are read with YAML's types.
+type Object map[string]any
 
 // Mode is "off", "warn" or "deny".
 type Mode string
@@ -101,8 +118,9 @@ func guardrailsOf(g *records.Guardrails) Guardrails {
 			Mode: Mode(a.Mode), Annotations: a.Annotations, Fields: a.Fields, ClaimAnnotation: &a.ClaimAnnotation,
 			DriverServiceAccount: &a.DriverServiceAccount, AllowedUsernames: a.AllowedUsernames, AllowedGroups: a.AllowedGroups,
 		},
-		TeamRules: TeamRules{Mode(g.TeamRules.Mode), g.TeamRules.AllowedResources},
-		Exempt:    Principals(g.Exempt), NeverExempt: Principals(g.NeverExempt), Contact: new(Text(g.Contact)),
+		TeamRules:   TeamRules{Mode(g.TeamRules.Mode), g.TeamRules.AllowedResources},
+		ImageNotary: ImageNotary{Mode(g.ImageNotary.Mode), g.ImageNotary.Registries, new(Names(g.ImageNotary.Teams)), g.ImageNotary.Approvers},
+		Exempt:      Principals(g.Exempt), NeverExempt: Principals(g.NeverExempt), Contact: new(Text(g.Contact)),
 	}
 	if a.NamespaceSelector != nil {
 		selector := &Selector{MatchLabels: a.NamespaceSelector.MatchLabels}
@@ -122,13 +140,8 @@ func Convert[To, From ~string](list []From) (converted []To) {
 	return converted
 }
 
-func rulesOf(s *records.Snapshot, team string) (rules []Rule) {
-	for r := range s.RulesOf(team, "") {
-		rules = append(rules, ruleOf(r))
-	}
-	return rules
-}
-
 func ruleOf(r *records.Rule) Rule {
-	return Rule{Name: r.Name, Resources: r.Resources, Expression: Text(r.Expression), Message: Text(r.Message), Mode: Mode(r.Mode)}
+	rule := Rule{Name: r.Name, Resources: r.Resources, Expression: Text(r.Expression), Module: r.Module, Mutating: r.Mutating, Message: Text(r.Message), Mode: Mode(r.Mode)}
+	_ = json.Unmarshal([]byte(r.Settings), &rule.Settings) // It is empty, or a JSON object.
+	return rule
 }

@@ -60,7 +60,7 @@ func (m Member) MarshalYAML() (any, error) {
 }
 
 // MarshalYAML keeps nil apart from empty.
-func (p Platform) MarshalYAML() (any, error) {
+func (p Names) MarshalYAML() (any, error) {
 	if p == nil {
 		return nil, nil
 	}

@@ -22,10 +22,10 @@ const (
 // Export returns the records as a file. It depends on neither their ids and history nor
 // the cluster. Requests are left out: they open nothing, and a file must not approve them.
 func Export(s *records.Snapshot) []byte {
-	f := File{Version: Version, Settings: new(settingsOf(s.Settings())), Guardrails: new(guardrailsOf(s.Guardrails())), Rules: rulesOf(s, "")}
+	f := File{Version: Version, Settings: new(settingsOf(s.Settings())), Guardrails: new(guardrailsOf(s.Guardrails())), Admission: admissionOf(s, "")}
 	for t := range s.Teams("") {
 		team := teamOf(t)
-		team.Rules = rulesOf(s, t.Name)
+		team.Admission = admissionOf(s, t.Name)
 		for service := range s.ServicesOf(t.Name) {
 			team.Services = append(team.Services, serviceOf(service))
 		}
@@ -68,6 +68,10 @@ func Show(r records.Record) string {
 		entry = guardrailsOf(r)
 	case *records.Rule:
 		entry = ruleOf(r)
+	case *records.Bundle:
+		entry = bundleOf(r)
+	case *records.Approval:
+		entry = approvalOf(r)
 	case *records.Team:
 		entry = teamOf(r)
 	case *records.Retired:
@@ -96,7 +100,7 @@ func marshal(v any) []byte {
 func settingsOf(s *records.Settings) Settings {
 	return Settings{
 		IsolationEnabled: &s.IsolationEnabled, NodePorts: string(s.NodePorts),
-		PlatformNamespaces: new(Platform(s.PlatformNamespaces)), TeamAdminsApprove: &s.TeamAdminsApprove,
+		PlatformNamespaces: new(Names(s.PlatformNamespaces)), TeamAdminsApprove: &s.TeamAdminsApprove,
 	}
 }
 

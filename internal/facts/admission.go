@@ -1,41 +1,29 @@
 package facts
 
-import (
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+// Part is something that a cluster may lack or withhold, without harm to isolation.
+type Part string
+
+// The parts.
+const (
+	AdmissionPolicies Part = "policies"
+	Webhooks          Part = "webhooks"
+	Bundles           Part = "bundles"
 )
 
-// Admission says whether Bulkhead can keep ValidatingAdmissionPolicies. Just one field is set.
-type Admission struct {
+// Availability says whether Bulkhead can keep the objects of a Part. Just one field is set.
+type Availability struct {
 	Unavailable string
 	// Username is Bulkhead's own, as the API server knows it.
 	Username string
 }
 
-// Admission returns what is known of that.
-func (f *Facts) Admission() Admission {
-	if a := f.AdmissionState.Get("", ""); a != nil {
+// Of returns what is known of a part.
+func (f *Facts) Of(part Part) Availability {
+	if a := f.Parts.Get("", string(part)); a != nil {
 		return *a
 	}
-	return Admission{Unavailable: "the cluster has not been read yet"}
+	return Availability{Unavailable: "the cluster has not been read yet"}
 }
 
-// TrimAdmissionPolicy is TrimBinding for a ValidatingAdmissionPolicy.
-func TrimAdmissionPolicy(p *admissionv1.ValidatingAdmissionPolicy) *admissionv1.ValidatingAdmissionPolicy {
-	if !mayBeOurs(p) {
-		return nil
-	}
-	trimmed := *p
-	trimmed.TypeMeta, trimmed.ManagedFields = metav1.TypeMeta{}, nil
-	return &trimmed
-}
-
-// TrimAdmissionBinding is TrimBinding for the binding of a ValidatingAdmissionPolicy.
-func TrimAdmissionBinding(b *admissionv1.ValidatingAdmissionPolicyBinding) *admissionv1.ValidatingAdmissionPolicyBinding {
-	if !mayBeOurs(b) {
-		return nil
-	}
-	trimmed := *b
-	trimmed.TypeMeta, trimmed.ManagedFields = metav1.TypeMeta{}, nil
-	return &trimmed
-}
+// Admission is Of for ValidatingAdmissionPolicies.
+func (f *Facts) Admission() Availability { return f.Of(AdmissionPolicies) }

@@ -23,8 +23,9 @@ type Facts struct {
 	ClusterRoles      Table[rbacv1.ClusterRole]
 	AdmissionPolicies Table[admissionv1.ValidatingAdmissionPolicy]
 	AdmissionBindings Table[admissionv1.ValidatingAdmissionPolicyBinding]
-	// AdmissionState has one row, with an empty name.
-	AdmissionState Table[Admission]
+	Webhook           Webhook
+	// Parts has a row for each Part that has been read.
+	Parts Table[Availability]
 }
 
 // Service is a Kubernetes Service.

@@ -120,6 +120,21 @@ func (t *Table[T]) Put(item Item[T]) {
 	})
 }
 
+// Forget drops the objects that are no longer followed, and tells nobody.
+func (t *Table[T]) Forget(unfollowed func(*T) bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var keys []string
+	for key, r := range t.rows.Scan("", "") {
+		if r.value != nil && unfollowed(r.value) {
+			keys = append(keys, key)
+		}
+	}
+	for _, key := range keys {
+		t.rows.Delete(key)
+	}
+}
+
 // Begin returns the mark to pass to Replace for a read that starts now.
 func (t *Table[T]) Begin() uint64 {
 	t.mu.RLock()

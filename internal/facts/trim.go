@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Annotations that admins set for Bulkhead to read.
@@ -32,36 +32,27 @@ func TrimNamespace(n *corev1.Namespace) *corev1.Namespace {
 	return trimmed
 }
 
-// TrimPolicy keeps all that an update has to send back.
-func TrimPolicy(p *networkingv1.NetworkPolicy) *networkingv1.NetworkPolicy {
+type object[T any] interface {
+	*T
+	metav1.Object
+	runtime.Object
+}
+
+// Whole keeps all that an update has to send back.
+func Whole[T any, P object[T]](o *T) *T {
 	// A copy, so that one item does not keep a whole list's array alive.
-	trimmed := *p
-	trimmed.TypeMeta, trimmed.ManagedFields = metav1.TypeMeta{}, nil
-	return &trimmed
+	trimmed := P(new(*o))
+	trimmed.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	trimmed.SetManagedFields(nil)
+	return trimmed
 }
 
-// TrimBinding returns nil for a binding that has neither a name nor a label of Bulkhead's.
-func TrimBinding(b *rbacv1.RoleBinding) *rbacv1.RoleBinding {
-	if !mayBeOurs(b) {
+// IfOurs is Whole, or nil for an object that has neither a name nor a label of Bulkhead's.
+func IfOurs[T any, P object[T]](o *T) *T {
+	if !strings.HasPrefix(P(o).GetName(), "bulkhead-") && P(o).GetLabels()["app.kubernetes.io/managed-by"] != "bulkhead" {
 		return nil
 	}
-	trimmed := *b
-	trimmed.TypeMeta, trimmed.ManagedFields = metav1.TypeMeta{}, nil
-	return &trimmed
-}
-
-// TrimClusterRole is TrimBinding for a ClusterRole.
-func TrimClusterRole(r *rbacv1.ClusterRole) *rbacv1.ClusterRole {
-	if !mayBeOurs(r) {
-		return nil
-	}
-	trimmed := *r
-	trimmed.TypeMeta, trimmed.ManagedFields = metav1.TypeMeta{}, nil
-	return &trimmed
-}
-
-func mayBeOurs(o metav1.Object) bool {
-	return strings.HasPrefix(o.GetName(), "bulkhead-") || o.GetLabels()["app.kubernetes.io/managed-by"] == "bulkhead"
+	return Whole[T, P](o)
 }
 
 // TrimService keeps what decides which pods and ports a Service leads to.

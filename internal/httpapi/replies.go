@@ -78,3 +78,11 @@ func guardrailsReply(v api.Guardrails) GuardrailsReplyJSONResponse {
 func ruleReply(v api.Rule) RuleReplyJSONResponse {
 	return RuleReplyJSONResponse{v, RuleReplyResponseHeaders{ETag: etag(v.Revision)}}
 }
+
+func approvalReply(v api.Approval) ApprovalReplyJSONResponse {
+	return ApprovalReplyJSONResponse{v, ApprovalReplyResponseHeaders{ETag: etag(v.Revision)}}
+}
+
+func bundleReply(v api.Bundle) BundleReplyJSONResponse {
+	return BundleReplyJSONResponse{v, BundleReplyResponseHeaders{ETag: etag(v.Revision)}}
+}

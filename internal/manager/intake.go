@@ -3,6 +3,7 @@ package manager
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -33,6 +34,7 @@ func (m *Manager) start(ctx context.Context) {
 	report, _ := m.Store.Report(ctx)
 	m.state.Store(&state{records: first})
 	m.watchFacts()
+	m.Cluster.FollowSources(m.View(first).Sources())
 	m.enqueue(m.View(first).Everything(), min(report.AppliedRevision+1, first.Revision))
 	m.progress.advance(first.Revision)
 }
@@ -119,9 +121,13 @@ func (m *Manager) admit(ctx context.Context) error {
 	}
 	// The state comes first: a fact that changes from here on is judged by the new records.
 	m.state.Store(next)
+	if reloaded || slices.ContainsFunc(keys, func(k records.Key) bool { return k.Kind == records.KindBundle }) {
+		m.Cluster.FollowSources(m.View(next.records).Sources())
+	}
 	m.enqueueConcerned(old.records, next.records, keys, reloaded)
 	if next.term != nil && next.term != old.term {
 		m.queue.addAll(m.View(next.records).Everything())
+		m.certificate.send()
 	}
 	m.progress.advance(next.records.Revision)
 	if next.held != old.held && next.held != "" {

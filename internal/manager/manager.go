@@ -32,6 +32,7 @@ type Config struct {
 	Schedule cron.Schedule
 	Workers  int
 	RBAC     *render.RBAC
+	Webhook  *render.Webhook
 	Log      *slog.Logger
 	Metrics  prometheus.Registerer
 }
@@ -53,6 +54,8 @@ type Manager struct {
 	untidy   untidy
 	stalled  stalled
 	metrics  metrics
+	// certificate wakes the loop that keeps the webhook's.
+	certificate signal
 
 	// tasks owns every goroutine but the workers and the election.
 	tasks sync.WaitGroup
@@ -72,6 +75,7 @@ func New(config Config) *Manager {
 	m.intake.wake, m.sweeps.wake, m.sweeps.done, m.untidy.wake = newSignal(), newSignal(), newSignal(), newSignal()
 	m.election.lease, m.election.wanted = config.Cluster.Lease(config.Identity, renewDeadline), newSignal()
 	m.gates.open, m.stalled.names = map[string]map[string]bool{}, map[string]bool{}
+	m.certificate = newSignal()
 	m.connected.Store(true)
 	m.metrics = newMetrics(m)
 	return m
@@ -79,7 +83,7 @@ func New(config Config) *Manager {
 
 // View returns what rendering needs, for a snapshot and this moment.
 func (m *Manager) View(snapshot *records.Snapshot) render.View {
-	return render.View{Records: snapshot, Facts: m.Cluster.Facts, Home: m.Cluster.Home, Now: time.Now(), RBAC: m.RBAC}
+	return render.View{Records: snapshot, Facts: m.Cluster.Facts, Home: m.Cluster.Home, Now: time.Now(), RBAC: m.RBAC, Webhook: m.Webhook}
 }
 
 // Run manages until ctx ends. It then lets the workers finish the namespaces that
@@ -95,7 +99,7 @@ func (m *Manager) Run(ctx context.Context) {
 	}
 
 	m.start(ctx)
-	for _, loop := range []func(context.Context){m.admitLoop, m.sweepLoop, m.reportLoop, m.tidyLoop, m.standbyLoop} {
+	for _, loop := range []func(context.Context){m.admitLoop, m.sweepLoop, m.reportLoop, m.tidyLoop, m.standbyLoop, m.certificateLoop} {
 		m.tasks.Go(func() { loop(ctx) })
 	}
 	leading, resign := context.WithCancel(context.WithoutCancel(ctx))

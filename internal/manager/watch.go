@@ -3,9 +3,7 @@ package manager
 import (
 	"cmp"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/bulkhead-dev/bulkhead/internal/facts"
@@ -16,9 +14,11 @@ import (
 func (m *Manager) watchFacts() {
 	f := m.Cluster.Facts
 	view := func() render.View { return m.View(m.state.Load().records) }
-	f.Policies.OnChange(func(before, after *networkingv1.NetworkPolicy) {
-		m.queue.hurry(cmp.Or(after, before).Namespace)
-	})
+	inNamespace := func(o render.Object) { m.queue.hurry(o.GetNamespace()) }
+	onObject(&f.Policies, inNamespace)
+	onObject(&f.Bindings, inNamespace)
+	onObject(&f.Webhook.Copies.Secrets, inNamespace)
+	onObject(&f.Webhook.Copies.ConfigMaps, inNamespace)
 	f.Namespaces.OnChange(func(before, after *corev1.Namespace) {
 		name := cmp.Or(after, before).Name
 		m.queue.hurry(name)
@@ -36,16 +36,28 @@ func (m *Manager) watchFacts() {
 	f.Slices.OnChange(func(before, after *facts.Slice) {
 		m.queue.hurry(cmp.Or(after, before).Namespace)
 	})
-	f.Bindings.OnChange(func(before, after *rbacv1.RoleBinding) {
-		m.queue.hurry(cmp.Or(after, before).Namespace)
-	})
 	f.ClusterRoles.OnChange(func(_, _ *rbacv1.ClusterRole) { m.queue.hurry(render.ClusterScope) })
-	f.AdmissionPolicies.OnChange(func(before, after *admissionv1.ValidatingAdmissionPolicy) {
-		m.queue.hurry(render.AdmissionScopeOf(cmp.Or(after, before).Name))
+	atAdmission := func(o render.Object) { m.queue.hurry(render.AdmissionScopeOf(o.GetName())) }
+	onObject(&f.AdmissionPolicies, atAdmission)
+	onObject(&f.AdmissionBindings, atAdmission)
+	onObject(&f.Webhook.Mutating, atAdmission)
+	onObject(&f.Webhook.Validating, atAdmission)
+	onObject(&f.Webhook.Owner, func(render.Object) { m.queue.addAll(view().AdmissionScopes()) })
+	onObject(&f.Webhook.Certificate, func(render.Object) {
+		m.queue.addAll(view().AdmissionScopes())
+		m.certificate.send()
 	})
-	f.AdmissionBindings.OnChange(func(before, after *admissionv1.ValidatingAdmissionPolicyBinding) {
-		m.queue.hurry(render.AdmissionScopeOf(cmp.Or(after, before).Name))
-	})
-	f.AdmissionState.OnChange(func(_, _ *facts.Admission) { m.queue.addAll(view().AdmissionScopes()) })
+	onSource := func(o render.Object) { m.queue.addAll(view().OnSource(o)) }
+	onObject(&f.Webhook.Sources.Secrets, onSource)
+	onObject(&f.Webhook.Sources.ConfigMaps, onSource)
+	f.Parts.OnChange(func(_, _ *facts.Availability) { m.queue.addAll(view().Everything()) })
 	f.Nodes.OnChange(func(_, _ *facts.Node) { m.queue.addAll(view().OnNodes()) })
+}
+
+// onObject tells handle of each changed object, as it is or as it last was.
+func onObject[T any, P interface {
+	*T
+	render.Object
+}](table *facts.Table[T], handle func(render.Object)) {
+	table.OnChange(func(before, after *T) { handle(P(cmp.Or(after, before))) })
 }

@@ -24,6 +24,9 @@ const (
 	ConfigMapScan Feature = "configMapScan"
 	// Guardrails are reported as unavailable without their permission.
 	Guardrails Feature = "guardrails"
+	// Webhook and Bundles are the server's part in those. The webhook's own rights are in the chart.
+	Webhook Feature = "webhook"
+	Bundles Feature = "bundles"
 )
 
 // Permission is one RBAC rule.
@@ -77,6 +80,12 @@ func all() []Permission {
 
 		{Guardrails, everywhere, rule(keep, "admissionregistration.k8s.io", list{"validatingadmissionpolicies", "validatingadmissionpolicybindings"}), "keep the guardrails equal to the records"},
 		{Guardrails, everywhere, rule(list{"bypass"}, "bulkhead.dev", list{"guardrails"}), "pass guardrails that were written under another identity"},
+
+		{Webhook, everywhere, rule(keep, "admissionregistration.k8s.io", list{"mutatingwebhookconfigurations", "validatingwebhookconfigurations"}), "send the webhook only the writes that a feature is about"},
+		{Webhook, everywhere, rule(follow, rbacv1.GroupName, list{"clusterroles"}), "tie the webhook configurations to the webhook's ClusterRole, so that they go with it"},
+		{Webhook, home, rule(list{"create"}, "", list{"secrets"}), "issue the webhook's certificate"},
+		{Webhook, home, rule(list{"list", "watch", "update"}, "", list{"secrets"}, render.CertificateSecret), "rotate the webhook's certificate"},
+		{Bundles, everywhere, rule(append(list{"get"}, keep...), "", list{"secrets", "configmaps"}), "check the sources of bundles, and copy those of cluster bundles to the granted teams"},
 
 		// RBAC cannot limit a create to a name.
 		{Core, home, rule(list{"create"}, "coordination.k8s.io", list{"leases"}), "elect a leader"},

@@ -83,6 +83,9 @@ func (d *Draft) Remove(r Record) {
 		removeAll(d, d.Touching(r.Name, ""))
 		removeAll(d, d.MembersOf(r.Name, ""))
 		removeAll(d, d.RulesOf(r.Name, ""))
+		removeAll(d, d.ApprovalsOf(r.Name))
+		removeAll(d, d.BundlesOf(r.Name, ""))
+		d.revokeGrants(r.Name)
 	case *Service:
 		removeAll(d, d.Into(Target{Team: r.Team, Namespace: r.Namespace, Service: r.Name}))
 		removeAll(d, d.FromService(r.Namespace, r.Name))
@@ -91,11 +94,12 @@ func (d *Draft) Remove(r Record) {
 	d.touched = append(d.touched, r.Key())
 }
 
-// Vacate removes the services of a namespace that leaves its team, and the
+// Vacate removes the services and bundles of a namespace that leaves its team, and the
 // exceptions to and from it.
 func (d *Draft) Vacate(namespace string) {
 	removeAll(d, scan[*Service](d.table(KindService), namespace+"/", ""))
 	removeAll(d, d.FromNamespace(namespace))
+	removeAll(d, d.BundlesIn(namespace))
 }
 
 func removeAll[R Record](d *Draft, all iter.Seq[R]) {

@@ -1,6 +1,10 @@
 package records
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Mode says what a guardrail does with a write that breaks it.
 type Mode string
@@ -27,6 +31,7 @@ type Guardrails struct {
 	} `json:"protect_isolation"`
 	ServiceAddresses ServiceAddresses `json:"service_addresses"`
 	TeamRules        TeamRules        `json:"team_rules"`
+	ImageNotary      ImageNotary      `json:"image_notary"`
 	Exempt           Principals       `json:"exempt"`
 	// NeverExempt is for deputies, such as Argo CD, that write for tenants with an admin's rights.
 	NeverExempt Principals `json:"never_exempt"`
@@ -46,6 +51,25 @@ type ServiceAddresses struct {
 	DriverServiceAccount string   `json:"driver_service_account"`
 	AllowedUsernames     []string `json:"allowed_usernames"`
 	AllowedGroups        []string `json:"allowed_groups"`
+}
+
+// ImageNotary admits only approved images.
+type ImageNotary struct {
+	Mode Mode `json:"mode"`
+	// Registries are the only hosts that are asked for a tag's digest.
+	Registries []string `json:"registries"`
+	// Teams is nil for all of them.
+	Teams []string `json:"teams"`
+	// Approvers are the users, besides system admins, who may approve images.
+	Approvers []string `json:"approvers"`
+}
+
+// ModeFor returns the mode in a team's namespaces.
+func (n ImageNotary) ModeFor(team string) Mode {
+	if n.Teams != nil && !slices.Contains(n.Teams, team) {
+		return Off
+	}
+	return n.Mode
 }
 
 // TeamRules bounds the rules.
@@ -83,7 +107,8 @@ func DefaultGuardrails() *Guardrails {
 			"persistentvolumeclaims", "poddisruptionbudgets.policy", "pods", "replicasets.apps", "replicationcontrollers", "secrets",
 			"services", "statefulsets.apps",
 		}},
-		Exempt: Principals{[]string{}, []string{}}, NeverExempt: Principals{[]string{}, []string{}},
+		ImageNotary: ImageNotary{Mode: Off, Registries: []string{}, Approvers: []string{}},
+		Exempt:      Principals{[]string{}, []string{}}, NeverExempt: Principals{[]string{}, []string{}},
 	}
 	g.ProtectIsolation.Mode = Deny
 	return g

@@ -1,6 +1,9 @@
 package records
 
-import "iter"
+import (
+	"iter"
+	"strings"
+)
 
 // Install returns the install's identity.
 func (s *Snapshot) Install() *Install { return get[*Install](s, KindInstall, "") }
@@ -161,9 +164,11 @@ func (s *Snapshot) TeamsOf(r Record) []string {
 	case *Member:
 		return []string{r.Team}
 	case *Rule:
-		if r.Team != "" {
-			return []string{r.Team}
-		}
+		return strings.Fields(r.Team)
+	case *Approval:
+		return strings.Fields(r.Team)
+	case *Bundle:
+		return strings.Fields(r.Team)
 	case *Exception:
 		if r.Source.Team != "" {
 			return []string{r.Target.Team, r.Source.Team}

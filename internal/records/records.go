@@ -19,13 +19,15 @@ const (
 	KindMember     Kind = "member"
 	KindGuardrails Kind = "guardrails"
 	KindRule       Kind = "rule"
+	KindApproval   Kind = "image_approval"
+	KindBundle     Kind = "bundle"
 )
 
-const kinds = 9
+const kinds = 11
 
 // Kinds lists the kinds so that a record refers only to those of earlier ones.
 func Kinds() [kinds]Kind {
-	return [...]Kind{KindInstall, KindSettings, KindGuardrails, KindTeam, KindRetired, KindMember, KindRule, KindService, KindException}
+	return [...]Kind{KindInstall, KindSettings, KindGuardrails, KindTeam, KindRetired, KindMember, KindRule, KindApproval, KindBundle, KindService, KindException}
 }
 
 // Key identifies one record. Singletons have an empty ID.
@@ -68,6 +70,10 @@ func AppliedBy(r Record) string {
 		return r.AppliedBy
 	case *Rule:
 		return r.AppliedBy
+	case *Approval:
+		return r.AppliedBy
+	case *Bundle:
+		return r.AppliedBy
 	}
 	return ""
 }
@@ -86,6 +92,13 @@ const (
 	MaxRulesPerTeam        = 20
 	MaxResourcesPerRule    = 20
 	MaxExpression          = 4_096
+	MaxRuleSettings        = 16_384
+	MaxModules             = 100
+	MaxModulesPerTeam      = 5
+	MaxUnusedModules       = 5
+	MaxApprovals           = 100_000
+	MaxBundles             = 100
+	MaxBundleSources       = 20
 	MaxGuardrailEntries    = 100
 	MaxPorts               = 100
 	MaxSelectorLabels      = 20

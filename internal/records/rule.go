@@ -9,7 +9,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/problem"
 )
 
-// Rule is a CEL expression that writes in a team's namespaces must meet.
+// Rule is a CEL expression, or a WASI module, that writes in a team's namespaces must meet.
 type Rule struct {
 	// Team is empty for a system admin's rule, which holds in every team.
 	Team string `json:"team,omitempty"`
@@ -17,9 +17,14 @@ type Rule struct {
 	// Resources is sorted. Each is resource[.group][/subresource].
 	Resources  []string `json:"resources"`
 	Expression string   `json:"expression"`
-	Message    string   `json:"message"`
-	Mode       Mode     `json:"mode"`
-	AppliedBy  string   `json:"applied_by,omitempty"`
+	// Module is a digest, and set if Expression is not. Settings is a JSON object for it, or empty.
+	Module   string `json:"module,omitempty"`
+	Settings string `json:"settings,omitempty"`
+	// Mutating lets a module change new pods.
+	Mutating  bool   `json:"mutating,omitempty"`
+	Message   string `json:"message"`
+	Mode      Mode   `json:"mode"`
+	AppliedBy string `json:"applied_by,omitempty"`
 	Meta
 }
 
@@ -33,6 +38,14 @@ func (r *Rule) Unlisted(allowed []string) []string {
 		parent, _, _ := strings.Cut(resource, "/")
 		return r.Team == "" || slices.Contains(allowed, parent)
 	})
+}
+
+// ModeUnder returns the mode in which the rule is enforced.
+func (r *Rule) ModeUnder(limits TeamRules) Mode {
+	if len(r.Unlisted(limits.AllowedResources)) > 0 {
+		return Off
+	}
+	return r.Mode.CappedBy(limits.Mode)
 }
 
 // SplitResource takes a checked resource apart.

@@ -24,6 +24,8 @@ const (
 	bySourceTeam
 	bySourceNamespace
 	bySourceNodes
+	byApprovalID
+	byBundleNamespace
 	indexes
 )
 

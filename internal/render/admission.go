@@ -64,10 +64,8 @@ func namedFor(o metav1.Object, home string) bool {
 
 // newAdmissionPolicy returns a policy with every default that the API server would fill in.
 func (v View) newAdmissionPolicy(kind, stem string, namespaces metav1.LabelSelector, rules ...admissionv1.NamedRuleWithOperations) *admissionPolicy {
-	labels := OwnLabels(v.Records.Install().ID)
-	labels[KindLabel] = kind
 	return &admissionPolicy{
-		ObjectMeta: metav1.ObjectMeta{Name: v.admissionName(stem), Labels: labels},
+		ObjectMeta: metav1.ObjectMeta{Name: v.admissionName(stem), Labels: v.kindLabels(kind)},
 		Spec: admissionv1.ValidatingAdmissionPolicySpec{
 			FailurePolicy: new(admissionv1.Fail),
 			MatchConstraints: &admissionv1.MatchResources{
@@ -116,10 +114,9 @@ func (v View) admissionPlan(scope string) Plan {
 	}
 	var plan Plan
 	var wanted []Object
-	names := map[string]bool{}
 	for _, g := range v.guards(scope) {
 		binding := g.binding()
-		wanted, names[binding.Name] = append(wanted, g.policy, binding), true
+		wanted = append(wanted, g.policy, binding)
 		steps := slices.Concat(
 			converging(v.Facts.AdmissionPolicies.Get("", binding.Name), g.policy),
 			converging(v.Facts.AdmissionBindings.Get("", binding.Name), binding))
@@ -128,12 +125,18 @@ func (v View) admissionPlan(scope string) Plan {
 		}
 		plan.Steps = append(plan.Steps, steps...)
 	}
+	configs, steps := v.webhookSteps(scope)
+	wanted, plan.Steps = append(wanted, configs...), append(plan.Steps, steps...)
+	ids := map[string]bool{}
+	for _, o := range wanted {
+		ids[ID(o)] = true
+	}
 	prefix := ""
 	if team, ofTeam := strings.CutPrefix(scope, rulesScope); ofTeam {
 		prefix = rulePrefix + team + "."
 	}
 	for _, live := range v.liveAtAdmission(prefix) {
-		if !names[live.GetName()] && AdmissionScopeOf(live.GetName()) == scope {
+		if !ids[ID(live)] && AdmissionScopeOf(live.GetName()) == scope {
 			plan.Steps = append(plan.Steps, Step{Before: live})
 		}
 	}
@@ -141,13 +144,14 @@ func (v View) admissionPlan(scope string) Plan {
 	return plan
 }
 
-// liveAtAdmission returns our bindings and then our policies whose name has the prefix.
+// liveAtAdmission returns our bindings, then our policies and webhook configurations, whose name has the prefix.
 func (v View) liveAtAdmission(prefix string) []Object {
 	return slices.DeleteFunc(allAtAdmission(v.Facts, prefix), func(o Object) bool { return !v.oursAtAdmission(o) })
 }
 
 func allAtAdmission(f *facts.Facts, prefix string) []Object {
-	return slices.Concat(objects(f.AdmissionBindings.Prefixed("", prefix)), objects(f.AdmissionPolicies.Prefixed("", prefix)))
+	return slices.Concat(objects(f.AdmissionBindings.Prefixed("", prefix)), objects(f.AdmissionPolicies.Prefixed("", prefix)),
+		objects(f.Webhook.Validating.Prefixed("", prefix)), objects(f.Webhook.Mutating.Prefixed("", prefix)))
 }
 
 // AdmissionScopes returns each scope that has a rule or an object.

@@ -42,10 +42,8 @@ func (v View) bindings(p Placement) []*rbacv1.RoleBinding {
 		slices.SortFunc(subjects[role], func(a, b rbacv1.Subject) int {
 			return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 		})
-		labels := OwnLabels(v.Records.Install().ID)
-		labels[KindLabel] = KindMembers
 		bindings = append(bindings, &rbacv1.RoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Namespace: p.Name, Name: bindingName(role), Labels: labels},
+			ObjectMeta: metav1.ObjectMeta{Namespace: p.Name, Name: bindingName(role), Labels: v.kindLabels(KindMembers)},
 			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: clusterRoleName(role)},
 			Subjects:   subjects[role],
 		})

@@ -67,10 +67,11 @@ func (v View) exemptVariable(g *records.Guardrails, always []string, allowed ...
 
 // refusal is a validation that refuses, unless the writer is exempt, what does not meet fine.
 func refusal(g *records.Guardrails, fine, message string) admissionv1.Validation {
-	return admissionv1.Validation{Expression: oneLine(fine) + " || variables.exempt", Message: withContact(g, message), Reason: new(metav1.StatusReasonForbidden)}
+	return admissionv1.Validation{Expression: oneLine(fine) + " || variables.exempt", Message: WithContact(g, message), Reason: new(metav1.StatusReasonForbidden)}
 }
 
-func withContact(g *records.Guardrails, message string) string {
+// WithContact ends a denial with where to ask.
+func WithContact(g *records.Guardrails, message string) string {
 	if g.Contact == "" {
 		return message
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 )
 
@@ -19,6 +20,15 @@ func InOrder(live, want Object) bool {
 		same = sameWire(&l.Spec, &want.(*admissionPolicy).Spec)
 	case *admissionBinding:
 		same = sameWire(&l.Spec, &want.(*admissionBinding).Spec)
+	case *mutatingConfig:
+		same = sameWire(&mutatingConfig{Webhooks: l.Webhooks}, &mutatingConfig{Webhooks: want.(*mutatingConfig).Webhooks})
+	case *validatingConfig:
+		same = sameWire(&validatingConfig{Webhooks: l.Webhooks}, &validatingConfig{Webhooks: want.(*validatingConfig).Webhooks})
+	case *corev1.Secret:
+		same = !frozen(l) && maps.EqualFunc(l.Data, want.(*corev1.Secret).Data, bytes.Equal)
+	case *corev1.ConfigMap:
+		w := want.(*corev1.ConfigMap)
+		same = !frozen(l) && maps.Equal(l.Data, w.Data) && maps.EqualFunc(l.BinaryData, w.BinaryData, bytes.Equal)
 	case *rbacv1.RoleBinding:
 		w := want.(*rbacv1.RoleBinding)
 		same = l.RoleRef == w.RoleRef && slices.Equal(l.Subjects, w.Subjects)
@@ -44,7 +54,7 @@ func sameWire(a, b message) bool { return bytes.Equal(wire(a), wire(b)) }
 // stay, or we would fight every tool that stamps objects. A finalizer may not: it
 // would keep a revoked exception in force.
 func metaInOrder(live, want Object) bool {
-	return len(live.GetFinalizers()) == 0 && len(live.GetOwnerReferences()) == 0 &&
+	return len(live.GetFinalizers()) == 0 && slices.Equal(live.GetOwnerReferences(), want.GetOwnerReferences()) &&
 		contains(live.GetLabels(), want.GetLabels()) && contains(live.GetAnnotations(), want.GetAnnotations())
 }
 

@@ -47,6 +47,8 @@ func (v View) About(r records.Record) []string {
 		return v.AdmissionScopes()
 	case *records.Rule:
 		return []string{RulesScope(r.Team)}
+	case *records.Bundle:
+		return append(v.granted(r), GuardScope)
 	case *records.Team:
 		return append(v.Admitting(r), GuardScope)
 	case *records.Retired:

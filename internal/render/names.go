@@ -29,6 +29,8 @@ const (
 	KindMembers   = "members"
 	KindGuardrail = "guardrail"
 	KindRule      = "rule"
+	KindWebhook   = "webhook"
+	KindBundle    = "bundle"
 )
 
 // IsolationPolicy is the name of the policy that selects every pod.
@@ -56,6 +58,12 @@ func renderedName(name string) bool {
 // OwnLabels returns the labels that mark an object as this install's.
 func OwnLabels(install string) map[string]string {
 	return map[string]string{ManagedByLabel: ManagedBy, InstallLabel: install}
+}
+
+func (v View) kindLabels(kind string) map[string]string {
+	labels := OwnLabels(v.Records.Install().ID)
+	labels[KindLabel] = kind
+	return labels
 }
 
 func (v View) labelledOurs(labels map[string]string) bool {

@@ -80,6 +80,14 @@ func KindOf(o Object) (kind, apiVersion string) {
 		return "ValidatingAdmissionPolicy", admissionv1.SchemeGroupVersion.String()
 	case *admissionBinding:
 		return "ValidatingAdmissionPolicyBinding", admissionv1.SchemeGroupVersion.String()
+	case *mutatingConfig:
+		return "MutatingWebhookConfiguration", admissionv1.SchemeGroupVersion.String()
+	case *validatingConfig:
+		return "ValidatingWebhookConfiguration", admissionv1.SchemeGroupVersion.String()
+	case *corev1.Secret:
+		return "Secret", corev1.SchemeGroupVersion.String()
+	case *corev1.ConfigMap:
+		return "ConfigMap", corev1.SchemeGroupVersion.String()
 	}
 	return fmt.Sprintf("%T", o), ""
 }
@@ -127,9 +135,10 @@ func (v View) Plan(name string) Plan {
 
 func (v View) converge(p Placement) Plan {
 	policies, bindings := v.policies(p), v.bindings(p)
+	copies, copySteps := v.copies(p)
 	plan := Plan{
-		Steps:  append(v.policySteps(p, policies), v.bindingSteps(p, bindings)...),
-		Wanted: fingerprint(v.identity(p), slices.Concat(objects(policies), objects(bindings))),
+		Steps:  slices.Concat(v.policySteps(p, policies), v.bindingSteps(p, bindings), copySteps),
+		Wanted: fingerprint(v.identity(p), slices.Concat(objects(policies), objects(bindings), copies)),
 		Expiry: v.nextExpiry(p),
 	}
 	if step, ok := v.namespaceStep(p); ok {

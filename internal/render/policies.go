@@ -41,8 +41,7 @@ func (v View) Planned(p Placement) []*networkingv1.NetworkPolicy {
 }
 
 func (v View) newPolicy(p Placement, kind, name string, selector map[string]string, rules ...rule) *policy {
-	labels := OwnLabels(v.Records.Install().ID)
-	labels[KindLabel] = kind
+	labels := v.kindLabels(kind)
 	return &policy{
 		ObjectMeta: metav1.ObjectMeta{Namespace: p.Name, Name: name, Labels: labels},
 		Spec: networkingv1.NetworkPolicySpec{

@@ -13,7 +13,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 )
 
-// This file is the guardrail that protects isolation: at most three policies, however many teams there are.
+// This file is the guardrail that protects isolation: at most four policies, however many teams there are.
 
 const askForAnException = "To let another team or an outside host in, ask for an exception in Bulkhead's page, or with: bulkhead exceptions create SOURCE TEAM/SERVICE:PORT."
 
@@ -28,6 +28,9 @@ func (v View) isolationGuards(g *records.Guardrails) []guard {
 	guards := []guard{{v.protectObjects(g), mode}, {v.protectLabels(g), mode}}
 	if closed, some := v.placements("closed", func(p Placement) bool { return v.Isolated(p) && !v.NodePortsOpen(p) }); some {
 		guards = append(guards, guard{v.warnOfNodePorts(g, closed), records.Warn})
+	}
+	if v.BundlesUnavailable() == "" {
+		guards = append(guards, guard{v.protectCopies(g), mode})
 	}
 	return guards
 }
@@ -139,12 +142,24 @@ func (v View) protectLabels(g *records.Guardrails) *admissionPolicy {
 	return p
 }
 
+// protectCopies selects by the object too, so that other Secrets and ConfigMaps cost nothing.
+func (v View) protectCopies(g *records.Guardrails) *admissionPolicy {
+	rule := writesTo("", "v1", "secrets", "configmaps")
+	rule.Operations = append(rule.Operations, admissionv1.Delete)
+	p := v.newAdmissionPolicy(KindGuardrail, "bulkhead-protect-bundles", hasTeamLabel(), rule)
+	p.Spec.MatchConstraints.ObjectSelector.MatchLabels = map[string]string{KindLabel: KindBundle}
+	p.Spec.Variables = []admissionv1.Variable{v.exemptVariable(g, nil)}
+	p.Spec.Validations = []admissionv1.Validation{refusal(g, `request.operation == "DELETE" && has(namespaceObject.metadata.deletionTimestamp)`,
+		"This is Bulkhead's copy of a cluster bundle's source, and only Bulkhead writes it. Ask a Bulkhead admin to change the bundle.")}
+	return p
+}
+
 func (v View) warnOfNodePorts(g *records.Guardrails, closed []admissionv1.Variable) *admissionPolicy {
 	p := v.newAdmissionPolicy(KindGuardrail, "bulkhead-node-ports", hasTeamLabel(), writesTo("", "v1", "services"))
 	p.Spec.Variables = closed
 	p.Spec.Validations = []admissionv1.Validation{{
 		Expression: `!(object.spec.type in ["NodePort", "LoadBalancer"]) || !variables.closed || oldObject != null && oldObject.spec == object.spec`,
-		Message:    withContact(g, "Node ports are closed for this team, so this Service admits callers from outside only by exception. "+askForAnException),
+		Message:    WithContact(g, "Node ports are closed for this team, so this Service admits callers from outside only by exception. "+askForAnException),
 	}}
 	return p
 }

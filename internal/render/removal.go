@@ -45,9 +45,9 @@ func PlanRemoval(f *facts.Facts, install, home string, alone bool) Removal {
 		}
 	}
 	for _, namespace := range f.Namespaces.Prefixed("", "") {
-		policies, bindings := f.Policies.In(namespace.Name), f.Bindings.In(namespace.Name)
+		policies, others := f.Policies.In(namespace.Name), append(objects(f.Bindings.In(namespace.Name)), copiesIn(f, namespace.Name)...)
 		var here, another bool
-		for _, o := range slices.Concat([]Object{namespace}, objects(policies), objects(bindings)) {
+		for _, o := range slices.Concat([]Object{namespace}, objects(policies), others) {
 			if id := o.GetLabels()[InstallLabel]; id != "" && id == install {
 				here, r.Found = true, true
 			} else if id != "" {
@@ -72,9 +72,9 @@ func PlanRemoval(f *facts.Facts, install, home string, alone bool) Removal {
 		if live.foreign && len(steps) > 0 {
 			r.Narrowed = append(r.Narrowed, namespace.Name)
 		}
-		for _, binding := range bindings {
-			if ours(binding) {
-				steps = append(steps, Step{Before: binding})
+		for _, o := range others {
+			if ours(o) {
+				steps = append(steps, Step{Before: o})
 			}
 		}
 		if len(steps) > 0 {

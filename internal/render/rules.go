@@ -16,7 +16,7 @@ import (
 
 func (v View) ruleGuards(g *records.Guardrails, team string) (guards []guard) {
 	for rule := range v.Records.RulesOf(team, "") {
-		if mode := rule.Mode.CappedBy(g.TeamRules.Mode); mode != records.Off && len(rule.Unlisted(g.TeamRules.AllowedResources)) == 0 {
+		if mode := rule.ModeUnder(g.TeamRules); mode != records.Off && rule.Module == "" {
 			guards = append(guards, guard{v.RulePolicy(rule), mode})
 		}
 	}
@@ -26,28 +26,56 @@ func (v View) ruleGuards(g *records.Guardrails, team string) (guards []guard) {
 // RulePolicy returns the admission policy of a rule, whose expression has been compiled on
 // its own and so cannot close the bracket around it.
 func (v View) RulePolicy(rule *records.Rule) *admissionv1.ValidatingAdmissionPolicy {
-	namespaces, owner := metav1.LabelSelector{MatchLabels: map[string]string{TeamLabel: rule.Team}}, "team "+rule.Team
-	if rule.Team == "" {
-		namespaces, owner = hasTeamLabel(), "the cluster's admins"
-		namespaces.MatchExpressions = append(namespaces.MatchExpressions, metav1.LabelSelectorRequirement{Key: TeamLabel, Operator: metav1.LabelSelectorOpNotIn, Values: []string{""}})
-	}
-	p := v.newAdmissionPolicy(KindRule, ruleStem(rule), namespaces)
-	for _, name := range rule.Resources {
-		resource, group, subresource := records.SplitResource(name)
-		match := writesTo(group, checkedVersion(group), strings.TrimSuffix(resource+"/"+subresource, "/"))
-		p.Spec.MatchConstraints.ResourceRules = append(p.Spec.MatchConstraints.ResourceRules, match)
-		if p.Spec.MatchConditions == nil && slices.Contains([]string{"networkpolicies", "rolebindings", "events"}, resource) {
-			p.Spec.MatchConditions = []admissionv1.MatchCondition{{Name: "not-bulkhead", Expression: "request.userInfo.username != " + literal(v.Facts.Admission().Username)}}
-		}
-	}
+	p := v.newAdmissionPolicy(KindRule, ruleStem(rule), ofTeams(strings.Fields(rule.Team)...), ruleWrites(rule)...)
+	p.Spec.MatchConditions = v.notBulkhead(rule)
 	// What is being deleted has to lose its finalizers. That is asked first, since nothing follows an expression that costs too much.
 	p.Spec.Variables = []admissionv1.Variable{variable("going", "has(namespaceObject.metadata.deletionTimestamp) || oldObject != null && has(dyn(oldObject).metadata.deletionTimestamp)")}
 	p.Spec.Validations = []admissionv1.Validation{{
 		Expression: "variables.going || (\n" + rule.Expression + "\n)",
-		Message:    withContact(v.Records.Guardrails(), fmt.Sprintf("%s (rule %s of %s, in Bulkhead).", strings.TrimSuffix(cmp.Or(rule.Message, "This is not allowed"), "."), rule.Name, owner)),
+		Message:    RuleDenial(v.Records.Guardrails(), rule, rule.Message),
 		Reason:     new(metav1.StatusReasonForbidden),
 	}}
 	return p
+}
+
+// RuleDenial returns what a writer is told whom a rule refuses.
+func RuleDenial(g *records.Guardrails, rule *records.Rule, message string) string {
+	owner := "team " + rule.Team
+	if rule.Team == "" {
+		owner = "the cluster's admins"
+	}
+	return WithContact(g, fmt.Sprintf("%s (rule %s of %s, in Bulkhead).", strings.TrimSuffix(cmp.Or(message, "This is not allowed"), "."), rule.Name, owner))
+}
+
+// ofTeams selects the namespaces of the teams, or with none those of any team.
+func ofTeams(teams ...string) metav1.LabelSelector {
+	if len(teams) > 0 {
+		return metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: TeamLabel, Operator: metav1.LabelSelectorOpIn, Values: teams}}}
+	}
+	return except(hasTeamLabel(), TeamLabel, "")
+}
+
+func except(s metav1.LabelSelector, key string, values ...string) metav1.LabelSelector {
+	s.MatchExpressions = append(s.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: values})
+	return s
+}
+
+func ruleWrites(rule *records.Rule) (writes []admissionv1.NamedRuleWithOperations) {
+	for _, name := range rule.Resources {
+		resource, group, subresource := records.SplitResource(name)
+		writes = append(writes, writesTo(group, checkedVersion(group), strings.TrimSuffix(resource+"/"+subresource, "/")))
+	}
+	return writes
+}
+
+// notBulkhead lets Bulkhead's own writes past a rule about a kind that it writes.
+func (v View) notBulkhead(rule *records.Rule) []admissionv1.MatchCondition {
+	for _, name := range rule.Resources {
+		if resource, _, _ := records.SplitResource(name); slices.Contains([]string{"networkpolicies", "rolebindings", "events", "secrets", "configmaps"}, resource) {
+			return []admissionv1.MatchCondition{{Name: "not-bulkhead", Expression: "request.userInfo.username != " + literal(v.Facts.Admission().Username)}}
+		}
+	}
+	return nil
 }
 
 func ruleStem(rule *records.Rule) string {

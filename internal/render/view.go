@@ -23,6 +23,8 @@ type View struct {
 	Now  time.Time
 	// RBAC is nil where role bindings are kept elsewhere.
 	RBAC *RBAC
+	// Webhook is nil where the admission webhook is not installed.
+	Webhook *Webhook
 	// Stale says that the records may be out of date. An exception or member that is
 	// not in the cluster may then have been revoked, so it is not rendered.
 	Stale bool

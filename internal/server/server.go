@@ -53,6 +53,8 @@ type Config struct {
 	WaitTimeout time.Duration
 	// RBAC is nil where role bindings are kept elsewhere.
 	RBAC *render.RBAC
+	// Webhook is nil where the admission webhook is not installed.
+	Webhook *render.Webhook
 
 	// AdminToken replaces the stored one. If it is empty and none is stored, one is
 	// made and given to ShowToken.
@@ -73,7 +75,7 @@ func Run(ctx context.Context, config Config) error {
 		debug.SetGCPercent(50)
 	}
 	log := config.Log
-	kube, err := cluster.New(config.Kubernetes, cluster.Options{Home: config.Namespace, QPS: config.QPS, RBAC: config.RBAC})
+	kube, err := cluster.New(config.Kubernetes, cluster.Options{Home: config.Namespace, QPS: config.QPS, RBAC: config.RBAC, Webhook: config.Webhook})
 	if err != nil {
 		return err
 	}
@@ -94,7 +96,7 @@ func Run(ctx context.Context, config Config) error {
 	host, _ := os.Hostname()
 	m := manager.New(manager.Config{
 		Store: db, Cluster: kube, Identity: host + "_" + strings.ToLower(rand.Text()[:8]),
-		Schedule: config.Schedule, Workers: config.Workers, RBAC: config.RBAC, Log: log, Metrics: metrics,
+		Schedule: config.Schedule, Workers: config.Workers, RBAC: config.RBAC, Webhook: config.Webhook, Log: log, Metrics: metrics,
 	})
 	handler, err := httpapi.New(httpapi.Config{
 		Cases: &usecase.Cases{Store: db, Cluster: kube, Manager: m, WaitTimeout: config.WaitTimeout},

@@ -69,6 +69,10 @@ func remove(ctx context.Context, q *db.Queries, c records.Change) error {
 		return q.DeleteMember(ctx, r.ID)
 	case *records.Rule:
 		return q.DeleteRule(ctx, r.Key().ID)
+	case *records.Approval:
+		return q.DeleteApproval(ctx, r.Key().ID)
+	case *records.Bundle:
+		return q.DeleteBundle(ctx, r.Key().ID)
 	case *records.Exception:
 		return q.DeleteException(ctx, r.ID)
 	}
@@ -93,7 +97,19 @@ func put(ctx context.Context, q *db.Queries, c records.Change) error {
 	case *records.Rule:
 		return q.PutRule(ctx, db.PutRuleParams{
 			ID: r.Key().ID, Team: orNull(r.Team), Name: r.Name, Resources: r.Resources, Expression: r.Expression, Message: r.Message,
+			Module: orNull(r.Module), Settings: r.Settings, Mutating: r.Mutating,
 			Mode: string(r.Mode), AppliedBy: r.AppliedBy, Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
+		})
+	case *records.Approval:
+		return q.PutApproval(ctx, db.PutApprovalParams{
+			ID: r.Key().ID, Team: orNull(r.Team), Image: r.Image, Note: r.Note, CreatedBy: r.CreatedBy, AppliedBy: r.AppliedBy,
+			Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
+		})
+	case *records.Bundle:
+		return q.PutBundle(ctx, db.PutBundleParams{
+			ID: r.Key().ID, Team: orNull(r.Team), Name: r.Name, Namespace: r.Namespace, Entitlements: r.Entitlements, YumRepositories: r.YumRepositories,
+			AlwaysInject: r.AlwaysInject, GrantedTeams: orEmpty(r.Teams), AppliedBy: r.AppliedBy,
+			Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
 		})
 	case *records.Team:
 		before, _ := c.Before.(*records.Team)

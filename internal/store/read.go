@@ -94,6 +94,10 @@ func readKind(ctx context.Context, q *db.Queries, kind records.Kind, ids []strin
 		return append(found, g), json.Unmarshal(r.Document, g)
 	case records.KindRule:
 		return readRows(ctx, ids, q.AllRules, q.SomeRules, ruleFrom, found)
+	case records.KindApproval:
+		return readRows(ctx, ids, q.AllApprovals, q.SomeApprovals, approvalFrom, found)
+	case records.KindBundle:
+		return readRows(ctx, ids, q.AllBundles, q.SomeBundles, bundleFrom, found)
 	case records.KindTeam:
 		return readTeams(ctx, q, ids, found)
 	case records.KindRetired:
@@ -174,7 +178,21 @@ func memberFrom(r db.TeamMember) (records.Record, error) {
 func ruleFrom(r db.Rule) (records.Record, error) {
 	return &records.Rule{
 		Team: text(r.Team), Name: r.Name, Resources: r.Resources, Expression: r.Expression, Message: r.Message,
+		Module: text(r.Module), Settings: r.Settings, Mutating: r.Mutating,
 		Mode: records.Mode(r.Mode), AppliedBy: r.AppliedBy, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
+	}, nil
+}
+
+func approvalFrom(r db.ImageApproval) (records.Record, error) {
+	return &records.Approval{
+		Team: text(r.Team), Image: r.Image, Note: r.Note, CreatedBy: r.CreatedBy, AppliedBy: r.AppliedBy, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
+	}, nil
+}
+
+func bundleFrom(r db.Bundle) (records.Record, error) {
+	return &records.Bundle{
+		Team: text(r.Team), Name: r.Name, Namespace: r.Namespace, Entitlements: r.Entitlements, YumRepositories: r.YumRepositories,
+		AlwaysInject: r.AlwaysInject, Teams: r.GrantedTeams, AppliedBy: r.AppliedBy, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
 	}, nil
 }
 

@@ -54,6 +54,9 @@ func (u *Uninstaller) planHome(ctx context.Context, p *Plan) error {
 			return err
 		}
 	}
+	if err := planDeletion(ctx, p, u.client.CoreV1().Secrets(u.cluster.Home), "Secret", render.CertificateSecret); err != nil {
+		return err
+	}
 	for _, name := range []string{cluster.VerificationName, cluster.MarkerName} {
 		if err := planDeletion(ctx, p, u.client.CoreV1().ConfigMaps(u.cluster.Home), "ConfigMap", name); err != nil {
 			return err

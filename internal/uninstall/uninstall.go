@@ -36,7 +36,7 @@ type Uninstaller struct {
 
 // New does not contact the cluster.
 func New(config *rest.Config, home string) (*Uninstaller, error) {
-	c, err := cluster.New(config, cluster.Options{Home: home, QPS: qps, RBAC: &render.RBAC{}})
+	c, err := cluster.New(config, cluster.Options{Home: home, QPS: qps, RBAC: &render.RBAC{}, Webhook: &render.Webhook{Bundles: true}})
 	if err != nil {
 		return nil, err
 	}

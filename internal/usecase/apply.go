@@ -49,7 +49,7 @@ func (c *Cases) ApplyConfig(ctx context.Context, who auth.Principal, o Options, 
 	} else if ao.Prune || file.TakeOver {
 		return result, problem.Field("source", "prune and take_over concern the records of one named source: give it with --source, or as `source:` in the file")
 	}
-	if err := c.vetExpressions(ctx, who, file); err != nil {
+	if err := c.vetRules(ctx, who, file); err != nil {
 		return result, err
 	}
 	for range applyAttempts {
@@ -128,7 +128,7 @@ func newApplier(ch *change, file *config.File, prune bool) *applier {
 
 // run goes through the sections so that each finds what it refers to.
 func (a *applier) run() error {
-	for _, step := range []func() error{a.teams, a.settings, a.retired, a.services, a.members, a.exceptions, a.guardrails, a.rules, a.checkCascades} {
+	for _, step := range []func() error{a.teams, a.settings, a.retired, a.services, a.members, a.exceptions, a.guardrails, a.rules, a.bundles, a.approvals, a.checkCascades} {
 		if err := step(); err != nil {
 			return err
 		}

@@ -3,6 +3,8 @@ package usecase
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"iter"
 
 	"github.com/oapi-codegen/nullable"
 
@@ -56,15 +58,21 @@ func (a *applier) guardrails() error {
 			ClaimAnnotation: givenText(s.ClaimAnnotation), DriverServiceAccount: givenText(s.DriverServiceAccount),
 			AllowedUsernames: givenList(s.AllowedUsernames), AllowedGroups: givenList(s.AllowedGroups),
 		},
-		TeamRules: api.TeamRules{Mode: api.Mode(g.TeamRules.Mode), AllowedResources: givenList(g.TeamRules.AllowedResources)},
-		Exempt:    principals(g.Exempt), NeverExempt: principals(g.NeverExempt), Contact: givenText(g.Contact),
+		TeamRules:   api.TeamRules{Mode: api.Mode(g.TeamRules.Mode), AllowedResources: givenList(g.TeamRules.AllowedResources)},
+		ImageNotary: api.ImageNotary{Mode: api.Mode(g.ImageNotary.Mode), Registries: givenList(g.ImageNotary.Registries), Approvers: givenList(g.ImageNotary.Approvers)},
+		Exempt:      principals(g.Exempt), NeverExempt: principals(g.NeverExempt), Contact: givenText(g.Contact),
+	}
+	if teams := g.ImageNotary.Teams; teams != nil && *teams == nil {
+		patch.ImageNotary.Teams.SetNull()
+	} else if teams != nil {
+		patch.ImageNotary.Teams.Set(*teams)
 	}
 	return a.within(g.At, func() error { return cmp.Or(a.list(g.At, a.base.Guardrails().Key()), a.editGuardrails(patch)) })
 }
 
 // rules prunes first, so that a team at its limit can exchange one rule for another.
 func (a *applier) rules() error {
-	for team, entry := range a.file.AllRules() {
+	for team, entry := range rulesIn(a.file) {
 		name, err := records.ParseName("name", entry.Name)
 		if err := entry.Blame(cmp.Or(err, a.list(entry.At, (&records.Rule{Team: team, Name: name}).Key()))); err != nil {
 			return err
@@ -73,7 +81,7 @@ func (a *applier) rules() error {
 	for _, old := range dropped(a, a.base.Rules()) {
 		a.draft.Remove(old)
 	}
-	for team, entry := range a.file.AllRules() {
+	for team, entry := range rulesIn(a.file) {
 		if err := a.within(entry.At, func() error { return a.rule(team, entry) }); err != nil {
 			return err
 		}
@@ -81,12 +89,23 @@ func (a *applier) rules() error {
 	return nil
 }
 
+func rulesIn(file *config.File) iter.Seq2[string, config.Rule] {
+	return config.Each(file, func(a config.Admission) []config.Rule { return a.Rules })
+}
+
+// statedRule returns the entry's rule, and a patch that sets every field of it.
+func (s scope) statedRule(team string, entry config.Rule) (*records.Rule, api.RulePatch) {
+	rule := new(*cmp.Or(s.Records.Rule(team, entry.Name), &records.Rule{Team: team, Name: entry.Name}))
+	rule.Module, rule.Settings = "", ""
+	return rule, api.RulePatch{
+		Resources: entry.Resources, Expression: new(string(entry.Expression)), Module: &entry.Module, Settings: entry.Settings, Mutating: &entry.Mutating,
+		Message: new(string(entry.Message)), Mode: cmp.Or(api.Mode(entry.Mode), api.ModeDeny),
+	}
+}
+
 func (a *applier) rule(team string, entry config.Rule) error {
-	rule := new(*cmp.Or(a.Records.Rule(team, entry.Name), &records.Rule{Team: team, Name: entry.Name}))
-	err := a.editRule(rule, api.RulePatch{
-		Resources: entry.Resources, Expression: new(string(entry.Expression)), Message: new(string(entry.Message)), Mode: cmp.Or(api.Mode(entry.Mode), api.Mode(records.Deny)),
-	})
-	if err != nil {
+	rule, patch := a.statedRule(team, entry)
+	if err := a.editRule(rule, patch); err != nil {
 		return err
 	}
 	if shown := a.showRule(rule); shown.Status == api.RuleStatusRejected {
@@ -96,24 +115,28 @@ func (a *applier) rule(team string, entry config.Rule) error {
 	return a.keep(rule, &rule.AppliedBy)
 }
 
-// vetExpressions has the cluster compile each expression that is new. What Bulkhead's own compiler refuses is left to the apply.
-func (c *Cases) vetExpressions(ctx context.Context, who auth.Principal, file *config.File) error {
+// vetRules vets each expression, and each module with its settings, that is new. What Bulkhead itself refuses is left to the apply.
+func (c *Cases) vetRules(ctx context.Context, who auth.Principal, file *config.File) error {
 	s, err := c.read(ctx, who)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 5*clusterPatience)
-	defer cancel()
-	trial, asked := newChange(s, s.Records.Draft("", s.Now)), map[config.Text]bool{}
-	for team, entry := range file.AllRules() {
-		if old := s.Records.Rule(team, entry.Name); asked[entry.Expression] || old != nil && old.Expression == string(entry.Expression) {
+	check := func(r *records.Rule) [3]string { return [3]string{r.Expression, r.Module, r.Settings} }
+	trial, asked := &change{scope: s}, map[[3]string]bool{}
+	for team, entry := range rulesIn(file) {
+		rule, patch := s.statedRule(team, entry)
+		rule.Resources = []string{"pods"}
+		old := cmp.Or(s.Records.Rule(team, entry.Name), &records.Rule{})
+		if trial.editCheck(rule, patch) != nil || asked[check(rule)] || check(old) == check(rule) {
 			continue
 		}
-		asked[entry.Expression] = true
-		if expression, _, err := trial.compile(string(entry.Expression)); err == nil {
-			if err := c.vet(ctx, s, &records.Rule{Name: "trial", Resources: []string{"pods"}, Expression: expression}); err != nil {
-				return entry.Blame(err)
-			}
+		asked[check(rule)], rule.Team, rule.Name = true, "", "trial"
+		warnings, err := c.vet(ctx, s, rule)
+		if err != nil {
+			return entry.Blame(err)
+		}
+		for _, warning := range warnings {
+			file.Warnings = append(file.Warnings, fmt.Sprintf("line %d: %s", entry.Line(), warning))
 		}
 	}
 	return nil

@@ -83,6 +83,8 @@ func (a *applier) matters(r records.Record) bool {
 	switch r := r.(type) {
 	case *records.Service:
 		return !r.Bare() && !a.before.Forgotten(r.Namespace)
+	case *records.Bundle:
+		return !a.before.Forgotten(r.Namespace)
 	case *records.Exception:
 		return !a.before.Forgotten(r.Source.Namespace) && !a.before.Forgotten(r.Target.Namespace)
 	}
@@ -129,6 +131,10 @@ func nameOf(r records.Record) string {
 		return "admission"
 	case *records.Rule:
 		return path.Join(r.Team, r.Name)
+	case *records.Bundle:
+		return path.Join(r.Team, r.Name)
+	case *records.Approval:
+		return r.Image + " for " + cmp.Or(r.Team, "all teams")
 	case *records.Member:
 		return fmt.Sprintf("%s/%s/%s", r.Team, r.Kind, r.Name)
 	case *records.Exception:

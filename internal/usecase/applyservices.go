@@ -14,11 +14,19 @@ import (
 
 var errSkipped = errors.New("the entry is skipped")
 
+// skips reports, with a warning, whether an entry is for a matched namespace that does not exist.
+func (a *applier) skips(team *records.Team, namespace string) bool {
+	if _, err := records.ParseName("", namespace); err != nil || !team.Matches(namespace) || a.Place(namespace).Team != nil {
+		return false
+	}
+	a.warn("there is no namespace %s, and the records of a matched namespace last only as long as it does: the entry is skipped", namespace)
+	return true
+}
+
 // declare returns the record of a service that need not exist yet: a file may be applied
 // before the workloads are. Prefix and nameField lead to its fields in the entry.
 func (a *applier) declare(team *records.Team, prefix, namespace, nameField, name string) (*records.Service, error) {
-	if _, err := records.ParseName("", namespace); err == nil && team.Matches(namespace) && a.Place(namespace).Team == nil {
-		a.warn("there is no namespace %s, and the records of a matched namespace last only as long as it does: the entry is skipped", namespace)
+	if a.skips(team, namespace) {
 		return nil, errSkipped
 	}
 	ref, err := a.locate(team, prefix, namespace, nameField, name)

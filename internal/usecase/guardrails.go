@@ -102,6 +102,20 @@ func (ch *change) editGuardrails(in api.GuardrailsPatch) error {
 	p.list("never_exempt.groups", &g.NeverExempt.Groups, in.NeverExempt.Groups, []string{}, parsePrincipal)
 	p.text("contact", &g.Contact, in.Contact, "", parsePrincipal)
 	p.list("team_rules.allowed_resources", &g.TeamRules.AllowedResources, ch.listable(in.TeamRules.AllowedResources), defaults.TeamRules.AllowedResources, records.ParseResource)
+	notary := &g.ImageNotary
+	notary.Mode = cmp.Or(records.Mode(in.ImageNotary.Mode), notary.Mode)
+	p.list("image_notary.registries", &notary.Registries, in.ImageNotary.Registries, []string{}, parseRegistry)
+	p.list("image_notary.approvers", &notary.Approvers, in.ImageNotary.Approvers, []string{}, parsePrincipal)
+	p.list("image_notary.teams", &notary.Teams, in.ImageNotary.Teams, nil, func(field, s string) (string, error) {
+		name, err := records.ParseName(field, s)
+		if err == nil && ch.Records.Team(name) == nil {
+			ch.warn("there is no team %s, so the notary holds for it only once there is", name)
+		}
+		return name, err
+	})
+	if why := ch.WebhookUnavailable(); why != "" && notary.Mode != records.Off {
+		ch.warn("the image notary has no effect for now: %s", why)
+	}
 	if p.err != nil {
 		return p.err
 	}
@@ -193,9 +207,16 @@ func (s scope) showGuardrails() api.Guardrails {
 		TeamRules:        api.TeamRules{Mode: api.Mode(g.TeamRules.Mode), AllowedResources: list(g.TeamRules.AllowedResources)},
 		ServiceAddresses: api.ServiceAddresses{Mode: api.Mode(a.Mode), Annotations: list(a.Annotations), Fields: list(a.Fields), ClaimAnnotation: text(a.ClaimAnnotation)},
 	}
+	shown.WebhookUnavailableReason, shown.BundlesUnavailableReason = s.WebhookUnavailable(), s.BundlesUnavailable()
+	notary := g.ImageNotary
+	shown.ImageNotary = api.ImageNotary{Mode: api.Mode(notary.Mode), Registries: list(notary.Registries), Teams: nullable.NewNullNullable[[]string]()}
+	if notary.Teams != nil {
+		shown.ImageNotary.Teams.Set(slices.DeleteFunc(slices.Clone(notary.Teams), func(team string) bool { return !s.can(records.Viewer, team) }))
+	}
 	if !s.who.Admin {
 		return shown
 	}
+	shown.ImageNotary.Approvers = list(notary.Approvers)
 	shown.Exempt = api.Principals{Usernames: list(g.Exempt.Usernames), Groups: list(g.Exempt.Groups)}
 	shown.NeverExempt = api.Principals{Usernames: list(g.NeverExempt.Usernames), Groups: list(g.NeverExempt.Groups)}
 	addresses := &shown.ServiceAddresses

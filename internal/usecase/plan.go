@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
@@ -80,7 +81,7 @@ func (s scope) lostAccess(before render.View) []api.LostAccess {
 	return lost
 }
 
-// manifest returns an object, which may be nil, as YAML without the API server's bookkeeping.
+// manifest returns an object, which may be nil, as YAML without the API server's bookkeeping, and without a Secret's values.
 func manifest(o render.Object) string {
 	if o == nil {
 		return ""
@@ -90,6 +91,11 @@ func manifest(o render.Object) string {
 	o.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(apiVersion, kind))
 	if policy, ok := o.(*admissionv1.ValidatingAdmissionPolicy); ok {
 		policy.Status = admissionv1.ValidatingAdmissionPolicyStatus{}
+	}
+	if secret, ok := o.(*corev1.Secret); ok {
+		for key := range secret.Data {
+			secret.Data[key] = nil
+		}
 	}
 	o.SetUID("")
 	o.SetResourceVersion("")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
+	"github.com/bulkhead-dev/bulkhead/internal/hookcall"
 	"github.com/bulkhead-dev/bulkhead/internal/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
@@ -17,12 +18,17 @@ import (
 
 // In this file, the team "" stands for the system admins' rules, which hold in all teams.
 
-func (s scope) mayUseRules(team string, role records.Role) (err error) {
+func (s scope) mayUseRules(team string, role records.Role) error {
+	return s.mayUse(team, role, "change the rules for all teams")
+}
+
+// mayUse is about records that are a team's, or with "" everyone's to read and the system admins' to change.
+func (s scope) mayUse(team string, role records.Role, change string) (err error) {
 	switch {
 	case team != "":
 		_, err = s.team(team, role)
 	case role == records.Admin:
-		err = s.needAdmin("change the rules for all teams")
+		err = s.needAdmin(change)
 	default:
 		err = s.needMembership()
 	}
@@ -76,7 +82,7 @@ func (c *Cases) GetRule(ctx context.Context, who auth.Principal, team, name stri
 
 // CreateRule stores a rule, even one whose resources are not allowed.
 func (c *Cases) CreateRule(ctx context.Context, who auth.Principal, o Options, team string, in api.NewRule) (Result[api.Rule], error) {
-	patch := api.RulePatch{Resources: orEmpty(in.Resources), Expression: &in.Expression, Message: &in.Message, Mode: in.Mode}
+	patch := api.RulePatch{Resources: orEmpty(in.Resources), Expression: &in.Expression, Module: &in.Module, Settings: in.Settings, Mutating: &in.Mutating, Message: &in.Message, Mode: in.Mode}
 	return c.writeRule(ctx, who, o, patch, func(ch *change) (*records.Rule, error) {
 		if err := ch.mayUseRules(team, records.Admin); err != nil {
 			return nil, err
@@ -100,23 +106,29 @@ func (c *Cases) UpdateRule(ctx context.Context, who auth.Principal, o Options, t
 	})
 }
 
-// vet has the API server compile a rule, since this cluster's CEL may be older than Bulkhead's.
+// vet has a rule compiled by what will enforce it: this cluster's CEL may be older than Bulkhead's.
 // If the cluster is away, the sync status has its refusal later.
-func (c *Cases) vet(ctx context.Context, s scope, rule *records.Rule) error {
+func (c *Cases) vet(ctx context.Context, s scope, rule *records.Rule) (warnings []string, err error) {
+	if rule.Module != "" {
+		if _, err = c.tryModule(ctx, s, hookcall.Trial{Rule: *rule}); problem.KindOf(err) == problem.Unavailable {
+			return []string{"the module and its settings are not checked, since the admission webhook does not answer"}, nil
+		}
+		return nil, err
+	}
 	if s.Facts.Admission().Unavailable != "" {
-		return nil
+		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, clusterPatience)
 	defer cancel()
 	why, _ := c.Cluster.RefusedExpression(ctx, s.RulePolicy(rule))
 	if why == "" {
-		return nil
+		return nil, nil
 	}
 	_, cause, _ := strings.Cut(why, "compilation failed: ")
-	return problem.Field("expression", "the cluster refuses it: %.600s", cmp.Or(render.RulePositions(cause), why))
+	return nil, problem.Field("expression", "the cluster refuses it: %.600s", cmp.Or(render.RulePositions(cause), why))
 }
 
-// writeRule vets a new expression first, with no lock held.
+// writeRule vets a new expression, module or settings first, with no lock held.
 func (c *Cases) writeRule(ctx context.Context, who auth.Principal, o Options, in api.RulePatch, find func(*change) (*records.Rule, error)) (Result[api.Rule], error) {
 	var rule *records.Rule
 	edit := func(ch *change) (err error) {
@@ -129,10 +141,11 @@ func (c *Cases) writeRule(ctx context.Context, who auth.Principal, o Options, in
 	if err == nil {
 		err = needWriter(who)
 	}
-	if err == nil && in.Expression != nil {
+	var warnings []string
+	if err == nil && (in.Expression != nil || in.Module != nil || in.Settings != nil) {
 		trial := newChange(s, s.Records.Draft("", s.Now))
 		if trial.ifMatch = o.IfMatch; edit(trial) == nil {
-			err = c.vet(ctx, s, rule)
+			warnings, err = c.vet(ctx, s, rule)
 		}
 	}
 	if err != nil {
@@ -143,7 +156,7 @@ func (c *Cases) writeRule(ctx context.Context, who auth.Principal, o Options, in
 		return Result[api.Rule]{}, err
 	}
 	shown := out.showRule(rule)
-	if shown.Warnings, shown.DryRun = out.Warnings, out.DryRun; shown.Status != api.RuleStatusActive && rule.Mode != records.Off {
+	if shown.Warnings, shown.DryRun = append(out.Warnings, warnings...), out.DryRun; shown.Status != api.RuleStatusActive && rule.Mode != records.Off {
 		shown.Warnings = append(shown.Warnings, "it is not enforced: "+shown.Conditions[0].Message)
 	}
 	return Result[api.Rule]{shown, out.late}, nil
@@ -162,11 +175,8 @@ func (ch *change) editRule(rule *records.Rule, in api.RulePatch) (err error) {
 	if len(rule.Resources) == 0 {
 		return problem.Field("resources", "a rule needs at least one, such as deployments.apps")
 	}
-	// The same expression is not compiled again, which keeps a large file quick to apply.
-	if expression := *cmp.Or(in.Expression, &rule.Expression); expression != rule.Expression || expression == "" {
-		if rule.Expression, _, err = ch.compile(expression); err != nil {
-			return err
-		}
+	if err := cmp.Or(ch.editCheck(rule, in), ch.checkModuleCount(rule)); err != nil {
+		return err
 	}
 	if in.Message != nil {
 		// The API server takes no line break in a message.
@@ -177,6 +187,26 @@ func (ch *change) editRule(rule *records.Rule, in api.RulePatch) (err error) {
 	rule.Mode = cmp.Or(records.Mode(in.Mode), rule.Mode, records.Deny)
 	ch.put(rule)
 	return nil
+}
+
+// editCheck sets what judges a write. An expression takes the place of a module, and the other way round.
+func (ch *change) editCheck(rule *records.Rule, in api.RulePatch) (err error) {
+	switch expression, module := val(in.Expression), val(in.Module); {
+	case expression != "" && module != "":
+		return problem.Field("module", "a rule has an expression or a module, and not both")
+	case module != "", expression == "" && rule.Module != "":
+		return ch.editModule(rule, in)
+	case len(in.Settings) > 0:
+		return problem.Field("settings", "only a rule with a module has settings")
+	case val(in.Mutating):
+		return problem.Field("mutating", "only a rule with a module can change a pod")
+	}
+	rule.Module, rule.Settings, rule.Mutating = "", "", false
+	// The same expression is not compiled again, which keeps a large file quick to apply.
+	if expression := *cmp.Or(in.Expression, &rule.Expression); expression != rule.Expression || expression == "" {
+		rule.Expression, _, err = ch.compile(expression)
+	}
+	return err
 }
 
 // compile also returns the expression as it is stored.
@@ -209,11 +239,16 @@ func (c *Cases) DeleteRule(ctx context.Context, who auth.Principal, o Options, t
 func (s scope) showRule(r *records.Rule) api.Rule {
 	shown := api.Rule{
 		Team: r.Team, Name: r.Name, Resources: r.Resources, Expression: r.Expression, Message: r.Message, Mode: api.Mode(r.Mode),
+		Module: r.Module, Settings: settingsOf(r), Mutating: r.Mutating,
 		Status: api.RuleStatusInactive, TypeWarnings: orEmpty(s.TypeWarnings(r)), AppliedBy: r.AppliedBy,
 		Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
 	}
 	limits, c := s.Records.Guardrails().TeamRules, api.Condition{Type: "PolicyActive", Status: api.ConditionStatusFalse}
-	switch unlisted, why, mode := r.Unlisted(limits.AllowedResources), s.Facts.Admission().Unavailable, r.Mode.CappedBy(limits.Mode); {
+	why := s.Facts.Admission().Unavailable
+	if r.Module != "" {
+		why = s.WebhookUnavailable()
+	}
+	switch unlisted, mode := r.Unlisted(limits.AllowedResources), r.Mode.CappedBy(limits.Mode); {
 	case len(unlisted) > 0:
 		shown.Status, c.Reason = api.RuleStatusRejected, "ResourcesNotAllowed"
 		c.Message = fmt.Sprintf("rules may not name %s: ask a system admin to allow that, and this one turns active by itself", strings.Join(unlisted, ", "))

@@ -9,13 +9,17 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admission/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
+	"github.com/bulkhead-dev/bulkhead/internal/hookcall"
 	"github.com/bulkhead-dev/bulkhead/internal/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 	"github.com/bulkhead-dev/bulkhead/internal/rules"
@@ -31,16 +35,20 @@ func (*Cases) RuleExamples() (list api.RuleExamples) {
 	return list
 }
 
-// TryRule evaluates an expression on each object of a manifest, as if it were created.
+// TryRule evaluates an expression or a module on each object of a manifest, as if it were created.
 func (c *Cases) TryRule(ctx context.Context, who auth.Principal, in api.Trial) (result api.TrialResult, err error) {
 	s, err := c.read(ctx, who)
 	if err != nil {
 		return result, err
 	}
 	var namespaces []string
+	role := records.Viewer
+	if in.Module != "" {
+		role = records.Admin // A module can read the team's objects, and takes the team's turns in the webhook.
+	}
 	if in.Team == "" {
 		err = s.needAdmin("try a rule without naming a team")
-	} else if _, err = s.team(in.Team, records.Viewer); err == nil {
+	} else if _, err = s.team(in.Team, role); err == nil {
 		namespaces = s.Namespaces(s.Records.Team(in.Team))
 	}
 	if err != nil {
@@ -50,17 +58,17 @@ func (c *Cases) TryRule(ctx context.Context, who auth.Principal, in api.Trial) (
 	if err != nil {
 		return result, err
 	}
-	_, program, err := new(change).compile(in.Expression)
-	if err != nil {
+	ch, rule := &change{scope: s}, &records.Rule{Team: in.Team, Name: "trial", Resources: resources}
+	if err := ch.editCheck(rule, api.RulePatch{Expression: &in.Expression, Module: &in.Module, Settings: in.Settings, Mutating: &in.Mutating}); err != nil {
 		return result, err
 	}
 	objects, err := trialObjects(in.Manifest)
 	if err != nil {
 		return result, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, clusterPatience)
-	defer cancel()
-	for _, o := range objects {
+	var tried []int
+	var requests []*admissionv1.AdmissionRequest
+	for i, o := range objects {
 		if o.GetNamespace() == "" {
 			o.SetNamespace(append(namespaces, "default")[0])
 		}
@@ -71,26 +79,56 @@ func (c *Cases) TryRule(ctx context.Context, who auth.Principal, in api.Trial) (
 		case in.Team != "" && len(namespaces) > 0 && !slices.Contains(namespaces, o.GetNamespace()):
 			verdict.Message = fmt.Sprintf("namespace %s is not team %s's", records.Quote(o.GetNamespace()), in.Team)
 		default:
-			verdict.Verdict, verdict.Message = s.try(ctx, program, o)
+			tried, requests = append(tried, i), append(requests, s.creation(o))
 		}
 		result.Items = append(result.Items, verdict)
 	}
-	return result, nil
+	var verdicts []api.TrialVerdict
+	if rule.Module != "" {
+		verdicts, err = c.tryModule(ctx, s, hookcall.Trial{Rule: *rule, Requests: requests})
+	} else {
+		verdicts, err = ch.tryExpression(ctx, rule.Expression, requests)
+	}
+	for i, verdict := range verdicts[:min(len(verdicts), len(tried))] {
+		result.Items[tried[i]].Verdict, result.Items[tried[i]].Message = verdict.Verdict, verdict.Message
+	}
+	return result, err
 }
 
-func (s scope) try(ctx context.Context, program rules.Program, o *unstructured.Unstructured) (api.TrialVerdictVerdict, string) {
-	kind := o.GroupVersionKind()
-	resource, _ := meta.UnsafeGuessKindToResource(kind)
-	labels := map[string]string{}
-	if s.seesNamespace(o.GetNamespace()) {
-		labels = s.WantedLabels(s.Place(o.GetNamespace()))
+// creation returns the request in which the caller would create an object.
+func (s scope) creation(o *unstructured.Unstructured) *admissionv1.AdmissionRequest {
+	resource, _ := meta.UnsafeGuessKindToResource(o.GroupVersionKind())
+	return &admissionv1.AdmissionRequest{
+		Operation: admissionv1.Create, Name: o.GetName(), Namespace: o.GetNamespace(), DryRun: new(false), Object: runtime.RawExtension{Object: o},
+		Kind: metav1.GroupVersionKind(o.GroupVersionKind()), Resource: metav1.GroupVersionResource(resource),
+		UserInfo: authenticationv1.UserInfo{Username: s.who.Name, Groups: append([]string{"system:authenticated"}, s.who.Groups...)},
 	}
-	admitted, err := program.Admits(ctx, o.Object, map[string]any{
-		"operation": "CREATE", "name": o.GetName(), "namespace": o.GetNamespace(), "dryRun": false,
-		"kind":     map[string]string{"group": kind.Group, "version": kind.Version, "kind": kind.Kind},
-		"resource": map[string]string{"group": resource.Group, "version": resource.Version, "resource": resource.Resource},
-		"userInfo": map[string]any{"username": s.who.Name, "groups": orEmpty(s.who.Groups)},
-	}, map[string]any{"metadata": map[string]any{"name": o.GetNamespace(), "labels": labels}})
+}
+
+func (ch *change) tryExpression(ctx context.Context, expression string, requests []*admissionv1.AdmissionRequest) ([]api.TrialVerdict, error) {
+	_, program, err := ch.compile(expression)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, clusterPatience)
+	defer cancel()
+	verdicts := make([]api.TrialVerdict, len(requests))
+	for i, request := range requests {
+		verdicts[i].Verdict, verdicts[i].Message = ch.try(ctx, program, request)
+	}
+	return verdicts, nil
+}
+
+func (s scope) try(ctx context.Context, program rules.Program, r *admissionv1.AdmissionRequest) (api.TrialVerdictVerdict, string) {
+	labels := map[string]string{}
+	if s.seesNamespace(r.Namespace) {
+		labels = s.WantedLabels(s.Place(r.Namespace))
+	}
+	var admitted bool
+	request, err := runtime.DefaultUnstructuredConverter.ToUnstructured(r)
+	if err == nil {
+		admitted, err = program.Admits(ctx, r.Object.Object.(*unstructured.Unstructured).Object, request, map[string]any{"metadata": map[string]any{"name": r.Namespace, "labels": labels}})
+	}
 	switch {
 	case err != nil && strings.HasPrefix(err.Error(), "no such key"):
 		return api.TrialVerdictVerdictError, fmt.Sprintf("%.300v: test for a field that may be missing with has(), unless the API server fills it in", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -146,6 +147,12 @@ func (c *Cases) finish(ctx context.Context, ch *change, o Options, update store.
 		if err := c.awaitFacts(ctx); err != nil {
 			return outcome{}, err
 		}
+	}
+	// The manager may not have read a new source yet, and would see no copy to wait for.
+	if out.BundlesUnavailable() == "" && slices.ContainsFunc(update.Changes, func(c records.Change) bool { return c.Key.Kind == records.KindBundle }) {
+		reading, cancel := context.WithTimeout(ctx, clusterPatience)
+		defer cancel()
+		_ = c.Cluster.RefreshSources(reading, out.Sources())
 	}
 	concerned := render.Concerned(ch.before, out.View, update.Changes)
 	if o.DryRun {

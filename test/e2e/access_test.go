@@ -34,75 +34,95 @@ const (
 	shop     = "VEArS"
 )
 
-const aRule = `{"name": "new", "resources": ["pods"], "expression": "true"}`
+const (
+	aRule   = `{"name": "new", "resources": ["pods"], "expression": "true"}`
+	aBundle = `{"name": "new", "entitlements": ["$shop/keys"]}`
+	aModule = "\x00asm\x01\x00\x00\x00"
+	anImage = "nginx@sha256:a8517b1d89209c88eeb48709bc06d706c261062813720a352a8e4f8d96635d9d"
+)
 
 var access = map[string]struct{ who, body string }{
-	"listTeams":         {signedIn, ""},
-	"createTeam":        {"S", `{"name": "$new"}`},
-	"getTeam":           {shop, ""},
-	"updateTeam":        {"AS", `{"display_name": "Shop"}`},
-	"deleteTeam":        {"S", ""},
-	"listTeamPolicies":  {shop, ""},
-	"listServices":      {shop, ""},
-	"createService":     {"EAS", `{"name": "job", "selector": {"app": "job"}}`},
-	"getService":        {shop, ""},
-	"updateService":     {"EAS", `{"selector": {"app": "x"}}`},
-	"deleteService":     {"AS", ""},
-	"listMembers":       {shop, ""},
-	"createMember":      {"AS", `{"kind": "user", "name": "new", "role": "admin"}`},
-	"updateMember":      {"AS", `{"role": "admin"}`},
-	"deleteMember":      {"AS", ""},
-	"listTeamNames":     {members, ""},
-	"listServiceNames":  {members, ""},
-	"listNamespaces":    {"rS", ""},
-	"updateNamespace":   {"S", `{"disposition": "release"}`},
-	"getSettings":       {members, ""},
-	"updateSettings":    {"S", `{"isolation_enabled": false}`},
-	"listExceptions":    {signedIn, ""},
-	"createException":   {"EAS", `{"source": {"kind": "team", "team": "$shop"}, ` + toLedger + `}`},
-	"getException":      {shop + "P", ""},
-	"updateException":   {"EAS", `{"reason": "new"}`},
-	"deleteException":   {"EAPS", ""},
-	"approveException":  {"S", ""},
-	"declineException":  {"EAS", ""},
-	"getMatrix":         {signedIn, ""},
-	"getSync":           {members, ""},
-	"runSync":           {"S", ""},
-	"resume":            {"S", ""},
-	"check":             {shop + "P", `{"source": "$shop/checkout", "target": "$pay/ledger", "port": 80}`},
-	"listFindings":      {members, ""},
-	"getVerification":   {members, ""},
-	"getFlows":          {"rS", ""},
-	"importFlows":       {"S", "source_namespace,source,target_namespace,target,port\n$shop,checkout,$pay,ledger,80\n"},
-	"deleteFlows":       {"S", ""},
-	"scanWorkloads":     {"S", ""},
-	"getPreview":        {"rS", ""},
-	"acceptSuggestions": {"S", `{"suggestions": []}`},
-	"getGuardrails":     {members, ""},
-	"updateGuardrails":  {"S", `{"contact": "x"}`},
-	"listRules":         {shop, ""},
-	"createRule":        {"AS", aRule},
-	"getRule":           {shop, ""},
-	"updateRule":        {"AS", `{"mode": "warn"}`},
-	"deleteRule":        {"AS", ""},
-	"listClusterRules":  {members, ""},
-	"createClusterRule": {"S", aRule},
-	"getClusterRule":    {members, ""},
-	"updateClusterRule": {"S", `{"mode": "warn"}`},
-	"deleteClusterRule": {"S", ""},
-	"listRuleExamples":  {signedIn, ""},
-	"tryRule":           {shop, `{"team": "$shop", "expression": "true", "manifest": "kind: Pod"}`},
-	"exportConfig":      {"rS", ""},
-	"applyConfig":       {"rS", "version: 1\nteams: []\n"},
-	"renderConfig":      {"rS", "version: 1\nteams: []\n"},
-	"listAudit":         {signedIn, ""},
-	"listTokens":        {signedIn, ""},
-	"createToken":       {"S", `{"name": "new"}`}, // the others come with API tokens
-	"deleteToken":       {"VS", ""},               // the viewer's
-	"getMe":             {signedIn, ""},
-	"getSignIn":         {everyone, ""},
-	"createSession":     {everyone, `{"token": "` + harness.AdminToken + `"}`},
-	"deleteSession":     {everyone, ""},
+	"listTeams":           {signedIn, ""},
+	"createTeam":          {"S", `{"name": "$new"}`},
+	"getTeam":             {shop, ""},
+	"updateTeam":          {"AS", `{"display_name": "Shop"}`},
+	"deleteTeam":          {"S", ""},
+	"listTeamPolicies":    {shop, ""},
+	"listServices":        {shop, ""},
+	"createService":       {"EAS", `{"name": "job", "selector": {"app": "job"}}`},
+	"getService":          {shop, ""},
+	"updateService":       {"EAS", `{"selector": {"app": "x"}}`},
+	"deleteService":       {"AS", ""},
+	"listMembers":         {shop, ""},
+	"createMember":        {"AS", `{"kind": "user", "name": "new", "role": "admin"}`},
+	"updateMember":        {"AS", `{"role": "admin"}`},
+	"deleteMember":        {"AS", ""},
+	"listTeamNames":       {members, ""},
+	"listServiceNames":    {members, ""},
+	"listNamespaces":      {"rS", ""},
+	"updateNamespace":     {"S", `{"disposition": "release"}`},
+	"getSettings":         {members, ""},
+	"updateSettings":      {"S", `{"isolation_enabled": false}`},
+	"listExceptions":      {signedIn, ""},
+	"createException":     {"EAS", `{"source": {"kind": "team", "team": "$shop"}, ` + toLedger + `}`},
+	"getException":        {shop + "P", ""},
+	"updateException":     {"EAS", `{"reason": "new"}`},
+	"deleteException":     {"EAPS", ""},
+	"approveException":    {"S", ""},
+	"declineException":    {"EAS", ""},
+	"getMatrix":           {signedIn, ""},
+	"getSync":             {members, ""},
+	"runSync":             {"S", ""},
+	"resume":              {"S", ""},
+	"check":               {shop + "P", `{"source": "$shop/checkout", "target": "$pay/ledger", "port": 80}`},
+	"listFindings":        {members, ""},
+	"getVerification":     {members, ""},
+	"getFlows":            {"rS", ""},
+	"importFlows":         {"S", "source_namespace,source,target_namespace,target,port\n$shop,checkout,$pay,ledger,80\n"},
+	"deleteFlows":         {"S", ""},
+	"scanWorkloads":       {"S", ""},
+	"getPreview":          {"rS", ""},
+	"acceptSuggestions":   {"S", `{"suggestions": []}`},
+	"getGuardrails":       {members, ""},
+	"updateGuardrails":    {"S", `{"contact": "x"}`},
+	"listRules":           {shop, ""},
+	"createRule":          {"AS", aRule},
+	"getRule":             {shop, ""},
+	"updateRule":          {"AS", `{"mode": "warn"}`},
+	"deleteRule":          {"AS", ""},
+	"listClusterRules":    {members, ""},
+	"createClusterRule":   {"S", aRule},
+	"getClusterRule":      {members, ""},
+	"updateClusterRule":   {"S", `{"mode": "warn"}`},
+	"deleteClusterRule":   {"S", ""},
+	"listRuleExamples":    {signedIn, ""},
+	"tryRule":             {shop, `{"team": "$shop", "expression": "true", "manifest": "kind: Pod"}`},
+	"uploadModule":        {"AS", aModule},
+	"downloadModule":      {shop, ""},
+	"listApprovals":       {members, ""},
+	"createApproval":      {"S", `{"image": "` + anImage + `", "team": "$shop"}`},
+	"deleteApproval":      {"S", ""},
+	"listBundles":         {shop, ""},
+	"createBundle":        {"AS", aBundle},
+	"getBundle":           {shop, ""},
+	"updateBundle":        {"AS", `{"always_inject": true}`},
+	"deleteBundle":        {"AS", ""},
+	"listClusterBundles":  {members, ""},
+	"createClusterBundle": {"S", aBundle},
+	"getClusterBundle":    {shop, ""},
+	"updateClusterBundle": {"S", `{"always_inject": true}`},
+	"deleteClusterBundle": {"S", ""},
+	"exportConfig":        {"rS", ""},
+	"applyConfig":         {"rS", "version: 1\nteams: []\n"},
+	"renderConfig":        {"rS", "version: 1\nteams: []\n"},
+	"listAudit":           {signedIn, ""},
+	"listTokens":          {signedIn, ""},
+	"createToken":         {"S", `{"name": "new"}`}, // the others come with API tokens
+	"deleteToken":         {"VS", ""},               // the viewer's
+	"getMe":               {signedIn, ""},
+	"getSignIn":           {everyone, ""},
+	"createSession":       {everyone, `{"token": "` + harness.AdminToken + `"}`},
+	"deleteSession":       {everyone, ""},
 }
 
 func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
@@ -118,7 +138,12 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 	for _, path := range []string{"/teams/$shop/rules", "/guardrails/rules"} {
 		b.Post(path, strings.Replace(aRule, "new", "checkout", 1)).Want(201)
 	}
+	b.Post("/teams/$shop/bundles", strings.Replace(aBundle, "new", "checkout", 1)).Want(201)
+	b.Post("/bundles", `{"name": "checkout", "entitlements": ["a/b"], "teams": ["$shop"]}`).Want(201)
+	module := harness.As[api.Module](b.Post("/guardrails/modules", aModule).Want(201)).Digest
+	b.Post("/teams/$shop/rules", `{"name": "module", "resources": ["pods"], "module": "`+module+`"}`).Want(201)
 	fill := strings.NewReplacer(
+		"approvals/{id}", "approvals/"+harness.As[api.Approval](b.Post("/images/approvals", `{"image": "`+anImage+`"}`).Want(201)).ID, "{digest}", module,
 		"members/{id}", "members/"+member(b, "$shop", "group", "g", "viewer").ID,
 		"exceptions/{id}", "exceptions/"+harness.As[api.Exception](request).ID,
 		"tokens/{id}", "tokens/"+token(b, `"name": "spare", "owner": "V"`).ID,
@@ -134,6 +159,9 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 			url := fill.Replace(path)
 			if operation.Parameters.GetByInAndName("query", "dry_run") != nil {
 				url += "?dry_run=true"
+			}
+			if operation.OperationID == "uploadModule" {
+				url += "&team=$shop"
 			}
 			for _, letter := range everyone {
 				c := callers[letter]

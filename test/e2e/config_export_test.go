@@ -60,6 +60,14 @@ func livedIn(t *testing.T) *harness.Replica {
 		"namespace_selector": {"match_labels": {"on": ""}, "match_expressions": [{"key": "tier", "operator": "In", "values": ["", "1.10"]}]}}}`).Want(200)
 	b.Post("/teams/$shop/rules", `{"name": "unlisted", "resources": ["secrets"], "expression": "true // a\n  && true", "message": "no: #1"}`).Want(201)
 	b.Post("/guardrails/rules", `{"name": "everyone", "resources": ["pods"], "expression": "true", "mode": "off"}`).Want(201)
+	b.Patch("/guardrails", `{"image_notary": {"mode": "warn", "registries": ["registry.example.com"], "teams": [], "approvers": ["scanner"]}}`).Want(200)
+	b.Post("/images/approvals", `{"image": "`+anImage+`", "team": "$pay", "note": "scan: 1"}`).Want(201)
+	b.Post("/images/approvals", `{"image": "`+anImage+`"}`).Want(201)
+	b.Post("/bundles", `{"name": "rhel", "entitlements": ["keys/rhel"], "teams": ["$pay"], "always_inject": true}`).Want(201)
+	b.Post("/teams/$shop/bundles", `{"name": "own", "namespace": "$pr-1", "yum_repositories": ["repos"]}`).Want(201)
+	module := harness.As[api.Module](b.Post("/guardrails/modules", aModule).Want(201)).Digest
+	b.Post("/teams/$shop/rules", `{"name": "wasm", "resources": ["pods"], "module": "`+module+`", "mutating": true,
+		"settings": {"on": "no", "n": [1.5, 1e21, 20000000, null, true, "007", "2030-01-01", {"": ""}]}}`).Want(201)
 
 	ann := user(b, "ann", "$shop", "editor")
 	ann.Patch("/network/exceptions/"+edited.ID, `{"ports": []}`).Want(200)
@@ -100,7 +108,13 @@ func TestAnExportGivesTheSamePoliciesOnEveryInstall(t *testing.T) {
 		g := harness.As[api.Guardrails](b.Get("/guardrails"))
 		g.Revision = 0
 		for _, r := range slices.Concat(harness.As[api.RuleList](b.Get("/guardrails/rules")).Items, harness.As[api.RuleList](b.Get("/teams/$shop/rules")).Items) {
-			all = append(all, r.Name, r.Resources, r.Expression, r.Message, r.Mode, r.Status)
+			all = append(all, r.Name, r.Resources, r.Expression, r.Module, r.Settings, r.Mutating, r.Message, r.Mode, r.Status)
+		}
+		for _, bundle := range slices.Concat(harness.As[api.BundleList](b.Get("/bundles")).Items, harness.As[api.BundleList](b.Get("/teams/$shop/bundles")).Items) {
+			all = append(all, bundle.Namespace, bundle.Entitlements, bundle.YumRepositories, bundle.Teams, bundle.AlwaysInject)
+		}
+		for _, a := range harness.As[api.ApprovalList](b.Get("/images/approvals")).Items {
+			all = append(all, a.Team, a.Image, a.Note)
 		}
 		return append(all, g)
 	}
@@ -120,6 +134,8 @@ func TestAnExportGivesTheSamePoliciesOnEveryInstall(t *testing.T) {
 	other := lab.Install(t).Serve()
 	otherNamespaces(other)
 	other.CreateNamespace("$gone", nil)
+	other.Post("/config/apply", strings.ReplaceAll(file, b.Prefix, "$")).Refused(422, "module", "upload it first")
+	other.Post("/guardrails/modules", aModule).Want(201)
 	applied(other.Post("/config/apply", strings.ReplaceAll(file, b.Prefix, "$")))
 	workloads(other, harness.Port(80, 9080))
 	other.Sweep()
@@ -129,6 +145,7 @@ func TestAnExportGivesTheSamePoliciesOnEveryInstall(t *testing.T) {
 	b.Stop()
 	b.DatabaseURL = b.NewDatabase("")
 	b = b.Serve()
+	b.Post("/guardrails/modules", aModule).Want(201)
 	byHand := applied(applyFile(b.Client, "dry_run=true", "teams: [{name: $shop}, {name: $late, adopt: true}]"))
 	require.Contains(t, byHand.Changes[1].After, "origin: created")
 	require.Contains(t, byHand.Changes[0].After, `isolation: "on"`, "what is isolated stays so")

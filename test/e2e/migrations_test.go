@@ -34,6 +34,7 @@ var rowsOf = map[int]string{
 		'{"source": {"kind": "pods", "namespace": "$pay", "name": "ledger", "labels": {"app": "ledger"}},
 		"target": {"kind": "pods", "namespace": "$shop", "name": "web", "labels": {"app": "web"}}, "port": 80, "protocol": "TCP"}')`,
 	6: `INSERT INTO rules (id, team, name, resources, expression, message, mode) VALUES ('$pay/r', '$pay', 'r', '{pods}', 'true', '', 'warn')`,
+	7: `INSERT INTO bundles VALUES ('/b', NULL, 'b', '', '{keys/rhel}', '{}', false, '{$pay}', '', 1, now(), now())`,
 }
 
 func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
@@ -49,6 +50,7 @@ func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
 	require.False(t, harness.As[api.Settings](b.Get("/network/settings")).IsolationEnabled)
 	require.Equal(t, api.ModeOff, harness.As[api.Guardrails](b.Get("/guardrails")).ProtectIsolation.Mode)
 	require.Equal(t, api.ModeWarn, harness.As[api.Rule](b.Get("/teams/$pay/rules/r")).Mode)
+	require.Equal(t, []string{"keys/rhel"}, harness.As[api.Bundle](b.Get("/bundles/b")).Entitlements)
 	require.Empty(t, b.Policies(""))
 	require.Equal(t, "Shop", harness.As[api.Team](b.Get("/teams/$shop")).DisplayName)
 	require.Len(t, bindings(b, "$shop"), 1)

@@ -22,7 +22,7 @@ func auditCommand() *cobra.Command {
 	}
 	var kind api.AuditKind
 	team := teamFlag(cmd, "only changes that touch this team, which may be a deleted one")
-	choose(cmd, &kind, "kind", "team retired_namespace service member exception settings install token flows guardrails rule", "only changes to this kind of record")
+	choose(cmd, &kind, "kind", "team retired_namespace service member exception settings install token flows guardrails rule module image_approval bundle", "only changes to this kind of record")
 	most := cmd.Flags().Int("limit", 100, "the most entries to show; 0 is all")
 	diff := cmd.Flags().Bool("diff", false, "show each record before and after")
 	return reads(cmd, func(s *session, _ []string) error {

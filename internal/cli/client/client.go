@@ -31,7 +31,7 @@ func Diagnosis() []*cobra.Command {
 
 // Guardrails returns the commands for the writes that the API server refuses.
 func Guardrails() []*cobra.Command {
-	return []*cobra.Command{guardrailsCommand(), rulesCommand()}
+	return []*cobra.Command{guardrailsCommand(), rulesCommand(), imagesCommand(), bundlesCommand()}
 }
 
 // Config returns the commands that treat the records as a file.

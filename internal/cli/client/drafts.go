@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
@@ -19,7 +20,7 @@ import (
 // draft is what the flags say of a rule.
 type draft struct {
 	api.NewRule
-	example string
+	example, settings string
 }
 
 func draftFlags(cmd *cobra.Command) *draft {
@@ -28,6 +29,11 @@ func draftFlags(cmd *cobra.Command) *draft {
 	cmd.Flags().StringVar(&d.example, "example", "", "start from this ready rule")
 	cmd.Flags().StringSliceVar(&d.Resources, "resources", nil, "what it applies to, such as pods,deployments.apps")
 	cmd.Flags().StringVar(&d.Expression, "expression", "", "CEL that must be true, of object, oldObject, request and namespaceObject")
+	cmd.Flags().StringVar(&d.Module, "module", "", "in place of an expression: a WASI module's file, or the digest of an uploaded one")
+	cmd.Flags().StringVar(&d.settings, "settings", "", "the module's settings, as JSON or YAML")
+	cmd.Flags().BoolVar(&d.Mutating, "mutating", false, "let the module change new pods")
+	cmd.MarkFlagsMutuallyExclusive("module", "expression")
+	cmd.MarkFlagsMutuallyExclusive("module", "example")
 	completeFlag(cmd, "example", "EXAMPLE")
 	return d
 }
@@ -38,13 +44,30 @@ func (d *draft) effectFlags(cmd *cobra.Command) {
 }
 
 func termsOf(r api.Rule) api.NewRule {
-	return api.NewRule{Resources: r.Resources, Expression: r.Expression, Message: r.Message, Mode: r.Mode}
+	return api.NewRule{Resources: r.Resources, Expression: r.Expression, Module: r.Module, Settings: r.Settings, Mutating: r.Mutating, Message: r.Message, Mode: r.Mode}
 }
 
 func exampleName(r api.NewRule) string { return r.Name }
 
 // over lays the example, and then the other flags, over a rule.
-func (d *draft) over(s *session, rule api.NewRule) (api.NewRule, error) {
+func (d *draft) over(s *session, team string, rule api.NewRule) (_ api.NewRule, err error) {
+	if s.changed("example", "expression") {
+		rule.Module, rule.Settings, rule.Mutating = "", nil, false
+	}
+	if s.changed("mutating") {
+		rule.Mutating = d.Mutating
+	}
+	if d.settings != "" {
+		if rule.Settings = (api.RuleSettings{}); yaml.UnmarshalStrict([]byte(d.settings), &rule.Settings) != nil {
+			return rule, errors.New(`--settings: write a JSON object, such as '{"max_replicas": 20}'`)
+		}
+	}
+	if d.Module != "" {
+		rule.Expression = ""
+		if rule.Module, err = s.module(team, d.Module); err != nil {
+			return rule, err
+		}
+	}
 	if d.example != "" {
 		examples, err := read[api.RuleExamples](s.ListRuleExamples(s.ctx))
 		if err != nil {
@@ -65,7 +88,7 @@ func (d *draft) over(s *session, rule api.NewRule) (api.NewRule, error) {
 	}
 	rule.Expression, rule.Mode = cmp.Or(d.Expression, rule.Expression), cmp.Or(d.Mode, rule.Mode)
 	if rule.Resources == nil && s.cmd.Name() == "create" {
-		return rule, errors.New("give --resources and --expression, or an --example from `bulkhead rules examples`")
+		return rule, errors.New("give --resources with --expression or --module, or an --example from `bulkhead rules examples`")
 	}
 	return rule, nil
 }
@@ -101,10 +124,10 @@ func rulesTry() *cobra.Command {
 			if saved, err = s.rule(args[0]); err != nil {
 				return err
 			}
-		} else if !s.changed("example", "expression") {
-			return errors.New("say what to try: TEAM/RULE, --example or --expression")
+		} else if !s.changed("example", "expression", "module") {
+			return errors.New("say what to try: TEAM/RULE, --example, --expression or --module")
 		}
-		rule, err := draft.over(s, termsOf(saved))
+		rule, err := draft.over(s, cmp.Or(*team, saved.Team), termsOf(saved))
 		if err != nil {
 			return err
 		}
@@ -118,7 +141,10 @@ func rulesTry() *cobra.Command {
 			return err
 		}
 		s.named = append(s.named, api.Target{Team: *team})
-		result, err := read[api.TrialResult](s.TryRule(s.ctx, api.Trial{Team: cmp.Or(*team, saved.Team), Resources: rule.Resources, Expression: rule.Expression, Manifest: string(manifest)}))
+		result, err := read[api.TrialResult](s.TryRule(s.ctx, api.Trial{
+			Team: cmp.Or(*team, saved.Team), Resources: rule.Resources, Expression: rule.Expression,
+			Module: rule.Module, Settings: rule.Settings, Mutating: rule.Mutating, Manifest: string(manifest),
+		}))
 		if err != nil {
 			return err
 		}

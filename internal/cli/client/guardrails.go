@@ -33,7 +33,7 @@ func guardrailsGet() *cobra.Command {
 			names, _ := list.Get()
 			return pick(list.IsSpecified(), cmp.Or(strings.Join(names, ", "), "none"), "")
 		}
-		a := g.ServiceAddresses
+		a, notary := g.ServiceAddresses, g.ImageNotary
 		pairs := []string{"Unavailable", g.UnavailableReason, "Protect isolation", string(g.ProtectIsolation.Mode), "Service addresses", string(a.Mode)}
 		if a.Mode != api.ModeOff {
 			namespaces := "the teams'"
@@ -45,6 +45,8 @@ func guardrailsGet() *cobra.Command {
 		}
 		defer s.warn(g.Warnings)
 		return s.describe(g, append(pairs, "Team rules", string(g.TeamRules.Mode), "  Allowed resources", listed(g.TeamRules.AllowedResources),
+			"Image notary", string(notary.Mode), "  Teams", pick(notary.Teams.IsNull(), "all", listed(notary.Teams)), "  Registries", listed(notary.Registries), "  Approvers", listed(notary.Approvers),
+			"Webhook unavailable", g.WebhookUnavailableReason,
 			"Exempt users", listed(g.Exempt.Usernames), "Exempt groups", listed(g.Exempt.Groups),
 			"Never exempt users", listed(g.NeverExempt.Usernames), "Never exempt groups", listed(g.NeverExempt.Groups), "Contact", g.Contact[true])...)
 	})
@@ -65,6 +67,7 @@ func guardrailsUpdate() *cobra.Command {
 	choose(cmd, &patch.ProtectIsolation.Mode, "protect-isolation", modes, "for edits of Bulkhead's objects, and writes that open an isolated namespace")
 	choose(cmd, &a.Mode, "service-addresses", modes, "for tenants who choose a load balancer's address")
 	choose(cmd, &patch.TeamRules.Mode, "team-rules", modes, "the most that any rule does")
+	choose(cmd, &patch.ImageNotary.Mode, "image-notary", modes, "for pods whose image is not approved")
 
 	resets := map[string]func(){"address-namespaces": a.NamespaceSelector.SetNull}
 	list := func(field *nullable.Nullable[[]string], name, usage string) {
@@ -80,6 +83,9 @@ func guardrailsUpdate() *cobra.Command {
 		flags.Func(name, usage, func(value string) error { field.Set(pick(value == "-", "", value)); return notEmpty(value) })
 	}
 	list(&patch.TeamRules.AllowedResources, "allowed-resources", "`resources` that teams' rules may name")
+	list(&patch.ImageNotary.Registries, "image-registries", "`hosts` that may be asked for a tag's digest")
+	list(&patch.ImageNotary.Teams, "image-teams", "`teams` that the notary holds for (default: all)")
+	list(&patch.ImageNotary.Approvers, "image-approvers", "`users` who may approve images without being system admins")
 	list(&patch.Exempt.Usernames, "exempt-users", "`users` whom the guardrails let through")
 	list(&patch.Exempt.Groups, "exempt-groups", "`groups` that the guardrails let through")
 	list(&patch.NeverExempt.Usernames, "never-exempt-users", "`users` who are guarded whatever their rights")
@@ -114,12 +120,12 @@ func guardrailsUpdate() *cobra.Command {
 			return s.UpdateGuardrails(s.ctx, &api.UpdateGuardrailsParams{Wait: wait, DryRun: dryRun}, patch)
 		}
 		var wide []string
-		for _, name := range []string{"protect-isolation", "service-addresses", "team-rules"} {
+		for _, name := range []string{"protect-isolation", "service-addresses", "team-rules", "image-notary"} {
 			if mode := flags.Lookup(name).Value.String(); mode == "off" || mode == "deny" {
 				wide = append(wide, "set "+name+" to "+mode)
 			}
 		}
-		if s.changed("never-exempt-users", "never-exempt-groups", "address-namespaces") {
+		if s.changed("never-exempt-users", "never-exempt-groups", "address-namespaces", "image-teams") {
 			wide = append(wide, "change whose writes can be refused")
 		}
 		if err := s.confirm(wide != nil, "For the whole cluster, "+strings.Join(wide, " and ")+"?", update); err != nil {

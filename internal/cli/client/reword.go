@@ -58,6 +58,8 @@ func commandFor(request string) string {
 		{`POST /network/preview/accept`, "preview --accept"},
 		{`GET /guardrails`, "guardrails"},
 		{`PATCH /guardrails`, "guardrails update"},
+		{`GET /images/approvals`, "images"},
+		{`POST /guardrails/modules`, "rules upload FILE"},
 		{`GET /guardrails/rules`, "rules"},
 		{`GET /guardrails/examples`, "rules examples"},
 		{`GET /teams/*/rules`, "rules --team $1"},

@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -13,8 +14,8 @@ import (
 )
 
 func rulesCommand() *cobra.Command {
-	return noun("rules", "List, try and change the CEL rules for what teams deploy", []string{"rule"}, rulesList,
-		rulesGet(), rulesExamples(), rulesTry(), rulesCreate(), rulesUpdate(), rulesDelete())
+	return noun("rules", "List, try and change the rules for what teams deploy", []string{"rule"}, rulesList,
+		rulesGet(), rulesExamples(), rulesTry(), rulesCreate(), rulesUpdate(), rulesDelete(), rulesUpload(), rulesDownload())
 }
 
 // rules lists a team's rules, or with "" those for all teams.
@@ -35,11 +36,15 @@ func allTeamsFlag(cmd *cobra.Command) {
 	cmd.Flags().Bool("all-teams", false, "it is a rule for all teams, named without a team")
 }
 
-// ruleRef reads TEAM/RULE, or with --all-teams a bare name, whose team is "".
 func (s *session) ruleRef(arg string) (team, name string, err error) {
+	return s.ref(arg, "rule", "all-teams", "one that binds every team")
+}
+
+// ref reads TEAM/NAME, or with the flag a bare name, whose team is "".
+func (s *session) ref(arg, thing, flag, shared string) (team, name string, err error) {
 	team, name, inTeam := strings.Cut(arg, "/")
-	if everyone, _ := s.cmd.Flags().GetBool("all-teams"); everyone == inTeam {
-		return "", "", fmt.Errorf("%s: write TEAM/RULE for a team's rule, or RULE --all-teams for one that binds every team", records.Quote(arg))
+	if everyone, _ := s.cmd.Flags().GetBool(flag); everyone == inTeam {
+		return "", "", fmt.Errorf("%s: write TEAM/NAME for a team's %s, or NAME --%s for %s", records.Quote(arg), thing, flag, shared)
 	}
 	if !inTeam {
 		team, name = "", arg
@@ -47,7 +52,7 @@ func (s *session) ruleRef(arg string) (team, name string, err error) {
 		return "", "", err
 	}
 	s.named = append(s.named, api.Target{Team: team})
-	name, err = records.ParseName("rule", name)
+	name, err = records.ParseName(thing, name)
 	return team, name, err
 }
 
@@ -77,28 +82,36 @@ func ruleBecame(verb string) func(api.Rule) string {
 	}
 }
 
+// acrossTeams joins what is everyone's with what is one team's, or with "" each team's.
+func acrossTeams[T any](s *session, team string, of func(team string) (list[T], error)) (list[T], error) {
+	whole, names := list[T]{Items: []T{}}, []string{team}
+	if err := s.needTeam(team); err != nil {
+		return whole, err
+	}
+	if team == "" {
+		teams, err := s.teams("")
+		if err != nil {
+			return whole, err
+		}
+		names = each(teams.Items, teamName)
+	}
+	for _, name := range append([]string{""}, names...) {
+		found, err := of(name)
+		if err != nil {
+			return whole, err
+		}
+		whole.Items = append(whole.Items, found.Items...)
+	}
+	return whole, nil
+}
+
 func rulesList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the rules for all teams, and the teams' own", Example: "  bulkhead rules --team shop"}
 	team := teamFlag(cmd, "only those that bind this team")
 	return reads(cmd, func(s *session, _ []string) error {
-		if err := s.needTeam(*team); err != nil {
+		rules, err := acrossTeams(s, *team, s.rules)
+		if err != nil {
 			return err
-		}
-		names := []string{*team}
-		if *team == "" {
-			teams, err := s.teams("")
-			if err != nil {
-				return err
-			}
-			names = each(teams.Items, teamName)
-		}
-		rules := list[api.Rule]{Items: []api.Rule{}}
-		for _, name := range append([]string{""}, names...) {
-			found, err := s.rules(name)
-			if err != nil {
-				return err
-			}
-			rules.Items = append(rules.Items, found.Items...)
 		}
 		return table(s, rules, "rules", "RULE,MODE,STATUS,RESOURCES,MESSAGE", func(r api.Rule) []string {
 			return []string{ruleName(r), string(r.Mode), string(r.Status) + pick(len(r.TypeWarnings) == 0, "", ", with type warnings"), some(r.Resources, len(r.Resources)), cut(r.Message)}
@@ -117,6 +130,10 @@ func rulesGet() *cobra.Command {
 		pairs := []string{
 			"Name", ruleName(r), "Mode", string(r.Mode), "Status", string(r.Status), "Because", whyNotActive(r),
 			"Resources", strings.Join(r.Resources, ", "), "Expression", r.Expression, "Message", r.Message, "Applied by", r.AppliedBy,
+		}
+		if r.Module != "" {
+			settings, _ := json.Marshal(r.Settings)
+			pairs = append(pairs, "Module", r.Module, "Settings", pick(r.Settings == nil, "", string(settings)), "Changes pods", yesNo(r.Mutating))
 		}
 		for _, warning := range r.TypeWarnings {
 			pairs = append(pairs, "Type warning", warning)
@@ -138,7 +155,7 @@ func rulesCreate() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		rule, err := draft.over(s, api.NewRule{})
+		rule, err := draft.over(s, team, api.NewRule{})
 		if err != nil {
 			return err
 		}
@@ -168,18 +185,18 @@ func rulesUpdate() *cobra.Command {
 	draft := draftFlags(cmd)
 	draft.effectFlags(cmd)
 	return writes(cmd, func(s *session, args []string) error {
-		if err := s.needChange("example", "resources", "expression", "message", "mode"); err != nil {
+		if err := s.needChange("example", "resources", "expression", "module", "settings", "mutating", "message", "mode"); err != nil {
 			return err
 		}
 		old, err := s.rule(args[0])
 		if err != nil {
 			return err
 		}
-		rule, err := draft.over(s, termsOf(old))
+		rule, err := draft.over(s, old.Team, termsOf(old))
 		if err != nil {
 			return err
 		}
-		patch := api.RulePatch{Resources: rule.Resources, Expression: &rule.Expression, Message: &rule.Message, Mode: rule.Mode}
+		patch := api.RulePatch{Resources: rule.Resources, Expression: &rule.Expression, Module: &rule.Module, Settings: rule.Settings, Mutating: &rule.Mutating, Message: &rule.Message, Mode: rule.Mode}
 		update := func(wait, dryRun *bool) (*http.Response, error) {
 			if old.Team == "" {
 				return s.UpdateClusterRule(s.ctx, old.Name, &api.UpdateClusterRuleParams{Wait: wait, DryRun: dryRun, IfMatch: etag(old.Revision)}, patch)

@@ -1,0 +1,86 @@
+package client
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/imageref"
+)
+
+func imagesCommand() *cobra.Command {
+	return noun("images", "List and approve the images that the notary admits", []string{"image"}, imagesList, imagesApprove(), imagesWithdraw())
+}
+
+func (s *session) approvals(team, search string) (list[api.Approval], error) {
+	return all[api.Approval](func(limit *int, cursor *string) (*http.Response, error) {
+		return s.ListApprovals(s.ctx, &api.ListApprovalsParams{Limit: limit, Cursor: cursor, Team: optional(team), Q: optional(search)})
+	})
+}
+
+func approvedFor(a api.Approval) string { return pick(a.Team == "", "all teams", "team "+a.Team) }
+
+func imagesList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the approved images", Example: "  bulkhead images --team shop"}
+	team, search := teamFlag(cmd, "only those that this team may run"), cmd.Flags().String("search", "", "only those with this text")
+	return reads(cmd, func(s *session, _ []string) error {
+		s.named = append(s.named, api.Target{Team: *team})
+		approvals, err := s.approvals(*team, *search)
+		if err != nil {
+			return err
+		}
+		return table(s, approvals, "approved images", "IMAGE,TEAM,BY,APPROVED,NOTE", func(a api.Approval) []string {
+			return []string{a.Image, cmp.Or(a.Team, "(all)"), a.CreatedBy, relative(a.CreatedAt), cut(a.Note)}
+		})
+	})
+}
+
+func imagesApprove() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "approve IMAGE...", Aliases: []string{"create", "add"}, Short: "Approve images, each with its digest",
+		Example: "  bulkhead images approve \"nginx@$(crane digest nginx:1.27)\" --team shop --note 'scan 4711'",
+	}
+	team, note := teamFlag(cmd, "only for this team (default: all)"), cmd.Flags().String("note", "", "why, such as the scan's id")
+	return writes(cmd, func(s *session, args []string) error {
+		s.named = append(s.named, api.Target{Team: *team})
+		for _, image := range args {
+			if _, err := imageref.ParsePinned(image); err != nil {
+				return err
+			}
+		}
+		return writeAll(s, each(args, func(image string) request {
+			return func(wait, dryRun *bool) (*http.Response, error) {
+				return s.CreateApproval(s.ctx, &api.CreateApprovalParams{Wait: wait, DryRun: dryRun}, api.NewApproval{Image: image, Team: *team, Note: *note})
+			}
+		}), func(_ int, a api.Approval) string { return a.Image + " approved for " + approvedFor(a) })
+	})
+}
+
+func imagesWithdraw() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "withdraw IMAGE", Aliases: []string{"delete", "rm"}, Short: "Withdraw an approval; running pods go on",
+		Example: "  bulkhead images withdraw nginx@sha256:... --team shop",
+	}
+	team := teamFlag(cmd, "the team that it is for (default: the one for all teams)")
+	return writes(cmd, func(s *session, args []string) error {
+		ref, err := imageref.ParsePinned(args[0])
+		if err != nil {
+			return err
+		}
+		approvals, err := s.approvals(*team, ref.Digest)
+		if err != nil {
+			return err
+		}
+		for _, a := range approvals.Items {
+			if a.Image == ref.String() && a.Team == *team {
+				return write(s, func(wait, dryRun *bool) (*http.Response, error) {
+					return s.DeleteApproval(s.ctx, a.ID, &api.DeleteApprovalParams{Wait: wait, DryRun: dryRun})
+				}, func(api.Outcome) string { return a.Image + " withdrawn from " + approvedFor(a) })
+			}
+		}
+		return fmt.Errorf("%s has no approval for %s: `bulkhead images` lists them, and a team's needs --team", ref, approvedFor(api.Approval{Team: *team}))
+	})
+}
