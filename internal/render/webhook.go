@@ -36,9 +36,10 @@ type Webhook struct {
 	Rotation time.Duration
 }
 
-// The webhook's features, as they stand in its paths after /mutate/ or /validate/. A rule's is followed by NAME or NAME.TEAM.
+// The webhook's features, as they stand in its paths after /mutate/ or /validate/. The notary's
+// is followed by its mode, and a rule's by NAME or NAME.TEAM.
 const (
-	ImagesHook  = "images"
+	ImagesHook  = "images/"
 	BundlesHook = "bundles"
 	RulesHook   = "rules/"
 )
@@ -88,7 +89,7 @@ func imageHooks(n records.ImageNotary) []hook {
 		return nil
 	}
 	admit := hook{
-		name: "admit-images", feature: ImagesHook, closed: n.Mode == records.Deny, teams: n.Teams,
+		name: "admit-images", feature: ImagesHook + string(n.Mode), closed: n.Mode == records.Deny, teams: n.Teams,
 		writes: []admissionv1.NamedRuleWithOperations{writesTo("", "v1", "pods", "pods/ephemeralcontainers")},
 		conditions: condition("new-image", `oldObject == null || ["containers", "initContainers", "ephemeralContainers"].exists(list,
 			list in object.spec && (!(list in oldObject.spec) || object.spec[list].map(c, c.?image.orValue("")) != oldObject.spec[list].map(c, c.?image.orValue(""))))`),

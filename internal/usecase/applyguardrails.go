@@ -130,7 +130,7 @@ func (c *Cases) vetRules(ctx context.Context, who auth.Principal, file *config.F
 		if trial.editCheck(rule, patch) != nil || asked[check(rule)] || check(old) == check(rule) {
 			continue
 		}
-		asked[check(rule)], rule.Team, rule.Name = true, "", "trial"
+		asked[check(rule)], rule.Name = true, "trial"
 		warnings, err := c.vet(ctx, s, rule)
 		if err != nil {
 			return entry.Blame(err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
+	"github.com/bulkhead-dev/bulkhead/internal/bundles"
 	"github.com/bulkhead-dev/bulkhead/internal/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
@@ -223,4 +224,19 @@ func (c *Cases) showBundle(ctx context.Context, s scope, b *records.Bundle) api.
 		shown.Entitlements, shown.YumRepositories = []string{}, []string{}
 	}
 	return shown
+}
+
+func (c *Cases) bundleStatus(ctx context.Context, s scope, stored *records.Bundle) (api.BundleStatus, string) {
+	if why := s.BundlesUnavailable(); why != "" {
+		return api.BundleStatusInactive, why
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*clusterPatience)
+	defer cancel()
+	b, err := bundles.Read(ctx, stored, c.Cluster.SourceKeys)
+	if err != nil {
+		return api.BundleStatusInactive, "its sources cannot be read, since the Kubernetes API does not answer or refuses"
+	} else if b.Invalid != "" {
+		return api.BundleStatusInvalid, b.Invalid
+	}
+	return api.BundleStatusValid, ""
 }

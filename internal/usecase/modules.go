@@ -95,15 +95,15 @@ func (s scope) editModule(rule *records.Rule, in api.RulePatch) error {
 	return nil
 }
 
-// checkModuleCount bounds what the webhook has to keep compiled.
+// checkModuleCount bounds what the webhook has to keep compiled, which is each team's copy of a module.
 func (s scope) checkModuleCount(rule *records.Rule) error {
 	if old := s.Records.Rule(rule.Team, rule.Name); rule.Module == "" || old != nil && old.Module == rule.Module {
 		return nil
 	}
-	all, own := sets.New(rule.Module), sets.New(rule.Module)
+	all, own := sets.New(rule.Team+rule.Module), sets.New(rule.Module)
 	for other := range s.Records.Rules() {
 		if other.Module != "" && other.Key() != rule.Key() {
-			if all.Insert(other.Module); other.Team == rule.Team {
+			if all.Insert(other.Team + other.Module); other.Team == rule.Team {
 				own.Insert(other.Module)
 			}
 		}

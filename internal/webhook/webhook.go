@@ -1,0 +1,151 @@
+// Package webhook connects the admission actions to an install: its records, its certificate and
+// its cluster. It only reads, and answers from memory while PostgreSQL is away.
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/bulkhead-dev/bulkhead/admission"
+	"github.com/bulkhead-dev/bulkhead/internal/cluster"
+	"github.com/bulkhead-dev/bulkhead/internal/hookcall"
+	"github.com/bulkhead-dev/bulkhead/internal/hookcert"
+	"github.com/bulkhead-dev/bulkhead/internal/lookup"
+	"github.com/bulkhead-dev/bulkhead/internal/notary"
+	"github.com/bulkhead-dev/bulkhead/internal/records"
+	"github.com/bulkhead-dev/bulkhead/internal/render"
+	"github.com/bulkhead-dev/bulkhead/internal/sandbox"
+	"github.com/bulkhead-dev/bulkhead/internal/store"
+)
+
+// catchUpPatience is what a silent database may cost a request, until the silence is noticed.
+const catchUpPatience = 250 * time.Millisecond
+
+// Config is what a replica needs.
+type Config struct {
+	DatabaseURL string
+	Cluster     *cluster.Cluster
+	// Notary has made the actions of the workflow file, if there is one.
+	Notary *notary.Notary
+	Limits sandbox.Limits
+	// ModuleDir keeps the rules' modules, for when one has to be compiled again.
+	ModuleDir string
+}
+
+type replica struct {
+	Config
+	log     *slog.Logger
+	store   *store.Store
+	sandbox *sandbox.Sandbox
+	keys    *lookup.Cache[[]string]
+
+	identity        atomic.Pointer[identity]
+	connected, warm atomic.Bool
+}
+
+type identity struct {
+	certificate tls.Certificate
+	token       string
+}
+
+// Attach waits for the records, and makes the server answer the paths that Bulkhead's webhook
+// configurations name. What it starts ends with ctx.
+func Attach(ctx context.Context, server *admission.Server, config Config) (err error) {
+	r := &replica{Config: config, log: server.Log, keys: newKeyCache()}
+	if r.sandbox, err = sandbox.New(config.Limits, sandbox.Host{GetResource: r.getResource, CanI: r.canI}); err != nil {
+		return err
+	}
+	if err := r.open(ctx); err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, r.store.Close)
+	r.Cluster.Facts.Webhook.Certificate.OnChange(r.onCertificate)
+	go r.Cluster.WatchCertificate(ctx)
+	go r.store.Follow(ctx, func(p store.Pulse) { r.connected.Store(p.Connected) })
+	go r.keepModules(ctx)
+
+	r.Notary.Policy, r.Notary.PullSecrets = r.imagePolicy, r.pullSecrets
+	server.Workflow = cmp.Or(server.Workflow, &admission.Workflow{
+		Mutations: []admission.Action{r.Notary.Resolve()}, Validations: []admission.Action{r.Notary.Admit()},
+	})
+	route := func(feature string, workflow func(*http.Request) *admission.Workflow) {
+		server.Mux.HandleFunc("/{verb}/"+feature, func(w http.ResponseWriter, in *http.Request) {
+			out := in.Clone(context.WithValue(in.Context(), modeKey{}, notary.Mode(in.PathValue("mode"))))
+			out.URL.Path = "/" + in.PathValue("verb")
+			workflow(in).ServeHTTP(w, out)
+		})
+	}
+	route(render.ImagesHook+"{mode}", func(*http.Request) *admission.Workflow { return server.Workflow })
+	route(render.BundlesHook, func(*http.Request) *admission.Workflow { return r.bundleWorkflow() })
+	route(render.RulesHook+"{rule}", func(in *http.Request) *admission.Workflow { return r.ruleWorkflow(in.PathValue("rule")) })
+	server.Mux.HandleFunc("POST "+hookcall.Path, r.try)
+	server.Ready = r.ready
+	server.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		if id := r.identity.Load(); id != nil {
+			return &id.certificate, nil
+		}
+		return nil, errors.New("the Secret " + render.CertificateSecret + " has not been read: is the server running, with --admission-url?")
+	}
+	return nil
+}
+
+// open waits until the server has migrated the database.
+func (r *replica) open(ctx context.Context) error {
+	var last string
+	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (_ bool, err error) {
+		if r.store, err = store.Open(ctx, r.DatabaseURL, r.log); errors.Is(err, store.ErrBadURL) {
+			return false, err
+		} else if err != nil && err.Error() != last {
+			last = err.Error()
+			r.log.Warn("waiting for PostgreSQL, and for the server to migrate it", "error", err)
+		}
+		return err == nil, nil
+	})
+}
+
+// onCertificate keeps the last good one, which the API server may well still trust.
+func (r *replica) onCertificate(_, secret *corev1.Secret) {
+	if secret == nil {
+		return
+	}
+	data := hookcert.Data(secret.Data)
+	certificate, err := data.Serving()
+	if err != nil {
+		r.log.Warn("keeping the previous certificate", "error", err)
+		return
+	}
+	r.identity.Store(&identity{certificate, data.Token()})
+	r.log.Info("loaded the certificate", "expires", certificate.Leaf.NotAfter)
+}
+
+// ready does not ask for PostgreSQL: without it the last records still hold.
+func (r *replica) ready() error {
+	if !r.warm.Load() {
+		return errors.New("the rules' modules are being compiled")
+	}
+	return nil
+}
+
+// latest returns the records with every change that is committed, or as last seen.
+func (r *replica) latest(ctx context.Context) *records.Snapshot {
+	if r.connected.Load() {
+		ctx, cancel := context.WithTimeout(ctx, catchUpPatience)
+		defer cancel()
+		_, _ = r.store.Records(ctx)
+	}
+	return r.store.Last()
+}
+
+// teamOf needs no facts: the API server asks only about namespaces that carry a team's label.
+func teamOf(s *records.Snapshot, namespace string) string {
+	return cmp.Or(s.Owner(namespace), &records.Team{}).Name
+}
