@@ -7,12 +7,12 @@ COPY . .
 ARG TARGETARCH
 ARG VERSION
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath \
-    -ldflags "-s -w -X github.com/bulkhead-dev/bulkhead/internal/version.stamped=$VERSION" -o /bulkhead ./cmd/bulkhead
+    -ldflags "-s -w -X github.com/bulkhead-dev/bulkhead/internal/version.stamped=$VERSION" -o /out/ ./cmd/...
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /src/LICENSE /licenses/
-COPY --from=build /bulkhead /usr/local/bin/
+COPY --from=build /out/ /usr/local/bin/
 ENV PATH=/usr/local/bin BULKHEAD_LISTEN=:8080
 USER 65532:65532
 EXPOSE 8080

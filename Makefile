@@ -30,8 +30,8 @@ help: ## List the targets
 run: build ## Try Bulkhead on a private database and control plane (ARGS="--listen ...")
 	@exec bin/bulkhead dev $(ARGS)
 
-build: ## Build bin/bulkhead
-	go build -ldflags '$(STAMP)' -o bin/bulkhead ./cmd/bulkhead
+build: ## Build bin/bulkhead and bin/bulkhead-admission
+	go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
 
 image: bin/linux_$(ARCH)/bulkhead bin/release ## Build dist/bulkhead-image.tar, without Docker (IMAGE=, TAG=, ARCH=)
 	@mkdir -p $(dir $(IMAGE_TAR))
@@ -46,14 +46,14 @@ dist: $(PLATFORMS:%=bin/%/bulkhead) bin/release ## Build release archives and ch
 	bin/release archives $(VERSION) $(DIST) $(filter %/bulkhead,$^)
 
 bin/%/bulkhead: FORCE
-	GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) go build -buildvcs=false -ldflags '-s -w $(STAMP)' -o $@ ./cmd/bulkhead
+	GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) go build -buildvcs=false -ldflags '-s -w $(STAMP)' -o $(@D)/ ./cmd/...
 
 bin/release: FORCE
 	GOOS= GOARCH= go build -C tools -o ../$@ ./release
 
 test: build ## Unit, end-to-end and property tests, on real PostgreSQL and a real API server
 	go test ./...
-	cd test && go test -count=1 -parallel 4 ./e2e/... ./guardrails/... ./property/...
+	cd test && go test -count=1 -parallel 4 ./e2e/... ./guardrails/... ./webhook/... ./property/...
 
 test-faults: build ## Kill, freeze and cut off real processes
 	cd test && go test -count=1 -parallel 8 -timeout 15m ./faults/...

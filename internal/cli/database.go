@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/bulkhead-dev/bulkhead/internal/cli/connect"
 	"github.com/bulkhead-dev/bulkhead/internal/local"
 )
 
@@ -33,13 +34,11 @@ func (f *databaseFlags) dir() (string, error) {
 	return filepath.Abs(f.dataDir)
 }
 
-func inPod() bool { return os.Getenv("KUBERNETES_SERVICE_HOST") != "" }
-
 // given returns the database's URL, or "" if a private one is to be used.
 func (f *databaseFlags) given() (string, error) {
 	fromFile, err := secret("BULKHEAD_DATABASE_URL")
 	url := cmp.Or(f.url, fromFile)
-	if url == "" && err == nil && inPod() {
+	if url == "" && err == nil && connect.InPod() {
 		err = errors.New("set --database-url or BULKHEAD_DATABASE_URL: a private PostgreSQL inside a pod would be lost with the pod")
 	}
 	return url, err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/connect"
 	"github.com/bulkhead-dev/bulkhead/internal/local"
 	"github.com/bulkhead-dev/bulkhead/internal/samples"
 	"github.com/bulkhead-dev/bulkhead/internal/server"
@@ -44,7 +45,7 @@ func devCommand() *cobra.Command {
 				return err
 			}
 			d.dir = filepath.Join(d.dir, "dev")
-			if d.config, err = flags.build(cmd, defaultNamespace); err != nil {
+			if d.config, err = flags.build(cmd, connect.DefaultNamespace); err != nil {
 				return err
 			}
 			defer func() { _ = d.config.Listener.Close() }()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bulkhead-dev/bulkhead/internal/cli/connect"
 	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
 	"github.com/bulkhead-dev/bulkhead/internal/doctor"
 )
@@ -32,7 +33,7 @@ func doctorCommand() *cobra.Command {
 			if patient.ServiceAccount != "" && !cmd.Flag("manage-team-roles").Changed {
 				flags.teamRoles = false // as in the chart
 			}
-			if patient.Config, err = flags.check(cmd, ownNamespace()); err != nil {
+			if patient.Config, err = flags.check(cmd, connect.OwnNamespace()); err != nil {
 				return err
 			}
 			if patient.DatabaseURL, err = flags.database.given(); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/connect"
 	"github.com/bulkhead-dev/bulkhead/internal/httpapi"
 	"github.com/bulkhead-dev/bulkhead/internal/manager"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
@@ -21,8 +22,7 @@ import (
 )
 
 const (
-	defaultNamespace = "bulkhead-system"
-	defaultListen    = "127.0.0.1:8080"
+	defaultListen = "127.0.0.1:8080"
 )
 
 // serverFlags are those that serve and dev share.
@@ -41,7 +41,7 @@ type serverFlags struct {
 func (f *serverFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", defaultListen, "address to serve on")
-	flags.StringVar(&f.config.Namespace, "namespace", "", "namespace for the Lease and the marker (default: the pod's own, else "+defaultNamespace+")")
+	flags.StringVar(&f.config.Namespace, "namespace", "", "namespace for the Lease and the marker (default: the pod's own, else "+connect.DefaultNamespace+")")
 	flags.StringVar(&f.schedule, "sync-schedule", "@every 1m", "when to sweep, as a cron expression")
 	flags.IntVar(&f.config.Workers, "workers", 16, "namespaces synced at once")
 	flags.Float32Var(&f.config.QPS, "kube-qps", 2000, "most requests a second to the Kubernetes API")

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 
+	"github.com/bulkhead-dev/bulkhead/internal/cli/connect"
 	"github.com/bulkhead-dev/bulkhead/internal/server"
 )
 
@@ -37,7 +38,7 @@ func serveCommand() *cobra.Command {
 		Short: "Migrate the database, then serve the API and the page and manage the cluster",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			config, err := flags.build(cmd, ownNamespace())
+			config, err := flags.build(cmd, connect.OwnNamespace())
 			if err != nil {
 				return err
 			}
@@ -71,10 +72,9 @@ func (f *clusterFlags) config() (*rest.Config, error) {
 	if u, err := url.Parse(f.url); f.url != "" && (err != nil || u.Scheme != "https" || u.Host == "") {
 		return nil, fmt.Errorf("--kube-url: %q is not an address such as https://kubernetes.example.com:6443", f.url)
 	}
-	config, err := findCluster(f.kubeconfig, f.context)
+	config, err := connect.Cluster(f.kubeconfig, f.context)
 	if err == nil && f.url != "" {
 		config.Host = f.url
 	}
 	return config, err
 }
-

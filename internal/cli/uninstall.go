@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bulkhead-dev/bulkhead/internal/cli/connect"
 	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 	"github.com/bulkhead-dev/bulkhead/internal/uninstall"
@@ -65,7 +66,7 @@ func uninstallCommand() *cobra.Command {
 		},
 	}
 	kube.register(cmd.Flags())
-	cmd.Flags().StringVar(&home, "namespace", ownNamespace(), "Bulkhead's own namespace, which holds the marker")
+	cmd.Flags().StringVar(&home, "namespace", connect.OwnNamespace(), "Bulkhead's own namespace, which holds the marker")
 	cmd.Flags().StringVar(&install, "install", "", "the id in the label bulkhead.dev/install, if the marker is gone")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would be removed, and change nothing")
 	terminal.Explicit(cmd, "install", "dry-run")

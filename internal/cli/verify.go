@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/connect"
 	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 	"github.com/bulkhead-dev/bulkhead/internal/verify"
@@ -49,7 +50,7 @@ func verifyCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	kube.register(flags)
-	flags.StringVarP(&options.Home, "namespace", "n", ownNamespace(), "Bulkhead's namespace, where the result is stored")
+	flags.StringVarP(&options.Home, "namespace", "n", connect.OwnNamespace(), "Bulkhead's namespace, where the result is stored")
 	flags.StringVar(&options.Image, "image", "", "Bulkhead image for the probe pods (default: the one that is installed)")
 	flags.IntVar(&options.Nodes, "nodes", 2, "most nodes to probe")
 	flags.DurationVar(&options.StartTimeout, "timeout", 2*time.Minute, "how long the pods may take to start")

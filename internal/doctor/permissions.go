@@ -25,6 +25,12 @@ func (p Patient) permissions(ctx context.Context, client kubernetes.Interface) [
 			features = append(features, permissions.TeamRoles)
 		}
 	}
+	if p.Webhook != nil {
+		features = append(features, permissions.Webhook)
+		if p.Webhook.Bundles {
+			features = append(features, permissions.Bundles)
+		}
+	}
 	needed := permissions.Needed(features...)
 	missing := make([][]string, len(needed))
 	var group errgroup.Group

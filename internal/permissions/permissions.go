@@ -24,9 +24,11 @@ const (
 	ConfigMapScan Feature = "configMapScan"
 	// Guardrails are reported as unavailable without their permission.
 	Guardrails Feature = "guardrails"
-	// Webhook and Bundles are the server's part in those. The webhook's own rights are in the chart.
+	// Webhook and Bundles are the server's part in those.
 	Webhook Feature = "webhook"
 	Bundles Feature = "bundles"
+	// WebhookAccount is all that bulkhead-admission may do, under an account of its own.
+	WebhookAccount Feature = "webhookAccount"
 )
 
 // Permission is one RBAC rule.
@@ -56,8 +58,9 @@ func all() []Permission {
 	const (
 		everywhere, home = false, true
 		foreign          = "say that policies exist which the check does not evaluate"
+		hostCall         = "answer a module about its own team"
 	)
-	read, follow, keep := list{"list"}, list{"list", "watch"}, list{"list", "watch", "create", "update", "delete"}
+	get, read, follow, keep := list{"get"}, list{"list"}, list{"list", "watch"}, list{"list", "watch", "create", "update", "delete"}
 	return []Permission{
 		{Core, everywhere, rule(keep, "networking.k8s.io", list{"networkpolicies"}), "keep the policies equal to the records"},
 		{Core, everywhere, rule(list{"list", "watch", "create", "patch", "delete"}, "", list{"namespaces"}), "create and label team namespaces, and delete one when an admin asks"},
@@ -85,7 +88,16 @@ func all() []Permission {
 		{Webhook, everywhere, rule(follow, rbacv1.GroupName, list{"clusterroles"}), "tie the webhook configurations to the webhook's ClusterRole, so that they go with it"},
 		{Webhook, home, rule(list{"create"}, "", list{"secrets"}), "issue the webhook's certificate"},
 		{Webhook, home, rule(list{"list", "watch", "update"}, "", list{"secrets"}, render.CertificateSecret), "rotate the webhook's certificate"},
-		{Bundles, everywhere, rule(append(list{"get"}, keep...), "", list{"secrets", "configmaps"}), "check the sources of bundles, and copy those of cluster bundles to the granted teams"},
+		{Bundles, everywhere, rule(slices.Concat(get, keep), "", list{"secrets", "configmaps"}), "check the sources of bundles, and copy those of cluster bundles to the granted teams"},
+
+		{WebhookAccount, home, rule(follow, "", list{"secrets"}, render.CertificateSecret), "follow its certificate"},
+		{WebhookAccount, everywhere, rule(get, "", list{"secrets", "configmaps"}), "use a pod's pull secrets, and learn the keys of a bundle's sources"},
+		{WebhookAccount, everywhere, rule(get, "", list{"namespaces", "persistentvolumeclaims", "pods", "replicationcontrollers", "services"}), hostCall},
+		{WebhookAccount, everywhere, rule(get, "apps", list{"daemonsets", "deployments", "replicasets", "statefulsets"}), hostCall},
+		{WebhookAccount, everywhere, rule(get, "batch", list{"cronjobs", "jobs"}), hostCall},
+		{WebhookAccount, everywhere, rule(get, "autoscaling", list{"horizontalpodautoscalers"}), hostCall},
+		{WebhookAccount, everywhere, rule(get, "policy", list{"poddisruptionbudgets"}), hostCall},
+		{WebhookAccount, everywhere, rule(list{"create"}, "authorization.k8s.io", list{"localsubjectaccessreviews"}), hostCall},
 
 		// RBAC cannot limit a create to a name.
 		{Core, home, rule(list{"create"}, "coordination.k8s.io", list{"leases"}), "elect a leader"},

@@ -32,7 +32,9 @@ func TestTheAPIServerAcceptsEachVariantUnderRestrictedPodSecurity(t *testing.T) 
 		apply := command(t, lab.Plane.Kubectl(), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-")
 		apply.Stdin = strings.NewReader(manifests)
 		output(t, apply)
-		require.NoError(t, admit(objects[appsv1.Deployment](t, manifests, "Deployment")["bulkhead"].Spec.Template.Spec))
+		for _, deployment := range objects[appsv1.Deployment](t, manifests, "Deployment") {
+			require.NoError(t, admit(deployment.Spec.Template.Spec))
+		}
 		for _, set := range objects[appsv1.StatefulSet](t, manifests, "StatefulSet") {
 			spec := set.Spec.Template.Spec
 			for _, claim := range set.Spec.VolumeClaimTemplates {

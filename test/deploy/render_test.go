@@ -58,11 +58,15 @@ func TestTheChartGrantsExactlyTheTable(t *testing.T) {
 		trial:                                 {permissions.Core, permissions.Guardrails, permissions.RoleBindings},
 		trial + ",roleBindings.enabled=false": {permissions.Core, permissions.Guardrails},
 		trial + ",guardrails.enabled=false":   {permissions.Core, permissions.RoleBindings},
-		everything:                            {permissions.Core, permissions.Guardrails, permissions.RoleBindings, permissions.ConfigMapScan},
+		everything:                            {permissions.Core, permissions.Guardrails, permissions.RoleBindings, permissions.ConfigMapScan, permissions.Webhook, permissions.Bundles, permissions.WebhookAccount},
+		trial + ",admission.enabled=true,admission.bundles=false": {permissions.Core, permissions.Guardrails, permissions.RoleBindings, permissions.Webhook, permissions.WebhookAccount},
 	} {
 		want, got := map[string][]rbacv1.PolicyRule{}, map[string][]rbacv1.PolicyRule{}
 		for _, p := range permissions.Needed(features...) {
 			name := map[bool]string{true: "home/bulkhead", false: "/bulkhead"}[p.Home]
+			if p.Feature == permissions.WebhookAccount {
+				name += "-admission"
+			}
 			want[name] = append(want[name], p.Rule)
 		}
 		if slices.Contains(features, permissions.RoleBindings) {
@@ -76,9 +80,12 @@ func TestTheChartGrantsExactlyTheTable(t *testing.T) {
 				got[role.Namespace+"/"+name] = role.Rules
 			}
 			bindings := objects[rbacv1.RoleBinding](t, manifests, kind+"Binding")
-			require.Len(t, bindings, 1)
-			require.Equal(t, rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: "bulkhead"}, bindings["bulkhead"].RoleRef)
-			require.Equal(t, []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "home", Name: "bulkhead"}}, bindings["bulkhead"].Subjects)
+			accounts := objects[any](t, manifests, "ServiceAccount")
+			require.Len(t, bindings, len(accounts))
+			for name := range accounts {
+				require.Equal(t, rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: name}, bindings[name].RoleRef)
+				require.Equal(t, []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "home", Name: name}}, bindings[name].Subjects)
+			}
 		}
 		require.Equal(t, want, got, values)
 
@@ -94,21 +101,22 @@ func TestTheChartGrantsExactlyTheTable(t *testing.T) {
 func TestBadValuesAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	for values, want := range map[string]string{
-		"postgresql.enabled=false":              "Choose a database",
-		"database.existingSecret=db":            "keep one",
-		"ingress.enabled=true":                  "ingress.host",
-		"ingress.host=https://example.com":      "host",
-		"httpRoute.enabled=true":                "httpRoute.parentRefs",
-		"oidc.adminGroups={ops}":                "oidc.issuer",
-		"oidc.issuer=https://a,oidc.clientID=b": "publicURL",
-		"publicURL=https://example.com/path":    "publicURL",
-		"service.type=LoadBalancer":             "plain HTTP",
-		"roleBindings.groupPrefix=system:":      "reserved",
-		"prometheusRule.enabled=true":           "serviceMonitor.enabled",
-		"replicaCount=3":                        "replicaCount",
-		"networkPolicy.enable=false":            "enable",
-		"image.repository=example.com/b:v1":     "image.tag",
-		"logLevel=loud":                         "logLevel",
+		"postgresql.enabled=false":                        "Choose a database",
+		"database.existingSecret=db":                      "keep one",
+		"ingress.enabled=true":                            "ingress.host",
+		"ingress.host=https://example.com":                "host",
+		"httpRoute.enabled=true":                          "httpRoute.parentRefs",
+		"oidc.adminGroups={ops}":                          "oidc.issuer",
+		"oidc.issuer=https://a,oidc.clientID=b":           "publicURL",
+		"publicURL=https://example.com/path":              "publicURL",
+		"service.type=LoadBalancer":                       "plain HTTP",
+		"roleBindings.groupPrefix=system:":                "reserved",
+		"prometheusRule.enabled=true":                     "serviceMonitor.enabled",
+		"admission.enabled=true,guardrails.enabled=false": "guardrails.enabled",
+		"replicaCount=3":                                  "replicaCount",
+		"networkPolicy.enable=false":                      "enable",
+		"image.repository=example.com/b:v1":               "image.tag",
+		"logLevel=loud":                                   "logLevel",
 	} {
 		require.Contains(t, refusal(t, template(t, trial, "--set="+values)), want, values)
 	}

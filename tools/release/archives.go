@@ -32,6 +32,7 @@ func writeArchives(version, dir string, paths []string) error {
 			{name + "/README.md", 0o644, readme},
 			{name + "/THIRD-PARTY-NOTICES", 0o644, b.notices},
 			{name + "/bulkhead", 0o755, b.content},
+			{name + "/bulkhead-admission", 0o755, b.webhook},
 		})
 		if err := errors.Join(err, zip.Close()); err != nil {
 			return err

@@ -8,13 +8,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"strings"
 )
 
-// binary is a static build of bulkhead, with the licences that have to travel with it.
+// binary is a static build of bulkhead and of the webhook beside it, with the licences that have to travel with them.
 type binary struct {
-	os, arch                  string
-	content, license, notices []byte
+	os, arch                           string
+	content, webhook, license, notices []byte
 }
 
 // readBinary runs in the repository's root, whose modules it looks up.
@@ -37,15 +39,24 @@ func readBinary(path string) (b binary, err error) {
 	if b.license, err = os.ReadFile("LICENSE"); err != nil {
 		return b, err
 	}
-	b.notices, err = notices(info)
+	if b.webhook, err = os.ReadFile(path + "-admission"); err != nil {
+		return b, err
+	}
+	webhookInfo, err := buildinfo.Read(bytes.NewReader(b.webhook))
+	if err != nil {
+		return b, fmt.Errorf("%s-admission: %w", path, err)
+	}
+	b.notices, err = notices(append(info.Deps, webhookInfo.Deps...))
 	return b, err
 }
 
 // notices joins the licence files of the modules that are linked in. The page serves its own libraries'.
-func notices(info *buildinfo.BuildInfo) ([]byte, error) {
+func notices(linked []*debug.Module) ([]byte, error) {
 	list := exec.Command("go", "list", "-m", "-f", "{{.Path}} {{.Dir}}") //nolint:noctx // the process has no other work to cancel
-	for _, module := range info.Deps {
-		list.Args = append(list.Args, module.Path)
+	for _, module := range linked {
+		if !slices.Contains(list.Args, module.Path) {
+			list.Args = append(list.Args, module.Path)
+		}
 	}
 	list.Stderr = os.Stderr
 	modules, err := list.Output()

@@ -37,6 +37,7 @@ func writeImage(path, reference, version, output string) error {
 		entry{"licenses/LICENSE", 0o644, b.license},
 		entry{"licenses/THIRD-PARTY-NOTICES", 0o644, b.notices},
 		entry{"usr/local/bin/bulkhead", 0o755, b.content},
+		entry{"usr/local/bin/bulkhead-admission", 0o755, b.webhook},
 	))
 	if err != nil {
 		return err

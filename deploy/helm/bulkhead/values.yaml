@@ -73,6 +73,25 @@ guardrails:
   # Lets Bulkhead keep ValidatingAdmissionPolicies. Switch the guardrails off in Bulkhead before you withdraw this.
   enabled: true
 
+# The webhook for the image notary, bundles and rules with modules: docs/webhook.md. It can read every Secret by name.
+admission:
+  enabled: false
+  # Gives the server rights on all Secrets and ConfigMaps, to check and copy the sources of bundles.
+  bundles: true
+  replicas: 2
+  # Takes the place of [resolve_sha, admit_sha], as the content of a workflow file.
+  workflow: {}
+  # Like database.existingSecret, for a role that may only read. Default: the server's.
+  databaseSecret: ""
+  # NetworkPolicy peers that your API server calls from. Default: everyone.
+  from: []
+  # The limit holds four modules at their own limits.
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 2560Mi}
+  extraArgs: []
+  extraEnv: []
+
 syncSchedule: "@every 1m"
 logLevel: info
 

@@ -25,3 +25,8 @@ extraArgs: [--workers=4]
 extraEnv: [{name: BULKHEAD_LOG_LEVEL, value: debug}]
 extraVolumes: [{name: more, emptyDir: {}}]
 extraVolumeMounts: [{name: more, mountPath: /more}]
+admission:
+  enabled: true
+  databaseSecret: read-only
+  from: [{ipBlock: {cidr: 10.0.0.0/28}}]
+  workflow: {mutations: [{type: resolve_sha}], validations: [{type: admit_sha}]}

@@ -60,3 +60,41 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 {{- end -}}
+
+{{- define "bulkhead.image" -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}
+{{- end -}}
+
+{{- define "bulkhead.postgresql.url" -}}
+postgres://bulkhead@{{ include "bulkhead.name" . }}-postgresql:5432/bulkhead?sslmode=disable
+{{- end -}}
+
+{{- define "bulkhead.admission.name" -}}
+{{ include "bulkhead.name" . }}-admission
+{{- end -}}
+
+{{- define "bulkhead.admission.selector" -}}
+app.kubernetes.io/name: bulkhead
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/component: admission
+{{- end -}}
+
+{{/* Where pods run, from (list $ THE-TEMPLATE-OF-THEIR-SELECTOR). */}}
+{{- define "bulkhead.placement" -}}
+{{- $selector := last . -}}
+{{- $ := first . -}}
+{{- range $field, $value := pick $.Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+{{- if $value }}
+{{ $field }}: {{ toJson $value }}
+{{- end }}
+{{- end }}
+{{- if not $.Values.topologySpreadConstraints }}
+topologySpreadConstraints:
+  - topologyKey: kubernetes.io/hostname
+    maxSkew: 1
+    whenUnsatisfiable: ScheduleAnyway
+    matchLabelKeys: [pod-template-hash]
+    labelSelector:
+      matchLabels: {{- include $selector $ | nindent 8 }}
+{{- end }}
+{{- end -}}

@@ -30,3 +30,6 @@
 {{- if and $v.prometheusRule.enabled (not $v.serviceMonitor.enabled) }}
   {{- fail "prometheusRule.enabled needs serviceMonitor.enabled: the alerts select by the labels that it gives." }}
 {{- end }}
+{{- if and $v.admission.enabled (not $v.guardrails.enabled) }}
+  {{- fail "admission.enabled needs guardrails.enabled." }}
+{{- end }}

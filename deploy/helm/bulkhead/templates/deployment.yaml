@@ -23,7 +23,7 @@
 {{- $mounts := $v.extraVolumeMounts -}}
 
 {{- if $v.postgresql.enabled }}
-  {{- $_ := set $env "BULKHEAD_DATABASE_URL" (printf "postgres://bulkhead@%s-postgresql:5432/bulkhead?sslmode=disable" $name) }}
+  {{- $_ := set $env "BULKHEAD_DATABASE_URL" (include "bulkhead.postgresql.url" .) }}
   {{- $_ := set $secrets "PGPASSWORD" (list (include "bulkhead.postgresql.secret" .) $v.postgresql.key) }}
 {{- else }}
   {{- $_ := set $secrets "BULKHEAD_DATABASE_URL" (list $v.database.existingSecret $v.database.key) }}
@@ -44,6 +44,14 @@
   {{- range $v.oidc.adminGroups }}
     {{- $args = append $args (print "--oidc-admin-group=" .) }}
   {{- end }}
+{{- end }}
+
+{{- if $v.admission.enabled }}
+  {{- $_ := merge $env (dict
+    "BULKHEAD_ADMISSION_URL" (printf "https://%s.%s.svc" (include "bulkhead.admission.name" .) .Release.Namespace)
+    "BULKHEAD_ADMISSION_OWNER" (include "bulkhead.admission.name" .)
+    "BULKHEAD_ADMISSION_BUNDLES" (toString $v.admission.bundles)
+  ) }}
 {{- end }}
 
 {{- with $v.tls.existingSecret }}
@@ -86,7 +94,7 @@ spec:
       securityContext: {{- toYaml $v.podSecurityContext | nindent 8 }}
       containers:
         - name: bulkhead
-          image: "{{ $v.image.repository }}:{{ $v.image.tag | default .Chart.AppVersion }}{{ with $v.image.digest }}@{{ . }}{{ end }}"
+          image: {{ include "bulkhead.image" . | quote }}
           imagePullPolicy: {{ $v.image.pullPolicy }}
           args: {{ concat $args $v.extraArgs | toJson }}
           env:
@@ -127,20 +135,7 @@ spec:
       {{- with $volumes }}
       volumes: {{- toYaml . | nindent 8 }}
       {{- end }}
-      {{- range $field, $value := pick $v "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
-      {{- if $value }}
-      {{ $field }}: {{ toJson $value }}
-      {{- end }}
-      {{- end }}
-      {{- if not $v.topologySpreadConstraints }}
-      topologySpreadConstraints:
-        - topologyKey: kubernetes.io/hostname
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          matchLabelKeys: [pod-template-hash]
-          labelSelector:
-            matchLabels: {{- include "bulkhead.selector" $ | nindent 14 }}
-      {{- end }}
+      {{- include "bulkhead.placement" (list $ "bulkhead.selector") | nindent 6 }}
 {{- if $v.podDisruptionBudget.enabled }}
 ---
 apiVersion: policy/v1

@@ -93,6 +93,10 @@ spec:
       from:
         - podSelector:
             matchLabels: {{- include "bulkhead.selector" $ | nindent 14 }}
+        {{- if $.Values.admission.enabled }}
+        - podSelector:
+            matchLabels: {{- include "bulkhead.admission.selector" $ | nindent 14 }}
+        {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -1,9 +1,16 @@
-{{- $name := include "bulkhead.name" . -}}
-{{- $on := dict "core" true "roleBindings" .Values.roleBindings.enabled "guardrails" .Values.guardrails.enabled "configMapScan" .Values.scanConfigMaps -}}
+{{- $v := .Values -}}
+{{- $accounts := dict "" (dict
+  "core" true "roleBindings" $v.roleBindings.enabled "guardrails" $v.guardrails.enabled "configMapScan" $v.scanConfigMaps
+  "webhook" $v.admission.enabled "bundles" (and $v.admission.enabled $v.admission.bundles)
+) -}}
+{{- if $v.admission.enabled }}{{ $_ := set $accounts "-admission" (dict "webhookAccount" true) }}{{ end -}}
+{{- range $suffix, $on := $accounts }}
+{{- $name := print (include "bulkhead.name" $) $suffix }}
+---
 apiVersion: v1
 kind: ServiceAccount
-{{ include "bulkhead.metadata" (list $ "") }}
-  annotations: {{- toYaml .Values.serviceAccount.annotations | nindent 4 }}
+{{ include "bulkhead.metadata" (list $ $suffix) }}
+  annotations: {{- toYaml (ternary dict $v.serviceAccount.annotations (ne $suffix "")) | nindent 4 }}
 {{- range $kind, $home := dict "ClusterRole" false "Role" true }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -33,4 +40,5 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
 subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ $.Release.Namespace | quote }}}
+{{- end }}
 {{- end }}
