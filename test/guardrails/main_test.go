@@ -3,6 +3,7 @@
 package guardrails
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -21,7 +22,7 @@ import (
 var lab harness.Lab
 
 func TestMain(m *testing.M) {
-	harness.MainWith(m, &lab, local.ControlPlaneOptions{ControllerManager: true})
+	harness.MainWith(m, &lab, local.ControlPlaneOptions{ControllerManager: true, APIServerFlags: []string{"--feature-gates=ImageVolume=true"}})
 }
 
 const (
@@ -40,8 +41,10 @@ type scene struct {
 	sentinels    int
 }
 
-func newScene(t *testing.T) *scene {
-	s := &scene{Replica: lab.Install(t).Serve()}
+func newScene(t *testing.T) *scene { return sceneOf(lab.Install(t).Serve()) }
+
+func sceneOf(replica *harness.Replica) *scene {
+	s := &scene{Replica: replica}
 	s.root, s.tenant = s.as(""), s.as("$tenant")
 	s.Post("/teams", `{"name": "$shop", "namespaces": ["$shop", "$shop-db"]}`).Want(201)
 	s.Post("/teams", `{"name": "$pay"}`).Want(201)
@@ -49,7 +52,7 @@ func newScene(t *testing.T) *scene {
 	for _, namespace := range []string{"$shop", "$pay", "$ingress"} {
 		s.root.may("POST "+rbac+"/namespaces/"+namespace+"/rolebindings", "metadata: {name: tenant}, roleRef: {kind: ClusterRole, name: admin}, subjects: [{kind: User, name: $tenant}]")
 	}
-	harness.Eventually(t, "the admin role is aggregated", func() bool { return s.tenant.try("GET /api/v1/namespaces/$ingress/secrets", "").err == nil })
+	harness.Eventually(s.T, "the admin role is aggregated", func() bool { return s.tenant.try("GET /api/v1/namespaces/$ingress/secrets", "").err == nil })
 	s.settle()
 	return s
 }
@@ -98,15 +101,13 @@ type reply struct {
 	body, warnings string
 }
 
-// try takes "METHOD PATH", and the fields of a YAML object. PATCH is a merge patch.
+// try takes "METHOD PATH", and the fields of a YAML object. PATCH is a merge patch, and APPLY a strategic one.
 func (id identity) try(request, fields string) (r reply) {
 	id.T.Helper()
 	method, path, _ := strings.Cut(id.N(request), " ")
 	path, dry := strings.CutSuffix(path, dryRun)
-	call := id.client.Verb(method).AbsPath(path).SetHeader("Accept", "application/json").SetHeader("Content-Type", "application/json")
-	if method == "PATCH" {
-		call.SetHeader("Content-Type", "application/merge-patch+json")
-	}
+	content := cmp.Or(map[string]string{"PATCH": "merge-patch+json", "APPLY": "strategic-merge-patch+json"}[method], "json")
+	call := id.client.Verb(strings.Replace(method, "APPLY", "PATCH", 1)).AbsPath(path).SetHeader("Accept", "application/json").SetHeader("Content-Type", "application/"+content)
 	if dry {
 		call.Param("dryRun", "All")
 	}
@@ -118,7 +119,7 @@ func (id identity) try(request, fields string) (r reply) {
 	result := call.Do(context.Background())
 	body, _ := result.Raw()
 	for _, w := range result.Warnings() {
-		if strings.Contains(w.Text, "ValidatingAdmissionPolicy") {
+		if strings.Contains(w.Text, "ValidatingAdmissionPolicy") || strings.Contains(w.Text, "_sha: ") || strings.Contains(w.Text, "rule wasm") {
 			r.warnings += w.Text
 		}
 	}

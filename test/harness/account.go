@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -43,9 +44,12 @@ func readChartFile(name string, into any) error {
 // ChartRules returns the rules that the chart grants by default, and with more features. They
 // are read from its files, which needs no helm; test/deploy holds them against what helm renders.
 func ChartRules(more ...permissions.Feature) (everywhere, home []rbacv1.PolicyRule, err error) {
+	return rulesOf(append([]permissions.Feature{permissions.Core, permissions.RoleBindings, permissions.Guardrails}, more...))
+}
+
+func rulesOf(features []permissions.Feature) (everywhere, home []rbacv1.PolicyRule, err error) {
 	var file struct{ Permissions []permissions.Permission }
 	err = readChartFile("permissions.gen.yaml", &file)
-	features := append([]permissions.Feature{permissions.Core, permissions.RoleBindings, permissions.Guardrails}, more...)
 	for _, p := range file.Permissions {
 		switch {
 		case !slices.Contains(features, p.Feature):
@@ -77,37 +81,57 @@ func (in *Install) Account() *rest.Config {
 	if in.account != nil {
 		return in.account
 	}
-	ctx, create, rbac := context.Background(), metav1.CreateOptions{}, in.Kube.RbacV1()
-	must := func(_ any, err error) { require.NoError(in.T, err) }
 	require.NoError(in.T, in.teamRoles())
 	everywhere, home, err := ChartRules(in.Features...)
 	require.NoError(in.T, err)
+	in.account = in.newAccount("", everywhere, home)
+	return in.account
+}
 
+// WebhookAccount makes the ServiceAccount of bulkhead-admission, with the chart's rights for it.
+func (in *Install) WebhookAccount() *rest.Config {
+	in.T.Helper()
+	everywhere, home, err := rulesOf([]permissions.Feature{permissions.WebhookAccount})
+	require.NoError(in.T, err)
+	return in.newAccount("-admission", everywhere, home)
+}
+
+func (in *Install) newAccount(suffix string, everywhere, home []rbacv1.PolicyRule) *rest.Config {
+	in.T.Helper()
+	ctx, create, rbac, name := context.Background(), metav1.CreateOptions{}, in.Kube.RbacV1(), "bulkhead"+suffix
+	must := func(_ any, err error) { require.NoError(in.T, err) }
 	if in.Namespace(in.Home) == nil {
 		in.CreateNamespace(in.Home, nil)
 	}
-	meta, subjects := metav1.ObjectMeta{Name: in.Home}, []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: in.Home, Name: "bulkhead"}}
+	meta, subjects := metav1.ObjectMeta{Name: in.Home + suffix}, []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: in.Home, Name: name}}
 	accounts := in.Kube.CoreV1().ServiceAccounts(in.Home)
-	must(accounts.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "bulkhead"}}, create))
+	must(accounts.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, create))
 	must(rbac.ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: meta, Rules: everywhere}, create))
 	must(rbac.Roles(in.Home).Create(ctx, &rbacv1.Role{ObjectMeta: meta, Rules: home}, create))
-	must(rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: in.Home}}, create))
-	must(rbac.RoleBindings(in.Home).Create(ctx, &rbacv1.RoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: in.Home}}, create))
-	token, err := accounts.CreateToken(ctx, "bulkhead", &authenticationv1.TokenRequest{}, create)
+	must(rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: meta.Name}}, create))
+	must(rbac.RoleBindings(in.Home).Create(ctx, &rbacv1.RoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: meta.Name}}, create))
+	token, err := accounts.CreateToken(ctx, name, &authenticationv1.TokenRequest{}, create)
 	require.NoError(in.T, err)
 
-	in.account = rest.AnonymousClientConfig(in.Config())
-	in.account.BearerToken = token.Status.Token
-	Eventually(in.T, "the API server knows the account's roles", func() bool {
-		return in.AccountMay(authorizationv1.ResourceAttributes{Verb: "list", Resource: "namespaces"}) &&
-			in.AccountMay(authorizationv1.ResourceAttributes{Verb: "create", Resource: "configmaps", Namespace: in.Home})
-	})
-	return in.account
+	account := rest.AnonymousClientConfig(in.Config())
+	account.BearerToken = token.Status.Token
+	first := func(rules []rbacv1.PolicyRule, namespace string) bool {
+		r := rules[0]
+		return may(account, authorizationv1.ResourceAttributes{
+			Verb: r.Verbs[0], Group: r.APIGroups[0], Resource: r.Resources[0], Name: strings.Join(r.ResourceNames, ""), Namespace: namespace,
+		})
+	}
+	Eventually(in.T, "the API server knows the account's roles", func() bool { return first(everywhere, "") && first(home, in.Home) })
+	return account
 }
 
 // AccountMay asks the API server whether the install's ServiceAccount may do something.
 func (in *Install) AccountMay(action authorizationv1.ResourceAttributes) bool {
-	review, err := kubernetes.NewForConfigOrDie(in.Account()).AuthorizationV1().SelfSubjectAccessReviews().Create(context.Background(),
+	return may(in.Account(), action)
+}
+
+func may(account *rest.Config, action authorizationv1.ResourceAttributes) bool {
+	review, err := kubernetes.NewForConfigOrDie(account).AuthorizationV1().SelfSubjectAccessReviews().Create(context.Background(),
 		&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &action}}, metav1.CreateOptions{})
 	return err == nil && review.Status.Allowed
 }

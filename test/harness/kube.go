@@ -14,6 +14,8 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/bulkhead-dev/bulkhead/test/reach"
+
+	"github.com/bulkhead-dev/bulkhead/internal/permissions"
 )
 
 // CreateNamespace makes a namespace as someone other than Bulkhead would.
@@ -75,6 +77,11 @@ func (in *Install) DeleteNamespace(name string) {
 // removeGuardrails keeps an install's admission policies from outliving its test: they reach every team namespace.
 func (in *Install) removeGuardrails() {
 	ctx, admission := context.Background(), in.Kube.AdmissionregistrationV1()
+	own := metav1.ListOptions{LabelSelector: "bulkhead.dev/kind=webhook"}
+	if slices.Contains(in.Features, permissions.Webhook) { // Such installs take turns.
+		_ = admission.MutatingWebhookConfigurations().DeleteCollection(ctx, metav1.DeleteOptions{}, own)
+		_ = admission.ValidatingWebhookConfigurations().DeleteCollection(ctx, metav1.DeleteOptions{}, own)
+	}
 	if policies, err := admission.ValidatingAdmissionPolicies().List(ctx, metav1.ListOptions{}); err == nil {
 		for _, p := range policies.Items {
 			if strings.HasSuffix(p.Name, "."+in.Home) {

@@ -103,7 +103,7 @@ func (l *Lab) build(ctx context.Context) (err error) {
 		return err
 	}
 	l.Binary = filepath.Join(l.dir, "bulkhead")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", l.Binary, "github.com/bulkhead-dev/bulkhead/cmd/bulkhead").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(ctx, "go", "-C", Root(), "build", "-o", l.dir+"/", "./cmd/...").CombinedOutput(); err != nil {
 		return fmt.Errorf("build bulkhead: %w\n%s", err, out)
 	}
 	return nil

@@ -11,8 +11,8 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
 )
 
-// upload stores a module even in a dry run, which needs it to check a rule. It has no effect by itself.
-func (s *session) upload(team, name string) (api.Module, error) {
+// uploadModule stores a module even in a dry run, which needs it to check a rule. It has no effect by itself.
+func (s *session) uploadModule(team, name string) (api.Module, error) {
 	file, _, err := s.open(name)
 	if err != nil {
 		return api.Module{}, err
@@ -26,7 +26,7 @@ func (s *session) module(team, given string) (string, error) {
 	if strings.HasPrefix(given, "sha256:") {
 		return given, nil
 	}
-	module, err := s.upload(team, given)
+	module, err := s.uploadModule(team, given)
 	return module.Digest, err
 }
 
@@ -34,7 +34,7 @@ func rulesUpload() *cobra.Command {
 	cmd := &cobra.Command{Use: "upload FILE", Short: "Upload a WASI module, and print its digest for a config file", Example: "  bulkhead rules upload policy.wasm --team shop"}
 	team := teamFlag(cmd, "the team that it is for; system admins need none")
 	return reads(cmd, func(s *session, args []string) error {
-		module, err := s.upload(*team, args[0])
+		module, err := s.uploadModule(*team, args[0])
 		if err != nil {
 			return err
 		}
