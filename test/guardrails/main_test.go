@@ -22,7 +22,7 @@ import (
 var lab harness.Lab
 
 func TestMain(m *testing.M) {
-	harness.MainWith(m, &lab, local.ControlPlaneOptions{ControllerManager: true, APIServerFlags: []string{"--feature-gates=ImageVolume=true"}})
+	harness.MainWith(m, &lab, local.ControlPlaneOptions{ControllerManager: true, APIServerArgs: []string{"--feature-gates=ImageVolume=true"}})
 }
 
 const (
