@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"flag"
-	"os"
 	"time"
 
 	"github.com/bulkhead-dev/bulkhead/admission"
@@ -20,8 +19,6 @@ import (
 type install struct {
 	notary                *notary.Notary
 	kubeconfig, namespace string
-	// dir is to be removed at the end.
-	dir string
 	// The sizes are in MiB.
 	limits sandbox.Limits
 }
@@ -54,10 +51,5 @@ func (in *install) setup(ctx context.Context, server *admission.Server) error {
 	for _, size := range []*int64{&limits.Memory, &limits.Output, &limits.ErrorOutput, &limits.Compiled} {
 		*size <<= 20
 	}
-	dir, err := os.MkdirTemp("", "bulkhead-modules-")
-	if err != nil {
-		return err
-	}
-	in.dir = dir
-	return webhook.Attach(ctx, server, webhook.Config{DatabaseURL: url, Cluster: kube, Notary: in.notary, Limits: limits, ModuleDir: dir})
+	return webhook.Attach(ctx, server, webhook.Config{DatabaseURL: url, Cluster: kube, Notary: in.notary, Limits: limits})
 }

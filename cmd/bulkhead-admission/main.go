@@ -11,8 +11,9 @@ func main() { program().Main() }
 
 func program() admission.Program {
 	images := notary.New(0)
+	in := &install{notary: images}
 	return admission.Program{
-		Name: "bulkhead-admission", Version: version.String(),
+		Name: "bulkhead-admission", Version: version.String(), Flags: in.flags, Setup: in.setup,
 		Registry: admission.Registry{
 			Mutations:   map[string]admission.Factory{notary.ResolveName: images.NewResolve},
 			Validations: map[string]admission.Factory{notary.AdmitName: images.NewAdmit},

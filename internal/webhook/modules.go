@@ -2,13 +2,13 @@ package webhook
 
 import (
 	"context"
+	"errors"
+	"io"
+	"math"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/bulkhead-dev/bulkhead/internal/records"
-	"github.com/bulkhead-dev/bulkhead/internal/sandbox"
 	"github.com/bulkhead-dev/bulkhead/internal/store"
 )
 
@@ -18,15 +18,34 @@ const (
 	warmRetry    = 10 * time.Second
 )
 
-func (r *replica) modulePath(digest string) string {
-	return filepath.Join(r.ModuleDir, filepath.Base(strings.TrimPrefix(digest, "sha256:"))+".wasm")
-}
-
 func (r *replica) module(ctx context.Context, digest string) ([]byte, error) {
-	if content, err := os.ReadFile(r.modulePath(digest)); err == nil && sandbox.Digest(content) == digest {
-		return content, nil
+	if file, kept := r.files.Load(digest); kept {
+		if content, err := io.ReadAll(io.NewSectionReader(file.(*os.File), 0, math.MaxInt64)); err == nil {
+			return content, nil
+		}
 	}
 	return r.store.Module(ctx, digest)
+}
+
+// keepFile copies a module to a file without a name, so that nothing is left when the process ends.
+func (r *replica) keepFile(ctx context.Context, digest string) error {
+	if _, kept := r.files.Load(digest); kept {
+		return nil
+	}
+	content, err := r.store.Module(ctx, digest)
+	if err != nil {
+		return err
+	}
+	file, err := os.CreateTemp("", "bulkhead-module-")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, os.Remove(file.Name())); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	r.files.Store(digest, file)
+	return nil
 }
 
 // keepModules copies each rule's module to disk and compiles it, before a request has to wait for that.
@@ -53,18 +72,14 @@ func (r *replica) keepModules(ctx context.Context) {
 
 // prepareModules skips what was done before, so that a full cache is not churned. It returns what is done now.
 func (r *replica) prepareModules(ctx context.Context, before map[string]bool) map[string]bool {
-	s, done, files := r.store.Last(), map[string]bool{}, map[string]bool{}
+	s, done, used := r.store.Last(), map[string]bool{}, map[string]bool{}
 	for rule := range s.Rules() {
 		if rule.Module == "" || rule.ModeUnder(s.Guardrails().TeamRules) == records.Off {
 			continue
 		}
 		key := rule.Team + " " + rule.Module
-		if files[r.modulePath(rule.Module)] = true; !before[key] && !done[key] {
-			content, err := r.module(ctx, rule.Module)
-			if err == nil {
-				err = os.WriteFile(r.modulePath(rule.Module), content, 0o600)
-			}
-			if err != nil {
+		if used[rule.Module] = true; !before[key] && !done[key] {
+			if err := r.keepFile(ctx, rule.Module); err != nil {
 				r.log.Warn("cannot keep a rule's module; retrying", "rule", rule.Key().ID, "error", err)
 				continue
 			}
@@ -74,10 +89,10 @@ func (r *replica) prepareModules(ctx context.Context, before map[string]bool) ma
 		}
 		done[key] = true
 	}
-	kept, _ := filepath.Glob(r.modulePath("*"))
-	for _, path := range kept {
-		if !files[path] {
-			_ = os.Remove(path)
+	for digest, file := range r.files.Range {
+		if !used[digest.(string)] {
+			r.files.Delete(digest)
+			_ = file.(*os.File).Close()
 		}
 	}
 	return done

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,8 +38,6 @@ type Config struct {
 	// Notary has made the actions of the workflow file, if there is one.
 	Notary *notary.Notary
 	Limits sandbox.Limits
-	// ModuleDir keeps the rules' modules, for when one has to be compiled again.
-	ModuleDir string
 }
 
 type replica struct {
@@ -47,6 +46,8 @@ type replica struct {
 	store   *store.Store
 	sandbox *sandbox.Sandbox
 	keys    *lookup.Cache[[]string]
+	// files holds an *os.File for each digest in use, for when a module has to be compiled again.
+	files sync.Map
 
 	identity        atomic.Pointer[identity]
 	connected, warm atomic.Bool

@@ -57,7 +57,7 @@ func (h *hooked) awaitAccount(namespace string) {
 }
 
 func (h *hooked) startWebhook() {
-	h.webhook = h.SpawnBinary(h.Binary+"-admission", []string{"TMPDIR=" + h.T.TempDir()},
+	h.webhook = h.SpawnBinary(h.Binary+"-admission", nil,
 		"serve", "--listen", h.address, "--kubeconfig", h.kubeconfig, "--namespace", h.Home, "--shutdown-delay", "0s")
 	harness.Eventually(h.T, "the webhook serves", func() bool {
 		require.False(h.T, h.webhook.Exited(), h.webhook.Output())
