@@ -38,7 +38,8 @@ func (n *Notary) find(ctx context.Context, ref imageref.Ref, listed hosts, secre
 		digest, err := n.digests.Get(ctx, key, func(ctx context.Context) (string, error) { return n.ask(ctx, ref, listed, c) })
 		if err == nil {
 			return digest, nil
-		} else if errors.Is(err, context.DeadlineExceeded) {
+		}
+		if errors.Is(err, context.DeadlineExceeded) {
 			return "", fmt.Errorf("%s did not answer in time", ref.Registry())
 		} else if first == nil {
 			first = err

@@ -56,7 +56,8 @@ func prepare(module []byte, limits Limits) ([]byte, error) {
 		id, content := r.byte(), r.sized()
 		if r.err != nil {
 			return nil, r.err
-		} else if id == 0 {
+		}
+		if id == 0 {
 			continue // Names and debugging data would only take memory.
 		} else if seen[id] {
 			return nil, errMalformed
