@@ -45,6 +45,8 @@ func TestFromInstallToUninstall(t *testing.T) {
 		{"verify says why it proved nothing", r.obstructVerify},
 		{"verify names the rights that an account lacks", r.verifyWithoutRights},
 		{"verify passes, and removes what a killed run left", r.verifyPasses},
+		{"with the webhook on, a pod reads its bundle and an ungranted one is denied", r.injectBundle},
+		{"with the webhook down, a platform pod starts", r.stopWebhook},
 		{"doctor is content in the pod", r.doctor},
 		{"an upgrade has no gap", r.upgrade},
 		{"nor has a rollback from no replicas", r.rollBack},

@@ -52,4 +52,5 @@ func (r *release) stopWebhook(t *testing.T) {
 	run(t, "kubectl -n default run platform --image %s --restart Never --annotations bulkhead.dev/inject-cluster-bundle=rhel --command -- sh -c true", lab.PostgresImage)
 	run(t, "kubectl -n default wait pod/platform --for jsonpath={.status.phase}=Succeeded --timeout 2m")
 	r.expect(t, true)
+	run(t, "kubectl -n %s scale deployment bulkhead-admission --replicas 2", home)
 }
