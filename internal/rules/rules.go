@@ -50,7 +50,7 @@ func (c *Compiler) Compile(expression string) (Program, error) {
 			message += "; a rule sees object, oldObject, request and namespaceObject, and Kubernetes' CEL functions"
 		}
 		line, column := max(1, e.Location.Line()), max(0, e.Location.Column())+1
-		return Program{}, problem.Field(field, "line %d, column %d (%[1]d:%[2]d): %.400s", line, column, message)
+		return Program{}, problem.Field(field, "line %d, column %d: %.400s", line, column, message)
 	}
 	if t := ast.OutputType(); !t.IsExactType(cel.BoolType) && !t.IsExactType(cel.DynType) {
 		return Program{}, problem.Field(field, "it yields %s, and has to be true or false: compare that with something", t)
