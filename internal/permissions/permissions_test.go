@@ -21,7 +21,7 @@ func TestTheChartsFilesEqualTheCode(t *testing.T) {
 		roles[role.Name] = role.Rules
 	}
 	for name, content := range map[string]any{
-		"permissions.gen.yaml": map[string]any{"permissions": Needed(Core, RoleBindings, ConfigMapScan, Guardrails)},
+		"permissions.gen.yaml": map[string]any{"permissions": Needed(Core, RoleBindings, ConfigMapScan, Guardrails, Webhook, Bundles, WebhookAccount)},
 		"team-roles.gen.yaml":  roles,
 	} {
 		want, err := yaml.Marshal(content)
@@ -42,7 +42,7 @@ func TestTheChartsFilesEqualTheCode(t *testing.T) {
 	}
 }
 
-func TestTheChartGrantsNoWildcardNoEscalationAndNoSecret(t *testing.T) {
+func TestWithoutTheWebhookTheChartGrantsNoWildcardNoEscalationAndNoSecret(t *testing.T) {
 	for _, p := range Needed(Core, RoleBindings, ConfigMapScan, Guardrails) {
 		words := slices.Concat(p.Rule.Verbs, p.Rule.APIGroups, p.Rule.Resources)
 		for _, banned := range []string{"*", "escalate", "impersonate", "secrets"} {

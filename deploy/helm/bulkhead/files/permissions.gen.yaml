@@ -215,6 +215,166 @@ permissions:
     verbs:
     - bypass
   why: pass guardrails that were written under another identity
+- feature: webhook
+  home: false
+  rule:
+    apiGroups:
+    - admissionregistration.k8s.io
+    resources:
+    - mutatingwebhookconfigurations
+    - validatingwebhookconfigurations
+    verbs:
+    - list
+    - watch
+    - create
+    - update
+    - delete
+  why: send the webhook only the writes that a feature is about
+- feature: webhook
+  home: false
+  rule:
+    apiGroups:
+    - rbac.authorization.k8s.io
+    resources:
+    - clusterroles
+    verbs:
+    - list
+    - watch
+  why: tie the webhook configurations to the webhook's ClusterRole, so that they go
+    with it
+- feature: webhook
+  home: true
+  rule:
+    apiGroups:
+    - ""
+    resources:
+    - secrets
+    verbs:
+    - create
+  why: issue the webhook's certificate
+- feature: webhook
+  home: true
+  rule:
+    apiGroups:
+    - ""
+    resourceNames:
+    - bulkhead-admission-tls
+    resources:
+    - secrets
+    verbs:
+    - list
+    - watch
+    - update
+  why: rotate the webhook's certificate
+- feature: bundles
+  home: false
+  rule:
+    apiGroups:
+    - ""
+    resources:
+    - secrets
+    - configmaps
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - update
+    - delete
+  why: check the sources of bundles, and copy those of cluster bundles to the granted
+    teams
+- feature: webhookAccount
+  home: true
+  rule:
+    apiGroups:
+    - ""
+    resourceNames:
+    - bulkhead-admission-tls
+    resources:
+    - secrets
+    verbs:
+    - list
+    - watch
+  why: follow its certificate
+- feature: webhookAccount
+  home: false
+  rule:
+    apiGroups:
+    - ""
+    resources:
+    - secrets
+    - configmaps
+    verbs:
+    - get
+  why: use a pod's pull secrets, and learn the keys of a bundle's sources
+- feature: webhookAccount
+  home: false
+  rule:
+    apiGroups:
+    - ""
+    resources:
+    - namespaces
+    - persistentvolumeclaims
+    - pods
+    - replicationcontrollers
+    - services
+    verbs:
+    - get
+  why: answer a module about its own team
+- feature: webhookAccount
+  home: false
+  rule:
+    apiGroups:
+    - apps
+    resources:
+    - daemonsets
+    - deployments
+    - replicasets
+    - statefulsets
+    verbs:
+    - get
+  why: answer a module about its own team
+- feature: webhookAccount
+  home: false
+  rule:
+    apiGroups:
+    - batch
+    resources:
+    - cronjobs
+    - jobs
+    verbs:
+    - get
+  why: answer a module about its own team
+- feature: webhookAccount
+  home: false
+  rule:
+    apiGroups:
+    - autoscaling
+    resources:
+    - horizontalpodautoscalers
+    verbs:
+    - get
+  why: answer a module about its own team
+- feature: webhookAccount
+  home: false
+  rule:
+    apiGroups:
+    - policy
+    resources:
+    - poddisruptionbudgets
+    verbs:
+    - get
+  why: answer a module about its own team
+- feature: webhookAccount
+  home: false
+  rule:
+    apiGroups:
+    - authorization.k8s.io
+    resources:
+    - localsubjectaccessreviews
+    verbs:
+    - create
+  why: answer a module about its own team
 - feature: core
   home: true
   rule:
