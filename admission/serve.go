@@ -1,17 +1,15 @@
 package admission
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
-	"sync"
 	"time"
+
+	"github.com/bulkhead-dev/bulkhead/internal/keypair"
 )
 
 // Server is what serve is about to run. A [Program]'s Setup may change it.
@@ -89,11 +87,11 @@ func (p Program) prepare(ctx context.Context, o serveOptions, log *slog.Logger) 
 		}
 	}
 	if o.certFile != "" && o.keyFile != "" {
-		pair := &keyPair{certFile: o.certFile, keyFile: o.keyFile, log: log}
-		if err := pair.reload(); err != nil {
+		pair, err := keypair.Load(o.certFile, o.keyFile, log)
+		if err != nil {
 			return nil, err
 		}
-		s.GetCertificate = pair.get
+		s.GetCertificate = pair.Get
 	} else if o.certFile != "" || o.keyFile != "" {
 		return nil, errors.New("give --tls-cert-file and --tls-key-file together")
 	}
@@ -108,43 +106,4 @@ func (p Program) prepare(ctx context.Context, o serveOptions, log *slog.Logger) 
 		return nil, errors.New("the API server calls webhooks only over TLS: give --tls-cert-file and --tls-key-file")
 	}
 	return s, nil
-}
-
-// keyPair reads its files at every handshake. Those are rare, and no watch can then miss a change.
-type keyPair struct {
-	certFile, keyFile string
-	log               *slog.Logger
-
-	mu        sync.Mutex
-	cert, key []byte
-	current   *tls.Certificate
-	failing   bool
-}
-
-func (k *keyPair) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	// Between the writes of the two files they do not match, and the last good pair still does.
-	err := k.reload()
-	if err != nil && !k.failing {
-		k.log.Warn("keeping the previous certificate", "error", err)
-	}
-	k.failing = err != nil
-	return k.current, nil
-}
-
-func (k *keyPair) reload() error {
-	cert, certErr := os.ReadFile(k.certFile)
-	key, keyErr := os.ReadFile(k.keyFile)
-	if err := errors.Join(certErr, keyErr); err != nil {
-		return err
-	} else if k.current != nil && bytes.Equal(cert, k.cert) && bytes.Equal(key, k.key) {
-		return nil
-	}
-	pair, err := tls.X509KeyPair(cert, key)
-	if err != nil {
-		return fmt.Errorf("%s and %s are no certificate and its key: %w", k.certFile, k.keyFile, err)
-	}
-	k.cert, k.key, k.current = cert, key, &pair
-	return nil
 }

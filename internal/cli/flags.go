@@ -15,6 +15,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/cli/connect"
 	"github.com/bulkhead-dev/bulkhead/internal/httpapi"
+	"github.com/bulkhead-dev/bulkhead/internal/keypair"
 	"github.com/bulkhead-dev/bulkhead/internal/manager"
 	"github.com/bulkhead-dev/bulkhead/internal/records"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
@@ -115,7 +116,7 @@ func (f *serverFlags) check(cmd *cobra.Command, home string) (config server.Conf
 		return config, errors.New("give both --tls-cert-file and --tls-key-file, or neither")
 	}
 	if f.certFile != "" {
-		if config.Certificate, err = server.LoadCertificate(f.certFile, f.keyFile, config.Log); err != nil {
+		if config.Certificate, err = keypair.Load(f.certFile, f.keyFile, config.Log); err != nil {
 			return config, fmt.Errorf("--tls-cert-file and --tls-key-file: %w", err)
 		}
 	}

@@ -29,7 +29,7 @@ func serve(ctx context.Context, config Config, handler http.Handler) error {
 			failed <- server.Serve(config.Listener)
 			return
 		}
-		server.TLSConfig = &tls.Config{GetCertificate: config.Certificate.get}
+		server.TLSConfig = &tls.Config{GetCertificate: config.Certificate.Get}
 		failed <- server.ServeTLS(config.Listener, "", "")
 	}()
 	select {

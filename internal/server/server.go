@@ -26,6 +26,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/cluster"
 	"github.com/bulkhead-dev/bulkhead/internal/httpapi"
+	"github.com/bulkhead-dev/bulkhead/internal/keypair"
 	"github.com/bulkhead-dev/bulkhead/internal/manager"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
 	"github.com/bulkhead-dev/bulkhead/internal/store"
@@ -37,7 +38,7 @@ import (
 type Config struct {
 	Listener net.Listener
 	// Certificate is nil for plain HTTP.
-	Certificate *Certificate
+	Certificate *keypair.Pair
 	// When told to stop, a replica takes requests for ShutdownDelay more, and then gives
 	// those under way ShutdownTimeout to finish.
 	ShutdownDelay, ShutdownTimeout time.Duration

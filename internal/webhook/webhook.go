@@ -29,7 +29,7 @@ import (
 )
 
 // catchUpPatience is what a silent database may cost a request, until the silence is noticed.
-const catchUpPatience = 250 * time.Millisecond
+const catchUpPatience = time.Second
 
 // Config is what a replica needs.
 type Config struct {

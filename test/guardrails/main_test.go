@@ -49,7 +49,7 @@ func sceneOf(replica *harness.Replica) *scene {
 	s.Post("/teams", `{"name": "$shop", "namespaces": ["$shop", "$shop-db"]}`).Want(201)
 	s.Post("/teams", `{"name": "$pay"}`).Want(201)
 	s.CreateNamespace("$ingress", nil)
-	for _, namespace := range []string{"$shop", "$pay", "$ingress"} {
+	for _, namespace := range []string{"$shop", "$shop-db", "$pay", "$ingress"} {
 		s.root.may("POST "+rbac+"/namespaces/"+namespace+"/rolebindings", "metadata: {name: tenant}, roleRef: {kind: ClusterRole, name: admin}, subjects: [{kind: User, name: $tenant}]")
 	}
 	harness.Eventually(s.T, "the admin role is aggregated", func() bool { return s.tenant.try("GET /api/v1/namespaces/$ingress/secrets", "").err == nil })
