@@ -32,9 +32,15 @@ func CopyName(s records.BundleSource) string {
 // Sources returns those of all cluster bundles.
 func (v View) Sources() (sources []facts.Source) {
 	for b := range v.Records.BundlesOf("", "") {
-		for _, s := range b.Sources() {
-			sources = append(sources, facts.Source(s))
-		}
+		sources = append(sources, SourcesOf(b)...)
+	}
+	return sources
+}
+
+// SourcesOf returns a bundle's sources as the facts name them.
+func SourcesOf(b *records.Bundle) (sources []facts.Source) {
+	for _, s := range b.Sources() {
+		sources = append(sources, facts.Source(s))
 	}
 	return sources
 }

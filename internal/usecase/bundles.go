@@ -133,6 +133,20 @@ func (c *Cases) writeBundle(ctx context.Context, who auth.Principal, o Options, 
 	return Result[api.Bundle]{shown, out.late}, nil
 }
 
+// readSources brings the sources of changed cluster bundles into the facts. The manager may not
+// follow them yet, and there would be no copy to show or to wait for.
+func (c *Cases) readSources(ctx context.Context, s scope, changes []records.Change) {
+	for _, change := range changes {
+		if b, ok := change.After.(*records.Bundle); ok && b.Team == "" && s.BundlesUnavailable() == "" {
+			reading, cancel := context.WithTimeout(ctx, clusterPatience)
+			err := c.Cluster.RefreshSources(reading, render.SourcesOf(b))
+			if cancel(); err != nil {
+				return
+			}
+		}
+	}
+}
+
 func (ch *change) putBundle(b *records.Bundle) error {
 	if ch.Records.Get(b.Key()) == nil && count(ch.Records.BundlesOf(b.Team, "")) >= records.MaxBundles {
 		return problem.New(problem.Invalid, "the limit of %d bundles has been reached: delete one", records.MaxBundles)

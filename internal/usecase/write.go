@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -148,12 +147,7 @@ func (c *Cases) finish(ctx context.Context, ch *change, o Options, update store.
 			return outcome{}, err
 		}
 	}
-	// The manager may not have read a new source yet, and would see no copy to wait for.
-	if out.BundlesUnavailable() == "" && slices.ContainsFunc(update.Changes, func(c records.Change) bool { return c.Key.Kind == records.KindBundle }) {
-		reading, cancel := context.WithTimeout(ctx, clusterPatience)
-		defer cancel()
-		_ = c.Cluster.RefreshSources(reading, out.Sources())
-	}
+	c.readSources(ctx, out.scope, update.Changes)
 	concerned := render.Concerned(ch.before, out.View, update.Changes)
 	if o.DryRun {
 		out.DryRun = out.plan(ch.before, sets.List(concerned), update.Changes)
