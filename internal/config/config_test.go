@@ -64,6 +64,11 @@ guardrails:
   team_rules:
     mode: deny
     allowed_resources: []
+  image_notary:
+    mode: "off"
+    registries: []
+    teams: null
+    approvers: []
   exempt:
     usernames: []
     groups: []

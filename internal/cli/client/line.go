@@ -10,6 +10,7 @@ import (
 	"mime"
 	"net"
 	"net/http"
+	"slices"
 	"syscall"
 
 	"github.com/bulkhead-dev/bulkhead/api"
@@ -35,7 +36,7 @@ func (l line) Do(request *http.Request) (*http.Response, error) {
 		return nil, l.unanswered(request, err)
 	}
 	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	if response.StatusCode == http.StatusNoContent || response.StatusCode < 300 && (kind == "application/json" || kind == "application/yaml") {
+	if response.StatusCode == http.StatusNoContent || response.StatusCode < 300 && slices.Contains([]string{"application/json", "application/yaml", "application/octet-stream"}, kind) {
 		return response, nil
 	}
 	defer func() { _ = response.Body.Close() }()
