@@ -20,6 +20,8 @@ PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 # Everything is built as a release is, so that all targets share one build cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+# make lint runs all of go vet. A test run's own part of it would analyse every dependency a second time.
+TEST := go test -vet=off
 export BULKHEAD_BIN := $(CURDIR)/bin/bulkhead
 
 .PHONY: help run build image push dist FORCE test test-faults test-browser test-packets test-node test-deploy bench generate check-generated lint
@@ -52,32 +54,32 @@ bin/release: FORCE
 	GOOS= GOARCH= go build -C tools -o ../$@ ./release
 
 test: build ## Unit, end-to-end and property tests, on real PostgreSQL and a real API server
-	go test ./...
-	cd test && go test -count=1 -parallel 4 ./e2e/... ./guardrails/... ./property/...
+	$(TEST) ./...
+	cd test && $(TEST) -count=1 -parallel 4 ./e2e/... ./guardrails/... ./property/...
 
 test-faults: build ## Kill, freeze and cut off real processes
-	cd test && go test -count=1 -parallel 8 -timeout 15m ./faults/...
+	cd test && $(TEST) -count=1 -parallel 8 -timeout 15m ./faults/...
 
 test-browser: build web/node_modules ## The page in Chromium (needs Node.js and Chromium)
 	cd web && npm run test:browser
 
 test-packets: build ## Real packets (Linux; needs iproute2, iptables, ipset and conntrack)
-	cd test/packets && go test -count=1 -timeout 15m .
+	cd test/packets && $(TEST) -count=1 -timeout 15m .
 
 test-node: build image ## The chart on real kubelets and containerd (Debian, root, cgroup v1)
-	cd test/packets && BULKHEAD_IMAGE_ARCHIVE=$(abspath $(IMAGE_TAR)) go test -count=1 -timeout 20m ./node
+	cd test/packets && BULKHEAD_IMAGE_ARCHIVE=$(abspath $(IMAGE_TAR)) $(TEST) -count=1 -timeout 20m ./node
 
 test-deploy: build ## The chart, compose, image and archives (needs git, promtool and docker-compose)
-	cd test && go test -count=1 -parallel 4 ./deploy/...
+	cd test && $(TEST) -count=1 -parallel 4 ./deploy/...
 
 bench: build ## Measure against a bare client and a poller (ARGS="-teams 100,1000,10000")
-	cd test && go test -count=1 -timeout 2h -run "^$$" -bench . -benchtime 1x ./bench $(ARGS)
+	cd test && $(TEST) -count=1 -timeout 2h -run "^$$" -bench . -benchtime 1x ./bench $(ARGS)
 
 generate: web/node_modules ## Rebuild every generated file, the page included
 	$(TOOL) sqlc generate -f db/sqlc.yaml
 	$(TOOL) oapi-codegen -config api/codegen.yaml api/openapi.yaml
 	$(TOOL) oapi-codegen -config internal/httpapi/codegen.yaml api/openapi.yaml
-	go test ./internal/permissions -update
+	$(TEST) ./internal/permissions -update
 	cd web && npm run generate && npm run build
 
 check-generated: generate ## Fail if a committed generated file is stale
