@@ -128,6 +128,22 @@ test('a member reads the guardrails, and why they are unavailable, and changes n
   await expect(page.getByRole('dialog')).toHaveCount(0);
   await expect(page.getByText('Exemptions')).toHaveCount(0);
 
+  // Without the webhook its features are one note, until one of them has a record.
+  await expect(page.getByText(/admission\.enabled/)).toHaveCount(1);
+  await expect(page.getByRole('heading', { name: 'Image notary' })).toHaveCount(0);
+  await page.goto('/teams/readers/rules?new=rule');
+  await expect(tab.field('Expression')).toBeVisible();
+  await page.waitForLoadState('networkidle');
+  await expect(tab.field('Checked by')).toHaveCount(0);
+  await tab.button('Cancel').click();
+  const entries = page.getByRole('link', { name: /bundles|images/i });
+  await expect(entries).toHaveCount(0);
+  const params = { path: { team: 'readers' } };
+  await records.api.POST('/teams/{team}/bundles', { params, body: { name: 'kept', entitlements: ['keys'] } });
+  await page.reload();
+  await entries.click();
+  await expect(tab.row('kept')).toContainText(/Inactive.*not installed/);
+
   // The cluster of `bulkhead dev` cannot be made older, so the reply is what the server gives on one.
   await page.route('**/api/v1/guardrails', async (route) => {
     const real = (await (await route.fetch()).json()) as Schema<'Guardrails'>;

@@ -747,13 +747,203 @@ export interface paths {
         put?: never;
         /**
          * Try a rule on manifests
-         * @description Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+         * @description Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team, and with a module for its admins.
          */
         post: operations["tryRule"];
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
+        trace?: never;
+    };
+    "/guardrails/modules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Upload a WASI module for rules to name
+         * @description The body is the module, of at most 16 MiB. One that no rule uses is kept for a day, and only a team's last five. For the admins of `team`, and system admins.
+         */
+        post: operations["uploadModule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/guardrails/modules/{digest}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                digest: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * Download a module
+         * @description For system admins, and members of a team whose rule uses it.
+         */
+        get: operations["downloadModule"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/images/approvals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the approved images
+         * @description Members see their teams' approvals, and those for all teams.
+         */
+        get: operations["listApprovals"];
+        put?: never;
+        /**
+         * Approve an image
+         * @description For system admins and the notary's `approvers`. Approving an image again changes only its note, and answers 200.
+         */
+        post: operations["createApproval"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/images/approvals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["ID"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Withdraw an approval
+         * @description Running pods go on. For system admins and the notary's `approvers`.
+         */
+        delete: operations["deleteApproval"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/bundles": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the cluster bundles
+         * @description Members see those granted to their teams, without the sources.
+         */
+        get: operations["listClusterBundles"];
+        put?: never;
+        /**
+         * Add a cluster bundle
+         * @description System admins only.
+         */
+        post: operations["createClusterBundle"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/bundles/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: components["parameters"]["BundleName"];
+            };
+            cookie?: never;
+        };
+        /** Read a cluster bundle */
+        get: operations["getClusterBundle"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a cluster bundle
+         * @description Running pods are left alone. System admins only.
+         */
+        delete: operations["deleteClusterBundle"];
+        options?: never;
+        head?: never;
+        /**
+         * Change a cluster bundle
+         * @description A list is replaced whole. System admins only.
+         */
+        patch: operations["updateClusterBundle"];
+        trace?: never;
+    };
+    "/teams/{team}/bundles": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                team: components["parameters"]["TeamName"];
+            };
+            cookie?: never;
+        };
+        /** List a team's bundles */
+        get: operations["listBundles"];
+        put?: never;
+        /**
+         * Add a team's bundle
+         * @description For the team's admins.
+         */
+        post: operations["createBundle"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/teams/{team}/bundles/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                team: components["parameters"]["TeamName"];
+                name: components["parameters"]["BundleName"];
+            };
+            cookie?: never;
+        };
+        /** Read a team's bundle */
+        get: operations["getBundle"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a team's bundle
+         * @description Running pods are left alone. For the team's admins.
+         */
+        delete: operations["deleteBundle"];
+        options?: never;
+        head?: never;
+        /**
+         * Change a team's bundle
+         * @description A list is replaced whole. For the team's admins.
+         */
+        patch: operations["updateBundle"];
         trace?: never;
     };
     "/config": {
@@ -1579,7 +1769,7 @@ export interface components {
             mode?: components["schemas"]["Mode"];
             /** @description Null is the teams' namespaces, and `{}` is all. */
             namespace_selector?: components["schemas"]["LabelSelector"] | null;
-            /** @description The guarded annotations. The default is MetalLBs. */
+            /** @description The guarded annotations. The default is MetalLB's. */
             annotations?: string[] | null;
             /** @description Of `spec.loadBalancerIP` and `spec.externalIPs`, those that are guarded. */
             fields?: string[] | null;
@@ -1608,6 +1798,16 @@ export interface components {
             /** @description What teams' rules may name. Entries with a wildcard or a subresource are skipped with a warning. */
             allowed_resources?: string[] | null;
         };
+        /** @description Pins tags to digests, and admits only approved ones. It needs the webhook. */
+        ImageNotary: {
+            mode?: components["schemas"]["Mode"];
+            /** @description The only hosts that are asked for a digest, those of their tokens and redirects included. */
+            registries?: string[] | null;
+            /** @description The teams that it holds for. Null is all. */
+            teams?: string[] | null;
+            /** @description Users who may approve images without being system admins, such as the owner of a scanner's token. */
+            approvers?: string[] | null;
+        };
         /** @description Users and groups as the API server knows them. `never_exempt` overrules `exempt`, the allowed lists and the `bypass` verb. */
         Principals: {
             usernames?: string[] | null;
@@ -1617,6 +1817,7 @@ export interface components {
             protect_isolation?: components["schemas"]["ProtectIsolation"];
             service_addresses?: components["schemas"]["ServiceAddresses"];
             team_rules?: components["schemas"]["TeamRules"];
+            image_notary?: components["schemas"]["ImageNotary"];
             exempt?: components["schemas"]["Principals"];
             never_exempt?: components["schemas"]["Principals"];
             /** @description Ends each denial, such as the address of this page or a channel. */
@@ -1626,9 +1827,14 @@ export interface components {
             /** @description The cluster has ValidatingAdmissionPolicy, and Bulkhead may use it. */
             available: boolean;
             unavailable_reason?: string;
+            /** @description Set if the notary and rules with modules cannot work. */
+            webhook_unavailable_reason?: string;
+            /** @description Set if bundles cannot work. */
+            bundles_unavailable_reason?: string;
             protect_isolation: components["schemas"]["ProtectIsolation"];
             service_addresses: components["schemas"]["ServiceAddresses"];
             team_rules: components["schemas"]["TeamRules"];
+            image_notary: components["schemas"]["ImageNotary"];
             exempt?: components["schemas"]["Principals"];
             never_exempt?: components["schemas"]["Principals"];
             /** @description Ends each denial, such as the address of this page or a channel. */
@@ -1644,6 +1850,11 @@ export interface components {
             resources: string[];
             /** @description CEL that must be true of each create and update. It sees `object`, `oldObject`, `request` and `namespaceObject`. */
             expression?: string;
+            /** @description In place of `expression`: the digest of an uploaded WASI module. */
+            module?: string;
+            settings?: components["schemas"]["RuleSettings"];
+            /** @description The module may change new pods. Its only resource is then `pods`. */
+            mutating?: boolean;
             /** @description What a refused writer is told. */
             message?: string;
             mode?: components["schemas"]["Mode"];
@@ -1653,6 +1864,14 @@ export interface components {
             resources?: string[];
             /** @description CEL that must be true of each create and update. It sees `object`, `oldObject`, `request` and `namespaceObject`. */
             expression?: string;
+            /** @description In place of `expression`: the digest of an uploaded WASI module. */
+            module?: string;
+            /** @description They are replaced whole. */
+            settings?: {
+                [key: string]: unknown;
+            };
+            /** @description The module may change new pods. Its only resource is then `pods`. */
+            mutating?: boolean;
             /** @description What a refused writer is told. */
             message?: string;
             mode?: components["schemas"]["Mode"];
@@ -1663,10 +1882,15 @@ export interface components {
             name: string;
             resources: string[];
             expression: string;
+            /** @description In place of `expression`: the digest of an uploaded WASI module. */
+            module?: string;
+            settings?: components["schemas"]["RuleSettings"];
+            /** @description The module may change new pods. Its only resource is then `pods`. */
+            mutating?: boolean;
             message: string;
             mode: components["schemas"]["Mode"];
             /**
-             * @description `rejected` names a resource that is not allowed. `inactive` is switched off, or the guardrails are unavailable.
+             * @description `rejected` names a resource that is not allowed. `inactive` is switched off, or what enforces it is unavailable.
              * @enum {string}
              */
             status: "active" | "rejected" | "inactive";
@@ -1698,7 +1922,12 @@ export interface components {
             team?: string;
             /** @description If given, other kinds of object are skipped. */
             resources?: string[];
-            expression: string;
+            expression?: string;
+            /** @description In place of `expression`: the digest of an uploaded WASI module. */
+            module?: string;
+            settings?: components["schemas"]["RuleSettings"];
+            /** @description The module may change new pods. Its only resource is then `pods`. */
+            mutating?: boolean;
             /** @description YAML or JSON, with at most 20 objects. */
             manifest: string;
         };
@@ -1715,8 +1944,90 @@ export interface components {
             verdict: "admitted" | "denied" | "error" | "skipped";
             message?: string;
         };
+        Module: {
+            /** @description What a rule gives as `module`. */
+            digest: string;
+            /** @description In bytes. */
+            size: number;
+        };
+        /** @description What the module gets as its `settings`. */
+        RuleSettings: {
+            [key: string]: unknown;
+        };
+        NewApproval: {
+            /** @description With its digest, such as `nginx@sha256:…`. A tag before the digest is ignored. */
+            image: string;
+            /** @description Left out, it holds for all teams. */
+            team?: string;
+            note?: string;
+        };
+        Approval: {
+            id: string;
+            image: string;
+            /** @description Left out if it holds for all teams. */
+            team?: string;
+            note: string;
+            created_by: string;
+            applied_by?: components["schemas"]["AppliedBy"];
+            revision: components["schemas"]["Revision"];
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+            warnings?: components["schemas"]["Warnings"];
+            dry_run?: components["schemas"]["Plan"];
+        };
+        NewBundle: {
+            name: string;
+            /** @description The one that a team's bundle reads and serves. Needed if the team has several. */
+            namespace?: string;
+            /** @description Secrets, as `namespace/name`. A team's bundle needs only the names. */
+            entitlements?: string[];
+            /** @description ConfigMaps, likewise. */
+            yum_repositories?: string[];
+            /** @description The teams that are granted a cluster bundle. */
+            teams?: string[];
+            /** @description Pods get it without asking. */
+            always_inject?: boolean;
+        };
+        BundlePatch: {
+            /** @description Secrets, as `namespace/name`. A team's bundle needs only the names. */
+            entitlements?: string[];
+            /** @description ConfigMaps, likewise. */
+            yum_repositories?: string[];
+            /** @description The teams that are granted a cluster bundle. */
+            teams?: string[];
+            always_inject?: boolean;
+        };
+        Bundle: {
+            /** @description Left out for a cluster bundle. */
+            team?: string;
+            name: string;
+            namespace?: string;
+            /** @description Secrets, as `namespace/name`. A team's bundle needs only the names. */
+            entitlements: string[];
+            /** @description ConfigMaps, likewise. */
+            yum_repositories: string[];
+            /** @description The teams that are granted a cluster bundle. */
+            teams: string[];
+            always_inject: boolean;
+            /**
+             * @description `invalid` has a missing source or overlapping keys. `inactive` cannot be injected, or its sources cannot be read.
+             * @enum {string}
+             */
+            status: "valid" | "invalid" | "inactive";
+            status_reason?: string;
+            applied_by?: components["schemas"]["AppliedBy"];
+            revision: components["schemas"]["Revision"];
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+            warnings?: components["schemas"]["Warnings"];
+            dry_run?: components["schemas"]["Plan"];
+        };
         /** @enum {string} */
-        AuditKind: "team" | "retired_namespace" | "service" | "member" | "exception" | "settings" | "install" | "token" | "flows" | "guardrails" | "rule";
+        AuditKind: "team" | "retired_namespace" | "service" | "member" | "exception" | "settings" | "install" | "token" | "flows" | "guardrails" | "rule" | "module" | "image_approval" | "bundle";
         AuditEntry: {
             /** Format: int64 */
             id: number;
@@ -1832,6 +2143,14 @@ export interface components {
             items: components["schemas"]["Rule"][];
             next_cursor: components["schemas"]["NextCursor"];
         };
+        ApprovalList: {
+            items: components["schemas"]["Approval"][];
+            next_cursor: components["schemas"]["NextCursor"];
+        };
+        BundleList: {
+            items: components["schemas"]["Bundle"][];
+            next_cursor: components["schemas"]["NextCursor"];
+        };
         AuditList: {
             items: components["schemas"]["AuditEntry"][];
             next_cursor: components["schemas"]["NextCursor"];
@@ -1939,6 +2258,35 @@ export interface components {
                 "application/json": components["schemas"]["Rule"];
             };
         };
+        /** @description The stored module. */
+        ModuleReply: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                "application/json": components["schemas"]["Module"];
+            };
+        };
+        /** @description The approval. */
+        ApprovalReply: {
+            headers: {
+                ETag: components["headers"]["ETag"];
+                [name: string]: unknown;
+            };
+            content: {
+                "application/json": components["schemas"]["Approval"];
+            };
+        };
+        /** @description The bundle. */
+        BundleReply: {
+            headers: {
+                ETag: components["headers"]["ETag"];
+                [name: string]: unknown;
+            };
+            content: {
+                "application/json": components["schemas"]["Bundle"];
+            };
+        };
         /** @description The exception. */
         ExceptionReply: {
             headers: {
@@ -1954,6 +2302,7 @@ export interface components {
         TeamName: string;
         ServiceName: string;
         RuleName: string;
+        BundleName: string;
         NamespaceName: string;
         ID: string;
         /** @description Needed where several of the team's namespaces have a service of this name. */
@@ -3405,6 +3754,394 @@ export interface operations {
                     "application/json": components["schemas"]["TrialResult"];
                 };
             };
+            default: components["responses"]["Problem"];
+        };
+    };
+    uploadModule: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description The team that it is for. Members must give it. */
+                team?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            200: components["responses"]["ModuleReply"];
+            201: components["responses"]["ModuleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    downloadModule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                digest: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The module. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    listApprovals: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+                /** @description Only items that contain this text, in any letter case. */
+                q?: components["parameters"]["Search"];
+                /** @description Only those that hold in this team. */
+                team?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of approvals, by team and image. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApprovalList"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    createApproval: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewApproval"];
+            };
+        };
+        responses: {
+            200: components["responses"]["ApprovalReply"];
+            201: components["responses"]["ApprovalReply"];
+            202: components["responses"]["ApprovalReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteApproval: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                id: components["parameters"]["ID"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["OutcomeReply"];
+            202: components["responses"]["OutcomeReply"];
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    listClusterBundles: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of bundles, by name. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BundleList"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    createClusterBundle: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewBundle"];
+            };
+        };
+        responses: {
+            200: components["responses"]["BundleReply"];
+            201: components["responses"]["BundleReply"];
+            202: components["responses"]["BundleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getClusterBundle: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: components["parameters"]["BundleName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["BundleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteClusterBundle: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                name: components["parameters"]["BundleName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["OutcomeReply"];
+            202: components["responses"]["OutcomeReply"];
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    updateClusterBundle: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                name: components["parameters"]["BundleName"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BundlePatch"];
+            };
+        };
+        responses: {
+            200: components["responses"]["BundleReply"];
+            202: components["responses"]["BundleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    listBundles: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+            };
+            header?: never;
+            path: {
+                team: components["parameters"]["TeamName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of bundles, by name. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BundleList"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    createBundle: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: never;
+            path: {
+                team: components["parameters"]["TeamName"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewBundle"];
+            };
+        };
+        responses: {
+            200: components["responses"]["BundleReply"];
+            201: components["responses"]["BundleReply"];
+            202: components["responses"]["BundleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getBundle: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                team: components["parameters"]["TeamName"];
+                name: components["parameters"]["BundleName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["BundleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteBundle: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                team: components["parameters"]["TeamName"];
+                name: components["parameters"]["BundleName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["OutcomeReply"];
+            202: components["responses"]["OutcomeReply"];
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    updateBundle: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change in the cluster. */
+                dry_run?: components["parameters"]["DryRun"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                team: components["parameters"]["TeamName"];
+                name: components["parameters"]["BundleName"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BundlePatch"];
+            };
+        };
+        responses: {
+            200: components["responses"]["BundleReply"];
+            202: components["responses"]["BundleReply"];
             default: components["responses"]["Problem"];
         };
     };

@@ -2,7 +2,7 @@ import { createQuerySerializer } from 'openapi-fetch';
 import { apiRoot, type Reply } from './client';
 import type { paths } from './schema.gen';
 
-type Route = '/network/flows' | '/config/apply';
+type Route = '/network/flows' | '/config/apply' | '/guardrails/modules';
 type Answer<R extends Route> = paths[R]['post']['responses'][200]['content']['application/json'];
 
 interface Options<R extends Route> {

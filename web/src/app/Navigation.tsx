@@ -1,4 +1,5 @@
 import {
+  BadgeCheck,
   BookOpen,
   Boxes,
   Eye,
@@ -7,6 +8,7 @@ import {
   Inbox,
   KeyRound,
   Network,
+  Package,
   Route,
   ScrollText,
   ShieldAlert,
@@ -16,10 +18,15 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
+import { useBundlesOffered, useImagesOffered } from '../api/offered';
 import { useMe } from '../api/session';
 import { RequestCount } from '../exceptions/RequestsPage';
 import { FindingCount } from '../findings/FindingsPage';
 import { SyncWarning } from '../network/SyncPanel';
+
+// Components, so that the server is asked only for those who may ask it.
+const IfImages = ({ children }: { children: ReactNode }) => useImagesOffered() && children;
+const IfBundles = ({ children }: { children: ReactNode }) => useBundlesOffered() && children;
 
 export function Navigation({ onNavigate }: { onNavigate: () => void }) {
   const me = useMe();
@@ -40,6 +47,8 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
           {link('/matrix', Grid3x3, 'Who reaches whom')}
           {link('/requests', Inbox, 'Requests', <RequestCount />)}
           {me.admin && link('/namespaces', Boxes, 'Namespaces')}
+          <IfImages>{link('/images', BadgeCheck, 'Approved images')}</IfImages>
+          {me.admin && <IfBundles>{link('/bundles', Package, 'Cluster bundles')}</IfBundles>}
           {link('/audit', ScrollText, 'Audit log')}
           <p>Diagnosis</p>
           {link('/check', Route, 'Check')}

@@ -3,12 +3,14 @@ import { Redirect, Route, Switch } from 'wouter';
 import { useMe } from '../api/session';
 import { useLiveRecords } from '../api/sync';
 import { AuditPage } from '../audit/AuditPage';
+import { BundlesPage } from '../bundles/BundlesPage';
 import { CheckPage } from '../check/CheckPage';
 import { ConfigPage } from '../config/ConfigPage';
 import { OpenedException } from '../exceptions/OpenedException';
 import { RequestsPage } from '../exceptions/RequestsPage';
 import { FindingsPage } from '../findings/FindingsPage';
 import { GuardrailsPage } from '../guardrails/GuardrailsPage';
+import { ImagesPage } from '../images/ImagesPage';
 import { MatrixPage } from '../matrix/MatrixPage';
 import { NamespacesPage } from '../namespaces/NamespacesPage';
 import { NetworkPage } from '../network/NetworkPage';
@@ -33,6 +35,8 @@ function ClusterViews() {
         <Route path="/matrix" component={MatrixPage} />
         <Route path="/requests" component={RequestsPage} />
         {me.admin && <Route path="/namespaces" component={NamespacesPage} />}
+        <Route path="/images" component={ImagesPage} />
+        {me.admin && <Route path="/bundles" component={BundlesPage} />}
         <Route path="/audit" component={AuditPage} />
         <Route path="/check" component={CheckPage} />
         <Route path="/findings" component={FindingsPage} />

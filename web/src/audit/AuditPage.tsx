@@ -4,7 +4,7 @@ import { api, type Schema } from '../api/client';
 import { usePages } from '../api/records';
 import { connection, type Exception } from '../exceptions/labels';
 import { formatTime } from '../text/time';
-import { capitalize } from '../text/words';
+import { capitalize, shortDigest } from '../text/words';
 import { Badge, type Tone } from '../ui/Badge';
 import { Diff } from '../ui/Code';
 import { ChoiceFilter, TeamFilter } from '../ui/filters';
@@ -24,6 +24,9 @@ const kinds: Record<Schema<'AuditKind'>, string> = {
   settings: 'Settings',
   guardrails: 'Guardrails',
   rule: 'Rule',
+  module: 'Module',
+  image_approval: 'Image approval',
+  bundle: 'Bundle',
   token: 'Token',
   install: 'Install',
   flows: 'Traffic',
@@ -45,6 +48,9 @@ function subject({ kind, object, before, after }: Entry) {
   if (kind === 'exception' && record?.source && record.target) return connection(record as Exception);
   if (kind === 'settings' || kind === 'guardrails') return '';
   if (kind === 'rule') return object.replace(/^\/(.*)/, '$1, for all teams');
+  if (kind === 'bundle') return object.replace(/^\/(.*)/, '$1, of the cluster');
+  if (kind === 'module') return shortDigest(object);
+  if (kind === 'image_approval') return shortDigest(object.replace(/^[^/]*\//, ''));
   return (kind === 'member' || kind === 'token') && typeof record?.name === 'string' ? record.name : object;
 }
 

@@ -1,15 +1,28 @@
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import { useGuardrails } from '../api/guardrails';
+import { useImagesOffered } from '../api/offered';
 import { useRules } from '../api/rules';
 import { useMe } from '../api/session';
 import { RulesSection } from '../rules/RulesSection';
 import { DialogButton } from '../ui/DialogButton';
+import { Notice } from '../ui/Notice';
 import { Facts, Page, Setting } from '../ui/Page';
 import { Loaded } from '../ui/Problem';
+import { Sentence } from '../ui/Prose';
 import { useParam } from '../ui/url';
 import { AddressesDialog } from './AddressesDialog';
 import { ContactDialog, ExemptionsDialog, ProtectDialog, TeamRulesDialog } from './guardrailDialogs';
-import { addressFacts, allowListFacts, exemptionFacts, ModeBadge, Unavailable, type Guardrails } from './labels';
+import {
+  addressFacts,
+  allowListFacts,
+  exemptionFacts,
+  ModeBadge,
+  notaryFacts,
+  Unavailable,
+  type Guardrails,
+} from './labels';
+import { NotaryDialog } from './NotaryDialog';
 
 const details = (shown: boolean, facts: Record<string, ReactNode>) =>
   shown && Object.values(facts).some(Boolean) && <Facts facts={facts} />;
@@ -18,6 +31,8 @@ const details = (shown: boolean, facts: Record<string, ReactNode>) =>
 function Cards({ guardrails }: { guardrails: Guardrails }) {
   const me = useMe();
   const { available, protect_isolation: protect, service_addresses: addresses, team_rules: rules } = guardrails;
+  const { image_notary: notary, webhook_unavailable_reason: noWebhook } = guardrails;
+  const offersNotary = useImagesOffered();
   const edit = (what: string, Dialog: typeof ProtectDialog) =>
     me.manages && (
       <DialogButton aria-label={`Edit ${what}`} dialog={(close) => <Dialog guardrails={guardrails} onClose={close} />}>
@@ -56,6 +71,19 @@ function Cards({ guardrails }: { guardrails: Guardrails }) {
         actions={edit('team rules', TeamRulesDialog)}
       />
       {details(rules.mode !== 'off', allowListFacts(rules))}
+      {offersNotary && (
+        <Setting
+          title="Image notary"
+          value={<ModeBadge mode={notary.mode} idle={Boolean(noWebhook)} />}
+          description={
+            <>
+              Pins each tag to its digest, and admits only <Link href="/images">approved images</Link>.
+            </>
+          }
+          actions={edit('image notary', NotaryDialog)}
+        />
+      )}
+      {details(notary.mode !== 'off', notaryFacts(notary))}
       <Setting
         title="Contact"
         description={
@@ -64,6 +92,23 @@ function Cards({ guardrails }: { guardrails: Guardrails }) {
         actions={edit('contact', ContactDialog)}
       />
     </div>
+  );
+}
+
+/** One quiet line, unless a notary that someone relies on is not working. */
+function WithoutWebhook({ guardrails }: { guardrails: Guardrails }) {
+  const { webhook_unavailable_reason: reason, image_notary: notary } = guardrails;
+  if (!reason) return null;
+  if (notary.mode !== 'off')
+    return (
+      <Notice tone="warn" title="The image notary has no effect">
+        <Sentence text={reason} />
+      </Notice>
+    );
+  return (
+    <p className="hint">
+      The image notary, bundles and rules with WASI modules are off. <Sentence text={reason} />
+    </p>
   );
 }
 
@@ -80,7 +125,10 @@ export function GuardrailsPage() {
         {(guardrails) => (
           <>
             <Unavailable guardrails={guardrails} />
-            <Cards guardrails={guardrails} />
+            <div className="stack">
+              <Cards guardrails={guardrails} />
+              <WithoutWebhook guardrails={guardrails} />
+            </div>
             {(guardrails.team_rules.mode !== 'off' || hasRules || asked) && <RulesSection />}
           </>
         )}

@@ -31,6 +31,16 @@ export function Unavailable({ guardrails }: { guardrails: Guardrails }) {
   );
 }
 
+/** Says what does not happen without the webhook. The server's reason says how to turn it on. */
+export function WebhookNote({ reason, children }: { reason?: string; children: string }) {
+  if (!reason) return null;
+  return (
+    <Notice tone="neutral">
+      {children} <Sentence text={reason} />
+    </Notice>
+  );
+}
+
 /** A list as the value of a fact, which is left out if the list is empty. */
 export function codes(names?: string[] | null): ReactNode {
   if (!names?.length) return undefined;
@@ -63,6 +73,13 @@ export const addressFacts = (a: Schema<'ServiceAddresses'>) => ({
 
 export const allowListFacts = ({ allowed_resources }: Schema<'TeamRules'>) => ({
   'Allow list': codes(allowed_resources) ?? 'Empty, so every team’s rule is rejected',
+});
+
+/** Members are told only of their own teams, and not who approves. */
+export const notaryFacts = ({ registries, teams, approvers }: Schema<'ImageNotary'>) => ({
+  'Holds in': teams ? (codes(teams) ?? 'None of your teams') : 'All teams',
+  Registries: codes(registries) ?? 'None, so pods have to name images by digest',
+  Approvers: codes(approvers),
 });
 
 export const exemptionFacts = ({ exempt, never_exempt }: Schema<'GuardrailsPatch'>) => ({

@@ -1,3 +1,4 @@
+import { apiRoot } from '../api/client';
 import { deleteRule, type Rule } from '../api/rules';
 import { ConfirmDialog } from '../changes/dialogs';
 import { Form, FormProblem } from '../changes/Form';
@@ -79,9 +80,16 @@ export function OpenedRule({ name, rule, mayEdit, mayTry }: Props) {
               <StatusBadge rule={rule} /> <Sentence text={conditionOf(rule)} />
             </p>
             <RuleTerms rule={rule} />
+            {rule.module && (
+              <p>
+                <a href={`${apiRoot}/guardrails/modules/${rule.module}`} download={`${rule.name}.wasm`}>
+                  Download the module
+                </a>
+              </p>
+            )}
             <TypeWarnings warnings={rule.type_warnings} />
             <FromFileNotice record={rule} />
-            {mayTry && <SavedTrial rule={rule} />}
+            {mayTry && (mayEdit || !rule.module) && <SavedTrial rule={rule} />}
           </>
         ) : (
           <Notice tone="neutral">There is no rule of this name. It may have been deleted.</Notice>

@@ -1,5 +1,6 @@
 import { use, useEffect, useRef } from 'react';
-import { api, ApiError, type Schema } from '../api/client';
+import { api, ApiError, badInput, type Schema } from '../api/client';
+import { useGuardrails } from '../api/guardrails';
 import { useRecord } from '../api/records';
 import { createRule, updateRule, type Rule } from '../api/rules';
 import { allowedResources } from '../api/suggestions';
@@ -11,9 +12,12 @@ import { FormError, SelectField, TextField, type Value } from '../ui/fields';
 import { fromNames, NamesField, toNames } from '../ui/NamesField';
 import { useDraft } from '../ui/useDraft';
 import { RuleTerms } from './labels';
+import { ModuleFields, parseSettings, useModule } from './ModuleFields';
 import { Trial, useTrial } from './Trial';
 
 const modeOptions: Record<Mode, string> = { deny: 'Deny the write', warn: 'Only warn', off: 'Off' };
+
+const checks = { expression: 'A CEL expression', module: 'A WASI module' };
 
 function ExpressionField(props: Value<string>) {
   const area = useRef<HTMLTextAreaElement>(null);
@@ -68,17 +72,39 @@ export function RuleForm({ team, rule, onClose, onSaved }: Props) {
   const [draft, bind] = useDraft({
     name: rule?.name ?? '',
     resources: toNames(rule?.resources),
+    check: (rule?.module ? 'module' : 'expression') as keyof typeof checks,
     expression: rule?.expression ?? '',
+    settings: rule?.settings ? JSON.stringify(rule.settings, null, 2) : '',
+    mutating: rule?.mutating ?? false,
     message: rule?.message ?? '',
     mode: rule?.mode ?? 'deny',
   });
-  const { name, ...body } = { ...draft, name: draft.name.trim(), resources: fromNames(draft.resources) };
+  const guardrails = useGuardrails().data;
+  const offersModules = Boolean(rule?.module) || (guardrails && !guardrails.webhook_unavailable_reason);
+  const module = useModule(team, rule?.module);
+  const { fault, ...check } = readCheck();
+  const name = draft.name.trim();
+  const body = { resources: fromNames(draft.resources), message: draft.message, mode: draft.mode, ...check };
   const terms = { team, name, ...body };
-  const trial = useTrial(terms);
+  const trial = useTrial(terms, fault);
+  const write = rule ? updateRule(rule, body) : createRule(team, { name, ...body });
+
+  function readCheck(): Pick<Rule, 'expression' | 'module' | 'settings' | 'mutating'> & { fault?: Error } {
+    const { expression, mutating } = draft;
+    // The server would take an empty expression for a wish to keep the module.
+    if (draft.check === 'expression')
+      return {
+        expression,
+        fault: rule?.module && !expression ? badInput('expression', 'Write an expression.') : undefined,
+      };
+    if (!module.digest) return { expression: '', fault: badInput('module', 'Choose a module, and let it upload.') };
+    return { expression: '', module: module.digest, mutating, ...parseSettings(draft.settings) };
+  }
 
   function startFrom(example: Schema<'NewRule'>) {
     bind('name').onChange(example.name);
     bind('resources').onChange(toNames(example.resources));
+    bind('check').onChange('expression');
     bind('expression').onChange(example.expression ?? '');
     bind('message').onChange(example.message ?? '');
   }
@@ -96,7 +122,10 @@ export function RuleForm({ team, rule, onClose, onSaved }: Props) {
         </>
       }
       beside={trial.request}
-      write={rule ? updateRule(rule, body) : createRule(team, { name, ...body })}
+      write={(mode) => {
+        if (fault) throw fault;
+        return write(mode);
+      }}
       onClose={onClose}
       onSaved={onSaved}
     >
@@ -118,7 +147,12 @@ export function RuleForm({ team, rule, onClose, onSaved }: Props) {
             from={allowedResources}
             {...bind('resources')}
           />
-          <ExpressionField {...bind('expression')} />
+          {offersModules && <SelectField label="Checked by" name="check" options={checks} {...bind('check')} />}
+          {draft.check === 'module' ? (
+            <ModuleFields module={module} settings={bind('settings')} mutating={bind('mutating')} />
+          ) : (
+            <ExpressionField {...bind('expression')} />
+          )}
           <TextField label="Message" name="message" hint="What a refused writer is told." {...bind('message')} />
         </div>
         <Trial trial={trial} rows={12} />

@@ -29,7 +29,7 @@ const columns: Column<Rule>[] = [
         <Link href={address(rule)} className="row-link name">
           {rule.name}
         </Link>{' '}
-        <FromFile record={rule} />
+        {rule.module && <Badge>{rule.mutating ? 'Mutating module' : 'Module'}</Badge>} <FromFile record={rule} />
         <p className="hint clamp">{rule.message}</p>
       </>
     ),

@@ -7,12 +7,16 @@ import { Badge } from '../ui/Badge';
 import { Button } from '../ui/Button';
 import type { Terms } from './labels';
 
-/** Holds the manifest outside the form's fields, so that it outlasts a look at the dry run. */
-export function useTrial({ team, resources, expression, message }: Terms) {
+/**
+ * Holds the manifest outside the form's fields, so that it outlasts a look at the dry run.
+ * `fault` is what keeps the rule from being sent.
+ */
+export function useTrial({ team, resources, expression, module, settings, mutating, message }: Terms, fault?: Error) {
   const [manifest, setManifest] = useState('');
-  const body = { team, resources, expression, manifest };
+  const body = { team, resources, expression, module, settings, mutating, manifest };
   const request = useMutation({
     mutationFn: async (sent: typeof body) => {
+      if (fault) throw fault;
       if (!sent.manifest.trim()) throw badInput('manifest', 'Paste an object as YAML or JSON.');
       return read(api.POST('/guardrails/try', { body: sent }));
     },
@@ -36,7 +40,7 @@ function Verdict({ item, denial }: { item: Schema<'TrialVerdict'>; denial: strin
       <div className="row">
         <Badge tone={tone}>{title}</Badge> <span className="muted">{item.kind}</span> <code>{item.name}</code>
       </div>
-      <p className="hint">{item.verdict === 'denied' ? denial : item.message}</p>
+      <p className="hint">{item.message || (item.verdict === 'denied' && denial)}</p>
     </div>
   );
 }
@@ -60,6 +64,9 @@ export function Trial({ trial, rows }: { trial: ReturnType<typeof useTrial>; row
         </Button>
       </div>
       <div className="verdicts" role="status" aria-label="Verdicts">
+        {trial.request.isPending && trial.request.variables.module && (
+          <p className="hint">Trying… A new module takes some seconds to compile.</p>
+        )}
         {trial.verdicts && (
           <div ref={reveal} className="stack">
             {trial.verdicts.map((item, index) => (

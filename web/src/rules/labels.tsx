@@ -13,9 +13,13 @@ export const StatusBadge = ({ rule }: { rule: Rule }) => (
 
 export const conditionOf = (rule: Rule) => rule.conditions.map(({ message }) => message).join('; ');
 
-export type Terms = Pick<Rule, 'team' | 'name' | 'resources' | 'expression' | 'message' | 'mode'>;
+export type Terms = Pick<
+  Rule,
+  'team' | 'name' | 'resources' | 'expression' | 'module' | 'settings' | 'mutating' | 'message' | 'mode'
+>;
 
 export function RuleTerms({ rule }: { rule: Terms }) {
+  const settings = Object.keys(rule.settings ?? {}).length > 0 ? JSON.stringify(rule.settings, null, 2) : '';
   return (
     <>
       <Facts
@@ -24,13 +28,18 @@ export function RuleTerms({ rule }: { rule: Terms }) {
           Resources: codes(rule.resources),
           Mode: modes[rule.mode].title,
           Message: rule.message,
+          Module: rule.module && codes([rule.module]),
+          Mutating: rule.module && (rule.mutating ? 'Yes, it may change new pods' : 'No'),
+          Settings: rule.module && (settings ? <code className="wrapped">{settings}</code> : 'None'),
         }}
       />
-      <div className="card">
-        <Code label="Expression">
-          <span className="wrapped">{rule.expression.trim()}</span>
-        </Code>
-      </div>
+      {!rule.module && (
+        <div className="card">
+          <Code label="Expression">
+            <span className="wrapped">{rule.expression.trim()}</span>
+          </Code>
+        </div>
+      )}
     </>
   );
 }

@@ -1,7 +1,9 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { api } from '../api/client';
+import { useBundlesOffered } from '../api/offered';
 import { useRecord } from '../api/records';
+import { TeamBundles } from '../bundles/BundlesPage';
 import { FromFileNotice } from '../config/FromFile';
 import { ExceptionsSection } from '../exceptions/ExceptionsSection';
 import { TeamRules } from '../rules/RulesSection';
@@ -20,18 +22,23 @@ const views = new Map<string, (team: Team) => ReactNode>([
   ['services', (team) => <Services team={team} />],
   ['exceptions', (team) => <ExceptionsSection team={team.name} />],
   ['rules', (team) => <TeamRules team={team.name} />],
+  ['bundles', (team) => <TeamBundles team={team} />],
   ['members', (team) => <Members team={team.name} />],
   ['policies', (team) => <Policies team={team.name} />],
 ]);
+
+function TeamTabs({ name, tab }: { name: string; tab: string }) {
+  const withBundles = useBundlesOffered(name) || tab === 'bundles';
+  const tabs = [...views.keys()]
+    .filter((key) => key !== 'bundles' || withBundles)
+    .map((key) => ({ href: `/teams/${name}${key && `/${key}`}`, title: capitalize(key || 'overview') }));
+  return <Tabs label="Team" tabs={tabs} />;
+}
 
 export function TeamPage({ name, tab = '' }: { name: string; tab?: string }) {
   const query = useRecord(['team', name], () => api.GET('/teams/{team}', { params: { path: { team: name } } }));
   const view = views.get(tab);
   if (!view) return <NotFound />;
-  const tabs = [...views.keys()].map((key) => ({
-    href: `/teams/${name}${key && `/${key}`}`,
-    title: capitalize(key || 'overview'),
-  }));
   const team = query.data;
   return (
     <Page
@@ -43,7 +50,7 @@ export function TeamPage({ name, tab = '' }: { name: string; tab?: string }) {
       <Loaded query={query}>
         {(loaded) => (
           <>
-            <Tabs label="Team" tabs={tabs} />
+            <TeamTabs name={name} tab={tab} />
             {!tab && <FromFileNotice record={loaded} />}
             {view(loaded)}
           </>

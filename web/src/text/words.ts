@@ -28,3 +28,6 @@ export function formatBytes(bytes: number) {
   const unit = ['bytes', 'KiB', 'MiB', 'GiB'][power];
   return `${(bytes / 1024 ** power).toLocaleString('en', { maximumFractionDigits: 1 })} ${unit}`;
 }
+
+/** Cuts a digest, alone or in an image's name, to as much as people compare. */
+export const shortDigest = (text: string) => text.replace(/(sha256:[0-9a-f]{12})[0-9a-f]+$/, '$1…');

@@ -23,6 +23,8 @@ export interface Value<T> {
   onChange: (value: T) => void;
 }
 
+const without = (prefix: string, text: string) => (text.startsWith(prefix) ? text.slice(prefix.length) : text);
+
 export function Field({
   label,
   name,
@@ -34,7 +36,7 @@ export function Field({
   const invalid =
     error instanceof ApiError && !!error.field && name.split(' ').includes(error.field.replace(/\[.*/, ''));
   // The label already says which field it is.
-  const note = invalid ? <Sentence text={error.message.replace(`${error.field}: `, '')} /> : hint;
+  const note = invalid ? <Sentence text={without(`${error.field}: `, error.message)} /> : hint;
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>

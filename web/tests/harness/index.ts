@@ -4,6 +4,7 @@ import { startProvider, type Provider, type User } from './provider';
 import { Records } from './records';
 import { adminGroup, withServer, type Server } from './server';
 import { Tab } from './tab';
+import { withWebhook } from './webhook';
 
 export { expect };
 export type { Tab };
@@ -18,7 +19,9 @@ interface PerTest {
   open: (path: string, user?: User) => Promise<Tab>;
 }
 
-export const test = base.extend<PerTest, { provider: Provider; server: Server }>({
+export const test = base.extend<PerTest, { webhook: boolean; provider: Provider; server: Server }>({
+  // A file that sets this gets a server of its own, with the real webhook beside it.
+  webhook: [false, { scope: 'worker', option: true }],
   provider: [
     // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
     async ({}, provide) => {
@@ -28,7 +31,10 @@ export const test = base.extend<PerTest, { provider: Provider; server: Server }>
     },
     { scope: 'worker', timeout: 300_000 },
   ],
-  server: [({ provider }, provide) => withServer(provider, provide), { scope: 'worker', timeout: 600_000 }],
+  server: [
+    ({ provider, webhook }, provide) => withServer(provider, webhook, (server) => withWebhook(server, provide)),
+    { scope: 'worker', timeout: 600_000 },
+  ],
 
   cluster: ({ server }, provide) => provide(new Cluster(server)),
   records: [

@@ -42,6 +42,7 @@ export class Records {
       protect_isolation: { mode: 'deny' },
       service_addresses: { mode: 'off', namespace_selector: null },
       team_rules: { mode: 'deny', allowed_resources: null },
+      image_notary: { mode: 'off', registries: null, teams: null, approvers: null },
       exempt: nobody,
       never_exempt: nobody,
       contact: null,

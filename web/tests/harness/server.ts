@@ -9,6 +9,7 @@ import { start } from './process';
 import type { Provider } from './provider';
 
 export const adminGroup = 'platform-admins';
+export const binary = resolve(process.env.BULKHEAD_BIN || '../bin/bulkhead');
 
 async function freePort() {
   const listener = createServer().listen(0, '127.0.0.1');
@@ -26,16 +27,20 @@ export interface Server {
   kubeconfig: string;
   kubectl: string;
   log: () => string;
+  dataDir: string;
+  /** Where the server expects the webhook, if it was told of one. */
+  webhookAddress?: string;
 }
 
 /** Runs `bulkhead dev`, with its own PostgreSQL and API server, for as long as `run` takes. */
-export async function withServer(provider: Provider, run: (server: Server) => Promise<void>) {
+export async function withServer(provider: Provider, webhook: boolean, run: (server: Server) => Promise<void>) {
   const dataDir = await mkdtemp(join(tmpdir(), 'bulkhead-browser-'));
   // Under root, PostgreSQL runs as another account, which has to pass through.
   await chmod(dataDir, 0o711);
   const listen = `127.0.0.1:${await freePort()}`;
   const url = `http://${listen}`;
   const adminToken = randomBytes(24).toString('hex');
+  const webhookAddress = webhook ? `127.0.0.1:${await freePort()}` : undefined;
   const flags = {
     listen,
     'data-dir': dataDir,
@@ -45,18 +50,17 @@ export async function withServer(provider: Provider, run: (server: Server) => Pr
     'oidc-client-id': provider.client_id,
     'oidc-scopes': 'openid,email,profile,groups',
     'oidc-admin-group': adminGroup,
+    ...(webhookAddress && { 'admission-url': `https://${webhookAddress}` }),
   };
-  const program = start(
-    resolve(process.env.BULKHEAD_BIN || '../bin/bulkhead'),
-    ['dev', ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`)],
-    { env: { ...process.env, BULKHEAD_ADMIN_TOKEN: adminToken, BULKHEAD_OIDC_CLIENT_SECRET: provider.client_secret } },
-  );
+  const program = start(binary, ['dev', ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`)], {
+    env: { ...process.env, BULKHEAD_ADMIN_TOKEN: adminToken, BULKHEAD_OIDC_CLIENT_SECRET: provider.client_secret },
+  });
   try {
     const link = await program.printed(/(http:\S+#token=\S+)\s/);
     const kubeconfig = await program.printed(/export KUBECONFIG='?([^\n']+)'?\n/);
     const kubectl = await program.printed(/alias kubectl='?([^\n']+)'?\n/);
     await expect(async () => expect((await fetch(`${url}/readyz`)).status).toBe(200)).toPass({ timeout: 60_000 });
-    await run({ url, adminToken, link, kubeconfig, kubectl, log: program.output });
+    await run({ url, adminToken, link, kubeconfig, kubectl, log: program.output, dataDir, webhookAddress });
   } finally {
     await program.stop();
     await rm(dataDir, { recursive: true, force: true });

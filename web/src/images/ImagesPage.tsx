@@ -1,0 +1,116 @@
+import { BadgeCheck, Plus } from 'lucide-react';
+import { Link } from 'wouter';
+import { api } from '../api/client';
+import { useGuardrails } from '../api/guardrails';
+import { usePages } from '../api/records';
+import { useMe } from '../api/session';
+import { FromFile } from '../config/FromFile';
+import { WebhookNote, type Guardrails } from '../guardrails/labels';
+import { Button } from '../ui/Button';
+import { DialogButton } from '../ui/DialogButton';
+import { SearchFilter, TeamFilter, useSearchText } from '../ui/filters';
+import { Notice } from '../ui/Notice';
+import { Empty, Page } from '../ui/Page';
+import { PagedTable, type Column } from '../ui/Table';
+import { Time } from '../ui/Time';
+import { setParams, useParam } from '../ui/url';
+import { ApproveDialog, WithdrawDialog, type Approval } from './approvalDialogs';
+
+const columns: Column<Approval>[] = [
+  {
+    title: 'Image',
+    kind: 'wide',
+    cell: (approval) => {
+      const [repository, digest] = approval.image.split('@');
+      return (
+        <>
+          <span className="name">{repository}</span> <FromFile record={approval} />
+          <p className="hint">
+            <code>{digest}</code>
+          </p>
+        </>
+      );
+    },
+  },
+  { title: 'Holds in', cell: ({ team }) => team ?? 'All teams' },
+  { title: 'Note', kind: 'prose', cell: ({ note }) => note && <span className="muted">{note}</span> },
+  {
+    title: 'Approved',
+    cell: ({ created_by, created_at }) => (
+      <>
+        <Time value={created_at} />
+        <p className="hint">{created_by}</p>
+      </>
+    ),
+  },
+];
+
+const withdraw: Column<Approval> = {
+  title: 'Actions',
+  kind: 'actions',
+  cell: (approval) => (
+    <DialogButton
+      variant="quiet"
+      aria-label={`Withdraw ${approval.image} from ${approval.team ?? 'all teams'}`}
+      dialog={(close) => <WithdrawDialog approval={approval} onClose={close} />}
+    >
+      Withdraw
+    </DialogButton>
+  ),
+};
+
+function NotaryState({ guardrails: { webhook_unavailable_reason: reason, image_notary } }: { guardrails: Guardrails }) {
+  if (reason) return <WebhookNote reason={reason}>No image is checked.</WebhookNote>;
+  if (image_notary.mode === 'deny') return null;
+  return (
+    <Notice tone="neutral">
+      The image notary {image_notary.mode === 'warn' ? 'only warns' : 'is off'}, so other images run too. Its mode is
+      under <Link href="/settings/guardrails">Guardrails</Link>.
+    </Notice>
+  );
+}
+
+export function ImagesPage() {
+  const me = useMe();
+  const guardrails = useGuardrails().data;
+  const mayApprove = me.manages || (!me.read_only && Boolean(guardrails?.image_notary.approvers?.includes(me.name)));
+  const adding = useParam('new') === 'approval';
+  const filter = { q: useSearchText(), team: useParam('team') };
+  const pages = usePages(['approvals', filter], (page) =>
+    api.GET('/images/approvals', { params: { query: { ...filter, ...page } } }),
+  );
+  return (
+    <Page
+      title="Approved images"
+      description="The digests that the image notary admits in teams’ pods."
+      actions={
+        mayApprove && (
+          <Button variant="primary" icon={Plus} aria-haspopup="dialog" onClick={() => setParams({ new: 'approval' })}>
+            Approve image
+          </Button>
+        )
+      }
+    >
+      {guardrails && <NotaryState guardrails={guardrails} />}
+      <div className="stack">
+        <div className="filters">
+          <SearchFilter label="Search images and notes" />
+          <TeamFilter />
+        </div>
+        <PagedTable
+          label="Approved images"
+          pages={pages}
+          columns={mayApprove ? [...columns, withdraw] : columns}
+          rowKey={({ id }) => id}
+          filtered={Object.values(filter).some(Boolean)}
+          empty={
+            <Empty icon={BadgeCheck} title="No image is approved yet">
+              System admins approve images, and so can a scanner’s pipeline.
+            </Empty>
+          }
+        />
+      </div>
+      {adding && mayApprove && <ApproveDialog team={filter.team} onClose={() => setParams({ new: undefined })} />}
+    </Page>
+  );
+}

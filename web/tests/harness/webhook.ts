@@ -1,0 +1,45 @@
+import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { start } from './process';
+import { binary, type Server } from './server';
+
+/** The private PostgreSQL that this test's `bulkhead dev` started. */
+async function databaseUrl({ dataDir }: Server) {
+  const text = (path: string) => readFile(join(dataDir, 'dev/postgres', path), 'utf8');
+  const port = (await text('cluster/data/postmaster.pid')).split('\n')[3];
+  return `postgres://bulkhead:${encodeURIComponent((await text('password')).trim())}@127.0.0.1:${port}/bulkhead?sslmode=disable`;
+}
+
+/** Runs `bulkhead-admission` for as long as `run` takes, if the server expects it. */
+export async function withWebhook(server: Server, run: (server: Server) => Promise<void>) {
+  if (!server.webhookAddress) return run(server);
+  const program = start(
+    `${binary}-admission`,
+    [
+      'serve',
+      `--listen=${server.webhookAddress}`,
+      `--kubeconfig=${server.kubeconfig}`,
+      '--namespace=bulkhead-system',
+      '--shutdown-delay=0s',
+    ],
+    { env: { ...process.env, BULKHEAD_DATABASE_URL: await databaseUrl(server) } },
+  );
+  try {
+    await Promise.all([program.printed(/(msg=serving)/), program.printed(/(loaded the certificate)/)]);
+    await run({ ...server, log: () => server.log() + program.output() });
+  } finally {
+    await program.stop();
+  }
+}
+
+/** Builds the Go tests' module, whose settings choose what it does. */
+export async function buildModule({ dataDir }: Server) {
+  const file = join(dataDir, 'rule.wasm');
+  await promisify(execFile)('go', ['build', '-o', file, './internal/sandbox/testdata/rule'], {
+    cwd: resolve(import.meta.dirname, '../../..'),
+    env: { ...process.env, GOOS: 'wasip1', GOARCH: 'wasm' },
+  });
+  return readFile(file);
+}
