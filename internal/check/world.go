@@ -43,7 +43,7 @@ func (w *World) Policies(namespace string) []*reach.Policy {
 	policies, known := w.policies[namespace]
 	if !known {
 		if policies = w.Facts.Policies.In(namespace); w.planned {
-			policies = w.View.Planned(w.Place(namespace))
+			policies = w.Planned(w.Place(namespace))
 		}
 		w.policies[namespace] = policies
 	}

@@ -57,7 +57,7 @@ func watchAll(ctx context.Context, feeds []source) {
 	group.Wait()
 }
 
-func (o *optional) list(ctx context.Context, _, _ string) (_ string, err error) {
+func (o *optional) list(ctx context.Context, _, _ string) (_ string, err error) { //nolint:unparam // It implements source.
 	for i := 0; i < len(o.feeds) && err == nil; i++ {
 		_, err = o.feeds[i].list(ctx, "", "")
 	}

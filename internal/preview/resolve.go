@@ -24,12 +24,12 @@ type resolved struct {
 func (p *Preview) resolve(f flows.Flow) (r resolved, err error) {
 	r.hint = check.Hint{Source: f.Source.Name, Target: cmp.Or(f.Service, f.Target.Name)}
 	var sources []reach.End
-	switch {
-	case f.Source.Kind == flows.OwnNode:
+	switch f.Source.Kind {
+	case flows.OwnNode:
 		return r, nil
-	case f.Source.Kind == flows.Node:
+	case flows.Node:
 		sources = p.then.AnyNode()
-	case f.Source.Kind == flows.Address:
+	case flows.Address:
 		source := p.then.AddressEnd(f.Source.Address)
 		source.Node = "" // The target may run on another one tomorrow.
 		sources = []reach.End{source}

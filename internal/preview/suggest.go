@@ -42,7 +42,7 @@ func (p *Preview) suggest(blocked []*Blocked) []*records.Exception {
 	var suggestions []*records.Exception
 	for _, n := range needs {
 		own := ends{n.exception.Source, n.exception.Target}
-		namespace, team := records.Source{Kind: records.FromNamespace, Namespace: n.Connection.Source.Namespace}, records.Target{Team: own.target.Team}
+		namespace, team := records.Source{Kind: records.FromNamespace, Namespace: n.Source.Namespace}, records.Target{Team: own.target.Team}
 		var e *records.Exception
 		for _, wider := range []ends{{namespace, team}, {own.source, team}, {namespace, own.target}, own} {
 			if candidate := chosen[wider]; e == nil && candidate != nil && p.then.Opens(candidate, n.Connection) {

@@ -8,7 +8,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/hookcert"
 )
 
-// CertificateSecret, in Bulkhead's namespace, holds the webhook's certificates.
+// CertificateSecret is in Bulkhead's namespace, and holds the webhook's certificates.
 const CertificateSecret = "bulkhead-admission-tls"
 
 // Certificates returns what that Secret holds, which may be nothing.

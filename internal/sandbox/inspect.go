@@ -22,13 +22,6 @@ const (
 	maxTypes = 10_000
 )
 
-// Inspect returns why a module could never run within the limits, or nil. It compiles nothing,
-// so code that is well-formed but ill-typed shows only in [Sandbox.Compile].
-func Inspect(module []byte, limits Limits) error {
-	_, err := prepare(module, limits.withDefaults())
-	return err
-}
-
 type signature struct{ params, results string }
 
 // outline is what has been read of a module so far.

@@ -17,7 +17,7 @@ import (
 // AwaitStopped fails if a replica renews the Lease, since it would put everything back. One
 // that was killed still holds it: then this calls waiting, and waits until it has run out.
 func (u *Uninstaller) AwaitStopped(ctx context.Context, waiting func(holder string, atMost time.Duration)) error {
-	first, err := u.lease(ctx, cluster.LeaderLease)
+	first, err := u.lease(ctx)
 	if err != nil || holder(first) == "" {
 		return err
 	}
@@ -26,7 +26,7 @@ func (u *Uninstaller) AwaitStopped(ctx context.Context, waiting func(holder stri
 	waiting(holder(first), duration)
 	expiry := time.Now().Add(duration)
 	return wait.PollUntilContextCancel(ctx, 200*time.Millisecond, false, func(ctx context.Context) (bool, error) {
-		now, err := u.lease(ctx, cluster.LeaderLease)
+		now, err := u.lease(ctx)
 		if err == nil && holder(now) != "" && now.ResourceVersion != first.ResourceVersion {
 			err = u.running(now)
 		}
@@ -39,8 +39,9 @@ func (u *Uninstaller) running(lease *coordinationv1.Lease) error {
 		"for instance with `helm uninstall bulkhead --namespace %s --wait`", holder(lease), u.cluster.Home)
 }
 
-// lease returns nil if there is none.
-func (u *Uninstaller) lease(ctx context.Context, name string) (*coordinationv1.Lease, error) {
+// lease returns the leader's, or nil if there is none.
+func (u *Uninstaller) lease(ctx context.Context) (*coordinationv1.Lease, error) {
+	const name = cluster.LeaderLease
 	lease, err := u.client.CoordinationV1().Leases(u.cluster.Home).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil

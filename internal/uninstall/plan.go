@@ -89,7 +89,7 @@ func (u *Uninstaller) Plan(ctx context.Context, install string) (*Plan, error) {
 			p.Changes = append(p.Changes, changeOf(step))
 		}
 	}
-	lease, err := u.lease(ctx, cluster.LeaderLease)
+	lease, err := u.lease(ctx)
 	if err != nil {
 		return nil, err
 	} else if lease != nil {

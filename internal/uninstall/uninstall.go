@@ -50,7 +50,7 @@ func New(config *rest.Config, home string) (*Uninstaller, error) {
 // marker goes last, so after a failure a new plan finds the rest.
 func (u *Uninstaller) Run(ctx context.Context, p *Plan) error {
 	const wayOut = "; mend the cause, then run this again to remove the rest"
-	if lease, err := u.lease(ctx, cluster.LeaderLease); err != nil {
+	if lease, err := u.lease(ctx); err != nil {
 		return err
 	} else if holder(lease) != "" && lease.ResourceVersion != p.leaseVersion {
 		return u.running(lease)

@@ -213,10 +213,10 @@ func (s scope) showGuardrails() api.Guardrails {
 	if notary.Teams != nil {
 		shown.ImageNotary.Teams.Set(slices.DeleteFunc(slices.Clone(notary.Teams), func(team string) bool { return !s.can(records.Viewer, team) }))
 	}
+	shown.ImageNotary.Approvers = list(slices.DeleteFunc(slices.Clone(notary.Approvers), func(name string) bool { return !s.who.Admin && name != s.who.Name }))
 	if !s.who.Admin {
 		return shown
 	}
-	shown.ImageNotary.Approvers = list(notary.Approvers)
 	shown.Exempt = api.Principals{Usernames: list(g.Exempt.Usernames), Groups: list(g.Exempt.Groups)}
 	shown.NeverExempt = api.Principals{Usernames: list(g.NeverExempt.Usernames), Groups: list(g.NeverExempt.Groups)}
 	addresses := &shown.ServiceAddresses

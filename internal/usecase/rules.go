@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/bulkhead-dev/bulkhead/api"
@@ -156,7 +157,7 @@ func (c *Cases) writeRule(ctx context.Context, who auth.Principal, o Options, in
 		return Result[api.Rule]{}, err
 	}
 	shown := out.showRule(rule)
-	if shown.Warnings, shown.DryRun = append(out.Warnings, warnings...), out.DryRun; shown.Status != api.RuleStatusActive && rule.Mode != records.Off {
+	if shown.Warnings, shown.DryRun = slices.Concat(out.Warnings, warnings), out.DryRun; shown.Status != api.RuleStatusActive && rule.Mode != records.Off {
 		shown.Warnings = append(shown.Warnings, "it is not enforced: "+shown.Conditions[0].Message)
 	}
 	return Result[api.Rule]{shown, out.late}, nil
@@ -194,7 +195,7 @@ func (ch *change) editCheck(rule *records.Rule, in api.RulePatch) (err error) {
 	switch expression, module := val(in.Expression), val(in.Module); {
 	case expression != "" && module != "":
 		return problem.Field("module", "a rule has an expression or a module, and not both")
-	case module != "", expression == "" && rule.Module != "":
+	case module != "", rule.Module != "" && expression == "" && in.Expression == nil:
 		return ch.editModule(rule, in)
 	case len(in.Settings) > 0:
 		return problem.Field("settings", "only a rule with a module has settings")

@@ -43,7 +43,7 @@ func TestCLIAppliesAFileAsAPipelineWould(t *testing.T) {
 	c.save("services.yaml", "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: $blog}, spec: {selector: {app: followed}, ports: [{port: 80}]}}")
 	edit(", selector: {app: web}, ports: [80]", "").ok("render -f - --manifests services.yaml -o json", `"kind": "List"`, `"app": "followed"`)
 
-	c.save("f.yaml", cliFile[:strings.Index(cliFile, "exceptions:")])
+	c.save("f.yaml", strings.Split(cliFile, "exceptions:")[0])
 	c.ok("apply -f f.yaml --source git", "kept without --prune")
 	expect(b, "allow 192.0.2.1 $blog/web 80")
 	c.ok("apply -f f.yaml --source git --prune", "1 deleted")

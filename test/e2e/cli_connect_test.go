@@ -31,7 +31,7 @@ func front(b *harness.Replica, edit func(*http.Request)) *httptest.Server {
 }
 
 func savedLogins(c console) (modes []fs.FileMode) {
-	require.NoError(c.T, filepath.Walk(c.home, func(path string, info fs.FileInfo, err error) error {
+	require.NoError(c.T, filepath.Walk(c.home, func(_ string, info fs.FileInfo, err error) error {
 		if err == nil && !info.IsDir() && strings.Contains(info.Name(), "logins") {
 			modes = append(modes, info.Mode().Perm())
 		}

@@ -82,7 +82,7 @@ func TestCLICheckPrintsACommandThatOpensTheConnection(t *testing.T) {
 	b.Sweep()
 	c.ok("findings --team $third", "CRITICAL  open-policy  NetworkPolicy/open in $third")
 	c.exits(2, "findings --team $third --fail-on warning")
-	c.fails("findings --team $thrid --fail-on warning", "Did you mean $third?")
+	c.fails("findings --team $thir --fail-on warning", "Did you mean $third?")
 }
 
 func TestCLIImportsPreviewsAndAccepts(t *testing.T) {

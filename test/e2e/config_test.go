@@ -118,7 +118,7 @@ func TestARefusedFileNamesTheLineAndStoresNothing(t *testing.T) {
 		applyFile(b.Client, "", "teams:", "- name: $new", c.file).Refused(c.status, c.words)
 	}
 	applyFile(b.Client, "prune=true", "teams: []").Refused(422, "--source")
-	b.Post("/config/apply?"+prune, before[:strings.Index(before, "exceptions:")]).Refused(422, "cut short")
+	b.Post("/config/apply?"+prune, strings.Split(before, "exceptions:")[0]).Refused(422, "cut short")
 	require.Equal(t, before, exportFile(b))
 }
 

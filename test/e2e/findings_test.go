@@ -31,7 +31,7 @@ func findings(b *harness.Replica, c harness.Client) map[string]api.Finding {
 }
 
 // requireFindings takes, for each finding, words of its message.
-func requireFindings(b *harness.Replica, c harness.Client, want map[string]string) map[string]api.Finding {
+func requireFindings(b *harness.Replica, c harness.Client, want map[string]string) {
 	b.T.Helper()
 	found := findings(b, c)
 	for key, words := range want {
@@ -39,7 +39,6 @@ func requireFindings(b *harness.Replica, c harness.Client, want map[string]strin
 		require.Contains(b.T, found[key+"\n"].Message, b.N(words))
 	}
 	require.Len(b.T, found, len(want))
-	return found
 }
 
 func TestFindingsNameWhatWeakensIsolation(t *testing.T) {

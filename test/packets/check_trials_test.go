@@ -170,7 +170,7 @@ func (t *trial) tryUntorn(ctx context.Context) (err error) {
 	torn := lab.Await(ctx, func() error {
 		sent := time.Now()
 		if t.passed, err = t.try(); err != nil || t.passed == t.answer.Allowed {
-			return nil
+			return nil //nolint:nilerr // That ends the wait, and err is returned after it.
 		}
 		answered := time.Now()
 		for _, node := range cluster.Nodes {

@@ -45,7 +45,7 @@ func guardrailsGet() *cobra.Command {
 		}
 		defer s.warn(g.Warnings)
 		return s.describe(g, append(pairs, "Team rules", string(g.TeamRules.Mode), "  Allowed resources", listed(g.TeamRules.AllowedResources),
-			"Image notary", string(notary.Mode), "  Teams", pick(notary.Teams.IsNull(), "all", listed(notary.Teams)), "  Registries", listed(notary.Registries), "  Approvers", listed(notary.Approvers),
+			"Image notary", string(notary.Mode), "  Teams", pick(notary.Teams.IsNull(), "all", listed(notary.Teams)), "  Registries", listed(notary.Registries), "  Approvers", pick(g.Exempt.Usernames.IsSpecified(), listed(notary.Approvers), ""),
 			"Webhook unavailable", g.WebhookUnavailableReason,
 			"Exempt users", listed(g.Exempt.Usernames), "Exempt groups", listed(g.Exempt.Groups),
 			"Never exempt users", listed(g.NeverExempt.Usernames), "Never exempt groups", listed(g.NeverExempt.Groups), "Contact", g.Contact[true])...)
