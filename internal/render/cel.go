@@ -65,6 +65,11 @@ func (v View) exemptVariable(g *records.Guardrails, always []string, allowed ...
 		literals(append(always, v.Facts.Admission().Username)), among(g.NeverExempt), listed)
 }
 
+// othersWrites leaves Bulkhead's own out, before anything else is evaluated.
+func (v View) othersWrites() []admissionv1.MatchCondition {
+	return []admissionv1.MatchCondition{{Name: "not-bulkhead", Expression: "request.userInfo.username != " + literal(v.Facts.Admission().Username)}}
+}
+
 // refusal is a validation that refuses, unless the writer is exempt, what does not meet fine.
 func refusal(g *records.Guardrails, fine, message string) admissionv1.Validation {
 	return admissionv1.Validation{Expression: oneLine(fine) + " || variables.exempt", Message: WithContact(g, message), Reason: new(metav1.StatusReasonForbidden)}

@@ -96,6 +96,8 @@ func (v View) protectObjects(g *records.Guardrails) *admissionPolicy {
 	policies.Operations, bindings.Operations = append(policies.Operations, admissionv1.Delete), append(bindings.Operations, admissionv1.Delete)
 	p := v.newAdmissionPolicy(KindGuardrail, "bulkhead-protect-isolation", hasTeamLabel(), policies, bindings, writesTo("", "v1", "services"))
 
+	p.Spec.MatchConditions = v.othersWrites() // Judging them would slow every rollout.
+
 	isolated, _ := v.placements("isolated", v.Isolated)
 	p.Spec.Variables = slices.Concat(isolated, v.siblings(), []admissionv1.Variable{
 		variable("platform", "%s", literals(v.Records.Settings().PlatformNamespaces)),

@@ -72,7 +72,7 @@ func ruleWrites(rule *records.Rule) (writes []admissionv1.NamedRuleWithOperation
 func (v View) notBulkhead(rule *records.Rule) []admissionv1.MatchCondition {
 	for _, name := range rule.Resources {
 		if resource, _, _ := records.SplitResource(name); slices.Contains([]string{"networkpolicies", "rolebindings", "events", "secrets", "configmaps"}, resource) {
-			return []admissionv1.MatchCondition{{Name: "not-bulkhead", Expression: "request.userInfo.username != " + literal(v.Facts.Admission().Username)}}
+			return v.othersWrites()
 		}
 	}
 	return nil

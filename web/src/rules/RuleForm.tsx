@@ -91,12 +91,7 @@ export function RuleForm({ team, rule, onClose, onSaved }: Props) {
 
   function readCheck(): Pick<Rule, 'expression' | 'module' | 'settings' | 'mutating'> & { fault?: Error } {
     const { expression, mutating } = draft;
-    // The server would take an empty expression for a wish to keep the module.
-    if (draft.check === 'expression')
-      return {
-        expression,
-        fault: rule?.module && !expression ? badInput('expression', 'Write an expression.') : undefined,
-      };
+    if (draft.check === 'expression') return { expression };
     if (!module.digest) return { expression: '', fault: badInput('module', 'Choose a module, and let it upload.') };
     return { expression: '', module: module.digest, mutating, ...parseSettings(draft.settings) };
   }
