@@ -61,7 +61,9 @@ func TestServeFollowsItsCertificateAndFinishesItsRequests(t *testing.T) {
 		_ = stderr.Close()
 	}()
 	lines := bufio.NewScanner(logs)
-	lines.Scan()
+	for lines.Scan() && strings.Contains(lines.Text(), "loaded the TLS certificate") {
+		t.Log(lines.Text())
+	}
 	_, address, ok := strings.Cut(lines.Text(), "address=")
 	if !ok {
 		t.Fatal(lines.Text())

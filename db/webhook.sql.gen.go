@@ -110,6 +110,30 @@ func (q *Queries) GetModule(ctx context.Context, digest string) ([]byte, error) 
 	return content, err
 }
 
+const moduleUploadedFor = `-- name: ModuleUploadedFor :many
+SELECT uploaded_for FROM modules WHERE digest = $1
+`
+
+func (q *Queries) ModuleUploadedFor(ctx context.Context, digest string) ([]string, error) {
+	rows, err := q.db.Query(ctx, moduleUploadedFor, digest)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var uploaded_for string
+		if err := rows.Scan(&uploaded_for); err != nil {
+			return nil, err
+		}
+		items = append(items, uploaded_for)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const pruneModules = `-- name: PruneModules :exec
 WITH unused AS (
     SELECT digest, uploaded_for, uploaded_at, row_number() OVER (PARTITION BY uploaded_for ORDER BY uploaded_at DESC) AS age
@@ -279,30 +303,6 @@ func (q *Queries) SomeBundles(ctx context.Context, ids []string) ([]Bundle, erro
 			return nil, err
 		}
 		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const storedModules = `-- name: StoredModules :many
-SELECT digest FROM modules WHERE digest = ANY($1::text[])
-`
-
-func (q *Queries) StoredModules(ctx context.Context, digests []string) ([]string, error) {
-	rows, err := q.db.Query(ctx, storedModules, digests)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []string
-	for rows.Next() {
-		var digest string
-		if err := rows.Scan(&digest); err != nil {
-			return nil, err
-		}
-		items = append(items, digest)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

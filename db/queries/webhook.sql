@@ -30,8 +30,8 @@ DELETE FROM bundles WHERE id = $1;
 -- name: GetModule :one
 SELECT content FROM modules WHERE digest = $1;
 
--- name: StoredModules :many
-SELECT digest FROM modules WHERE digest = ANY(@digests::text[]);
+-- name: ModuleUploadedFor :many
+SELECT uploaded_for FROM modules WHERE digest = $1;
 
 -- name: PutModule :exec
 INSERT INTO modules (digest, content, uploaded_for) VALUES ($1, $2, $3)

@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,15 +33,12 @@ func (c *Cluster) newBundles() *bundles {
 	return b
 }
 
-func (b *bundles) refreshCopies(ctx context.Context, namespace string) error {
-	if b.cluster.Facts.Of(facts.Bundles).Unavailable != "" {
-		return nil
+// refreshCopies must not hold up the namespace's policies. If it fails, a copy's own write reports that.
+func (b *bundles) refreshCopies(ctx context.Context, namespace string) {
+	if b.cluster.Facts.Of(facts.Bundles).Unavailable == "" {
+		_, _ = b.secrets.list(ctx, namespace, "")
+		_, _ = b.configMaps.list(ctx, namespace, "")
 	}
-	_, err := b.secrets.list(ctx, namespace, "")
-	if err == nil {
-		_, err = b.configMaps.list(ctx, namespace, "")
-	}
-	return err
 }
 
 // writeCopy also replaces a copy that has lost its label, and which the feed therefore cannot see.
@@ -149,26 +144,4 @@ func (s *sources) watch(ctx context.Context) {
 		})
 		f.ConfigMaps.Forget(func(o *corev1.ConfigMap) bool { return !wanted[facts.Source{Namespace: o.Namespace, Name: o.Name}] })
 	}
-}
-
-// SourceKeys reads the sorted keys of a Secret or ConfigMap from the live API, and keeps nothing.
-func (c *Cluster) SourceKeys(ctx context.Context, s facts.Source) ([]string, error) {
-	if s.Secret {
-		data, err := c.SecretData(ctx, s.Namespace, s.Name)
-		return slices.Sorted(maps.Keys(data)), err
-	}
-	o, err := c.client.CoreV1().ConfigMaps(s.Namespace).Get(ctx, s.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(o.Data)), maps.Keys(o.BinaryData)))), nil
-}
-
-// SecretData reads a Secret from the live API.
-func (c *Cluster) SecretData(ctx context.Context, namespace, name string) (map[string][]byte, error) {
-	o, err := c.client.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return o.Data, nil
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/internal/facts"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
+	"github.com/bulkhead-dev/bulkhead/internal/turns"
 )
 
 // requestTimeout is a little over the longest that an admission webhook takes by default.
@@ -33,7 +34,10 @@ type Cluster struct {
 	client kubernetes.Interface
 	// leases has a rate limiter of its own, so that a rollout cannot starve the election.
 	leases kubernetes.Interface
-	events chan event
+	// lookups has one too, for the reads that tenants can cause. Each namespace waits its turn for it.
+	lookups kubernetes.Interface
+	turns   *turns.Gate
+	events  chan event
 
 	namespaces *feed[corev1.Namespace, corev1.Namespace]
 	services   *feed[corev1.Service, facts.Service]
@@ -78,6 +82,10 @@ func New(config *rest.Config, o Options) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make a Kubernetes client: %w", err)
 	}
+	lookups, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("make a Kubernetes client: %w", err)
+	}
 	config.Timeout = 4 * time.Second
 	leases, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -86,7 +94,7 @@ func New(config *rest.Config, o Options) (*Cluster, error) {
 
 	f, core := &facts.Facts{}, client.CoreV1().RESTClient()
 	c := &Cluster{
-		Facts: f, Home: o.Home, client: client, leases: leases, events: make(chan event, eventBacklog),
+		Facts: f, Home: o.Home, client: client, leases: leases, lookups: lookups, turns: turns.New(32, 4), events: make(chan event, eventBacklog),
 		namespaces: newFeed(core, "namespaces", &f.Namespaces, facts.TrimNamespace),
 		services:   newFeed(core, "services", &f.Services, facts.TrimService),
 		slices:     newFeed(client.DiscoveryV1().RESTClient(), "endpointslices", &f.Slices, facts.TrimSlice),
@@ -172,7 +180,7 @@ func (c *Cluster) RefreshKept(ctx context.Context, namespace string) error {
 		_, err = c.bindings.list(ctx, namespace, "")
 	}
 	if err == nil && c.bundles != nil {
-		err = c.bundles.refreshCopies(ctx, namespace)
+		c.bundles.refreshCopies(ctx, namespace)
 	}
 	return errors.Join(err, c.RefreshNamespace(ctx, namespace))
 }

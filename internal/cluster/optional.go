@@ -21,6 +21,8 @@ type optional struct {
 	feeds []source
 
 	reads atomic.Uint64
+	// answered says that the cluster has given a list, or a refusal that will last.
+	answered atomic.Bool
 	// usable is closed after the first full read.
 	usable chan struct{}
 	once   sync.Once
@@ -34,8 +36,8 @@ func (o *optional) loaded() bool { return o.cluster.Facts.Parts.Get("", string(o
 
 // watch waits for a cluster that lacks the kinds to get them, which the sweep finds out.
 func (o *optional) watch(ctx context.Context) {
-	for !o.loaded() && ctx.Err() == nil {
-		if _, err := o.list(ctx, "", ""); err != nil {
+	for !o.answered.Load() && ctx.Err() == nil {
+		if _, _ = o.list(ctx, "", ""); !o.answered.Load() {
 			select {
 			case <-time.After(500 * time.Millisecond):
 			case <-ctx.Done():
@@ -70,14 +72,22 @@ func (o *optional) list(ctx context.Context, _, _ string) (_ string, err error) 
 		state.Unavailable = "this cluster cannot keep " + o.kinds + " for Bulkhead, which needs Kubernetes 1.30 for that"
 	case apierrors.IsForbidden(err):
 		state.Unavailable = "Bulkhead lacks the permission to keep " + o.kinds + ", and `bulkhead doctor` says how to grant it"
-	case err != nil && (o.loaded() || o.part == facts.AdmissionPolicies):
+	case err != nil && o.part == facts.AdmissionPolicies:
 		return "", err
 	case err != nil:
-		// Secrets, say, fail while their key service is away. The start must not wait for that.
-		state.Unavailable = "the cluster does not list " + o.kinds + " for now, and the next sweep tries again"
+		// Secrets, say, fail while their key service is away. Neither the start nor a sweep may wait for that.
+		if !o.answered.Load() {
+			o.report(facts.Availability{Unavailable: "the cluster does not list " + o.kinds + " for now"})
+		}
+		return "", nil
 	default:
 		o.once.Do(func() { close(o.usable) })
 	}
-	o.cluster.Facts.Parts.Put(facts.Item[facts.Availability]{Key: facts.Key("", string(o.part)), Version: o.reads.Add(1), Value: &state})
+	o.answered.Store(true)
+	o.report(state)
 	return "", nil
+}
+
+func (o *optional) report(state facts.Availability) {
+	o.cluster.Facts.Parts.Put(facts.Item[facts.Availability]{Key: facts.Key("", string(o.part)), Version: o.reads.Add(1), Value: &state})
 }

@@ -4,11 +4,7 @@ import (
 	"context"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bulkhead-dev/bulkhead/internal/facts"
 	"github.com/bulkhead-dev/bulkhead/internal/render"
@@ -43,21 +39,3 @@ func (c *Cluster) certificateFeed() *feed[corev1.Secret, corev1.Secret] {
 
 // WatchCertificate is Watch for the webhook itself, which follows nothing else.
 func (c *Cluster) WatchCertificate(ctx context.Context) { c.certificateFeed().watch(ctx) }
-
-// GetJSON reads one object of any kind from the live API.
-func (c *Cluster) GetJSON(ctx context.Context, resource schema.GroupVersionResource, namespace, name string) ([]byte, error) {
-	root := "/apis/" + resource.Group
-	if resource.Group == "" {
-		root = "/api"
-	}
-	return c.client.CoreV1().RESTClient().Get().AbsPath(root, resource.Version).NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource).Name(name).
-		SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
-}
-
-// Allows asks the API server what someone may do in one namespace.
-func (c *Cluster) Allows(ctx context.Context, question authorizationv1.SubjectAccessReviewSpec) (bool, error) {
-	namespace := question.ResourceAttributes.Namespace
-	review, err := c.client.AuthorizationV1().LocalSubjectAccessReviews(namespace).Create(ctx,
-		&authorizationv1.LocalSubjectAccessReview{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: question}, metav1.CreateOptions{})
-	return err == nil && review.Status.Allowed, err
-}

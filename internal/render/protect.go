@@ -29,7 +29,7 @@ func (v View) isolationGuards(g *records.Guardrails) []guard {
 	if closed, some := v.placements("closed", func(p Placement) bool { return v.Isolated(p) && !v.NodePortsOpen(p) }); some {
 		guards = append(guards, guard{v.warnOfNodePorts(g, closed), records.Warn})
 	}
-	if v.BundlesUnavailable() == "" {
+	if v.Webhook != nil && v.Webhook.Bundles {
 		guards = append(guards, guard{v.protectCopies(g), mode})
 	}
 	return guards

@@ -101,7 +101,7 @@ func imageHooks(n records.ImageNotary) []hook {
 
 // bundleHooks refuse, while the webhook is down, only the pods that ask for a bundle.
 func (v View) bundleHooks() []hook {
-	if v.BundlesUnavailable() != "" {
+	if !v.Webhook.Bundles {
 		return nil
 	}
 	const asks = `has(object.metadata.annotations) && ["bulkhead.dev/", "subscription.openshift.io/"].exists(p,
@@ -136,6 +136,11 @@ func (v View) ruleHooks(g *records.Guardrails, team string) (hooks []hook) {
 			h.writes = newPods()
 		}
 		hooks = append(hooks, h)
+		// A team's own module runs later, and must not have the last word over the admins'.
+		if h.mutates && h.closed && team == "" {
+			h.mutates = false
+			hooks = append(hooks, h)
+		}
 	}
 	return hooks
 }

@@ -5,9 +5,11 @@ package rules
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/cel-go/cel"
+	celast "github.com/google/cel-go/common/ast"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/cel/environment"
 
@@ -51,6 +53,13 @@ func (c *Compiler) Compile(expression string) (Program, error) {
 		}
 		line, column := max(1, e.Location.Line()), max(0, e.Location.Column())+1
 		return Program{}, problem.Field(field, "line %d, column %d: %.400s", line, column, message)
+	}
+	// As a loop's variable such a name compiles here, and an older CEL may still resolve it to the real thing.
+	for _, e := range celast.MatchDescendants(celast.NavigateAST(ast.NativeRep()), celast.KindMatcher(celast.IdentKind)) {
+		if name, _, _ := strings.Cut(strings.TrimPrefix(e.AsIdent(), "."), "."); slices.Contains([]string{"authorizer", "variables", "params"}, name) {
+			at := ast.NativeRep().SourceInfo().GetStartLocation(e.ID())
+			return Program{}, problem.Field(field, "line %d, column %d: the name '%s' is reserved: choose another", at.Line(), at.Column()+1, name)
+		}
 	}
 	if t := ast.OutputType(); !t.IsExactType(cel.BoolType) && !t.IsExactType(cel.DynType) {
 		return Program{}, problem.Field(field, "it yields %s, and has to be true or false: compare that with something", t)

@@ -10,7 +10,7 @@ import (
 // Limits bound the modules. A field that is zero has the default in its comment.
 //
 // A running module takes at most Memory plus Output, which go back to the system when it ends, and a call stack
-// that wazero stops short of 100 MB. So all take Concurrent times that, plus Compiled and one compilation.
+// that wazero stops short of 100 MB. So all take Concurrent times that, plus Compiled, a trial of the largest module and one compilation.
 type Limits struct {
 	Memory      int64         // 256 MiB
 	Output      int64         // 64 MiB

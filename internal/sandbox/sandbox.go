@@ -18,11 +18,14 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"github.com/bulkhead-dev/bulkhead/internal/lookup"
+	"github.com/bulkhead-dev/bulkhead/internal/turns"
 )
 
 // Rule is a team's module with its settings.
 type Rule struct {
 	Team string
+	// Queue is the team whose turn a run takes, if that is not Team.
+	Queue string
 	// Digest is what [Digest] returns for the module.
 	Digest string
 	// Module is called only when the module has to be compiled.
@@ -54,9 +57,11 @@ type Resource struct {
 type Sandbox struct {
 	limits             Limits
 	host               Host
-	running, compiling *gate
-	programs           *lookup.Cache[*program]
-	replies            *lookup.Cache[[]byte]
+	running, compiling *turns.Gate
+	kept               kept
+	// programs holds those that are not kept: trials, and rules for which there was no room.
+	programs *lookup.Cache[*program]
+	replies  *lookup.Cache[[]byte]
 }
 
 // program has a runtime to itself: a shared one would keep every module's types for ever, and would need
@@ -74,10 +79,10 @@ func New(limits Limits, host Host) (*Sandbox, error) {
 		return nil, err
 	}
 	return &Sandbox{
-		limits: limits, host: host, running: newGate(limits.Concurrent, limits.PerTeam), compiling: newGate(1, 1),
+		limits: limits, host: host, running: turns.New(limits.Concurrent, limits.PerTeam), compiling: turns.New(1, 1),
 		programs: lookup.New(lookup.Options[*program]{
-			MaxBytes: limits.Compiled, Size: func(p *program) int { return max(p.size*compiledPerByte, 64<<10) },
-			MaxAge: 7 * 24 * time.Hour, Immutable: true, Timeout: limits.CompileTime,
+			MaxBytes: compiledPerByte*limits.ModuleSize + 1<<20, Size: (*program).weight,
+			MaxAge: time.Hour, Immutable: true, Timeout: limits.CompileTime,
 		}),
 		replies: lookup.New(lookup.Options[[]byte]{MaxBytes: 16 << 20, Size: func(reply []byte) int { return cap(reply) }, MaxAge: 5 * time.Second}),
 	}, nil
@@ -128,13 +133,6 @@ func (s *Sandbox) ValidateSettings(ctx context.Context, rule Rule) error {
 	})
 }
 
-// Compile readies the module, which takes seconds for one written in Go. Call it when a rule
-// appears, or its first requests may time out.
-func (s *Sandbox) Compile(ctx context.Context, rule Rule) error {
-	_, err := s.program(ctx, rule)
-	return err
-}
-
 func (r Rule) settings() json.RawMessage {
 	if len(r.Settings) == 0 {
 		return json.RawMessage("{}")
@@ -147,7 +145,7 @@ func (s *Sandbox) evaluate(ctx context.Context, rule Rule, command string, input
 	if err != nil {
 		return err
 	}
-	leave, err := s.running.enter(ctx, rule.Team)
+	leave, err := s.running.Enter(ctx, cmp.Or(rule.Queue, rule.Team))
 	if err != nil {
 		return fmt.Errorf("too many modules are running, and this one got no turn in time: %w", err)
 	}
@@ -161,6 +159,9 @@ func (s *Sandbox) evaluate(ctx context.Context, rule Rule, command string, input
 }
 
 func (s *Sandbox) program(ctx context.Context, rule Rule) (*program, error) {
+	if p := s.kept.get(rule); p != nil {
+		return p, nil
+	}
 	// With the team in the key, nobody waits in another team's queue.
 	p, err := s.programs.Get(ctx, lookup.KeyOf(rule.Team, rule.Digest), func(ctx context.Context) (*program, error) { return s.compile(ctx, rule) })
 	if err != nil && ctx.Err() != nil {
@@ -170,7 +171,7 @@ func (s *Sandbox) program(ctx context.Context, rule Rule) (*program, error) {
 }
 
 func (s *Sandbox) compile(ctx context.Context, rule Rule) (*program, error) {
-	leave, err := s.compiling.enter(ctx, rule.Team)
+	leave, err := s.compiling.Enter(ctx, rule.Team)
 	if err != nil {
 		return nil, fmt.Errorf("other modules were being compiled for all of %s: %w", s.limits.CompileTime, err)
 	}

@@ -39,7 +39,8 @@ func (s *Store) Module(ctx context.Context, digest string) ([]byte, error) {
 	return content, s.explain(err)
 }
 
-// StoredModules returns those of the digests whose module is stored.
-func (s *Store) StoredModules(ctx context.Context, digests []string) ([]string, error) {
-	return query(ctx, s, func(ctx context.Context) ([]string, error) { return s.q.StoredModules(ctx, digests) })
+// ModuleUploadedFor returns the team that last uploaded a module, if it is stored.
+func (s *Store) ModuleUploadedFor(ctx context.Context, digest string) (team string, stored bool, err error) {
+	teams, err := query(ctx, s, func(ctx context.Context) ([]string, error) { return s.q.ModuleUploadedFor(ctx, digest) })
+	return append(teams, "")[0], len(teams) > 0, err
 }

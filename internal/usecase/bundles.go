@@ -226,7 +226,7 @@ func (ch *change) editBundle(b *records.Bundle, in api.BundlePatch) error {
 	return err
 }
 
-// showBundle tells members neither a cluster bundle's sources nor its other teams.
+// showBundle tells members neither a cluster bundle's other teams nor its sources, but for one that makes it invalid.
 func (c *Cases) showBundle(ctx context.Context, s scope, b *records.Bundle) api.Bundle {
 	shown := api.Bundle{
 		Team: b.Team, Name: b.Name, Namespace: b.Namespace, Entitlements: b.Entitlements, YumRepositories: b.YumRepositories, AlwaysInject: b.AlwaysInject,

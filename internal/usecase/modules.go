@@ -55,14 +55,16 @@ func (c *Cases) DownloadModule(ctx context.Context, who auth.Principal, digest s
 	}
 	allowed := who.Admin
 	for team := range s.roles {
-		for rule := range s.Records.RulesOf(team, "") {
-			allowed = allowed || rule.Module == digest
-		}
+		allowed = allowed || s.usesModule(team, digest)
 	}
 	if !allowed {
 		return nil, problem.New(problem.Forbidden, "only a system admin, or a member of a team whose rule uses it, can download a module")
 	}
 	return c.Store.Module(ctx, digest)
+}
+
+func (s scope) usesModule(team, digest string) bool {
+	return slices.ContainsFunc(slices.Collect(s.Records.RulesOf(team, "")), func(r *records.Rule) bool { return r.Module == digest })
 }
 
 var moduleDigest = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
@@ -116,10 +118,12 @@ func (s scope) checkModuleCount(rule *records.Rule) error {
 
 // tryModule has the webhook check a rule's module and settings. What keeps it from that is an error of the kind Unavailable.
 func (c *Cases) tryModule(ctx context.Context, s scope, trial hookcall.Trial) ([]api.TrialVerdict, error) {
-	if stored, err := c.Store.StoredModules(ctx, []string{trial.Rule.Module}); err != nil {
+	// Knowing a digest is not having the module.
+	rule := trial.Rule
+	if team, stored, err := c.Store.ModuleUploadedFor(ctx, rule.Module); err != nil {
 		return nil, err
-	} else if len(stored) == 0 {
-		return nil, problem.Field("module", "there is no module %s: upload it first, with POST /api/v1/guardrails/modules", trial.Rule.Module)
+	} else if !stored || !s.who.Admin && team != rule.Team && !s.usesModule(rule.Team, rule.Module) {
+		return nil, problem.Field("module", "there is no module %s: upload it first, with POST /api/v1/guardrails/modules", rule.Module)
 	}
 	if why := s.WebhookUnavailable(); why != "" {
 		return nil, problem.New(problem.Unavailable, "%s", why)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/bulkhead-dev/bulkhead/internal/records"
@@ -58,7 +59,7 @@ func (r *replica) keepModules(ctx context.Context) {
 		}
 	})
 	defer time.AfterFunc(warmPatience, func() { r.warm.Store(true) }).Stop()
-	for done := map[string]bool{}; ; {
+	for done := map[[2]string]bool{}; ; {
 		done = r.prepareModules(ctx, done)
 		r.warm.Store(true)
 		select {
@@ -70,21 +71,29 @@ func (r *replica) keepModules(ctx context.Context) {
 	}
 }
 
-// prepareModules skips what was done before, so that a full cache is not churned. It returns what is done now.
-func (r *replica) prepareModules(ctx context.Context, before map[string]bool) map[string]bool {
-	s, done, used := r.store.Last(), map[string]bool{}, map[string]bool{}
+// prepareModules takes the oldest rules first, and skips what was tried before unless there is more room now.
+// It returns what has been tried, by team and digest.
+func (r *replica) prepareModules(ctx context.Context, before map[[2]string]bool) map[[2]string]bool {
+	s, done, used := r.store.Last(), map[[2]string]bool{}, map[string]bool{}
+	var rules []*records.Rule
 	for rule := range s.Rules() {
-		if rule.Module == "" || rule.ModeUnder(s.Guardrails().TeamRules) == records.Off {
-			continue
+		if rule.Module != "" && rule.ModeUnder(s.Guardrails().TeamRules) != records.Off {
+			rules, used[rule.Module], done[[2]string{rule.Team, rule.Module}] = append(rules, rule), true, false
 		}
-		key := rule.Team + " " + rule.Module
-		if used[rule.Module] = true; !before[key] && !done[key] {
+	}
+	if r.sandbox.Release(func(team, digest string) bool { _, inUse := done[[2]string{team, digest}]; return !inUse }) {
+		clear(before)
+	}
+	slices.SortStableFunc(rules, func(a, b *records.Rule) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	for _, rule := range rules {
+		key := [2]string{rule.Team, rule.Module}
+		if !before[key] && !done[key] {
 			if err := r.keepFile(ctx, rule.Module); err != nil {
 				r.log.Warn("cannot keep a rule's module; retrying", "rule", rule.Key().ID, "error", err)
 				continue
 			}
 			if err := r.sandbox.Compile(ctx, r.runnable(rule)); err != nil {
-				r.log.Warn("a rule's module does not compile", "rule", rule.Key().ID, "error", err)
+				r.log.Warn("cannot keep a rule's module compiled", "rule", rule.Key().ID, "error", err)
 			}
 		}
 		done[key] = true

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"reflect"
 	"strings"
 	"time"
 
@@ -21,30 +22,37 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/sandbox"
 )
 
-// ruleWorkflow takes NAME, or NAME.TEAM.
-func (r *replica) ruleWorkflow(id string) *admission.Workflow {
+// ruleWorkflow takes NAME, or NAME.TEAM. Final says that the object can no longer be changed.
+func (r *replica) ruleWorkflow(id string, final bool) *admission.Workflow {
 	name, team, _ := strings.Cut(id, ".")
 	actions := []admission.Action{admission.Func("module", func(ctx context.Context, object *unstructured.Unstructured) error {
 		s := r.latest(ctx)
 		rule, owner := s.Rule(team, name), teamOf(s, admission.Request(ctx).Namespace)
 		// The API server hears of a change up to a second later.
-		if rule == nil || rule.Module == "" || owner != cmp.Or(team, owner) {
+		if rule == nil || rule.Module == "" || owner != cmp.Or(team, owner) || rule.ModeUnder(s.Guardrails().TeamRules) == records.Off {
 			return nil
 		}
-		return r.enforce(ctx, s.Guardrails(), rule, object)
+		// In warn mode a slow module must end in a warning, before the request's end makes it a denial.
+		running, cancel := withMargin(ctx)
+		defer cancel()
+		runnable := r.runnable(rule)
+		runnable.Queue = owner
+		verdict := settle(rule, r.sandbox.Validate(running, runnable, admission.Request(ctx)))
+		if final && rule.Team == "" && verdict.Accepted && changes(verdict, object) {
+			verdict = sandbox.Verdict{Code: http.StatusForbidden, Message: "the module's change to this pod was undone, or it changes its own result"}
+		}
+		return enforce(ctx, s.Guardrails(), rule, verdict, object)
 	})}
 	return &admission.Workflow{Mutations: actions, Validations: actions}
 }
 
-func (r *replica) enforce(ctx context.Context, g *records.Guardrails, rule *records.Rule, object *unstructured.Unstructured) error {
+func changes(verdict sandbox.Verdict, object *unstructured.Unstructured) bool {
+	var mutated map[string]any
+	return verdict.MutatedObject != nil && (utiljson.Unmarshal(verdict.MutatedObject, &mutated) != nil || !reflect.DeepEqual(mutated, object.Object))
+}
+
+func enforce(ctx context.Context, g *records.Guardrails, rule *records.Rule, verdict sandbox.Verdict, object *unstructured.Unstructured) error {
 	mode := rule.ModeUnder(g.TeamRules)
-	if mode == records.Off {
-		return nil
-	}
-	// In warn mode a slow module must end in a warning, before the request's end makes it a denial.
-	running, cancel := withMargin(ctx)
-	defer cancel()
-	verdict := settle(rule, r.sandbox.Validate(running, r.runnable(rule), admission.Request(ctx)))
 	for _, warning := range verdict.Warnings {
 		admission.Warn(ctx, "rule %s: %s", rule.Name, warning)
 	}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -75,9 +76,9 @@ func Attach(ctx context.Context, server *admission.Server, config Config) (err e
 	go r.keepModules(ctx)
 
 	r.Notary.Policy, r.Notary.PullSecrets = r.imagePolicy, r.pullSecrets
-	server.Workflow = cmp.Or(server.Workflow, &admission.Workflow{
-		Mutations: []admission.Action{r.Notary.Resolve()}, Validations: []admission.Action{r.Notary.Admit()},
-	})
+	// A file that lacked one of the two would leave the notary's mode without effect.
+	file := cmp.Or(server.Workflow, &admission.Workflow{})
+	server.Workflow = &admission.Workflow{Mutations: including(file.Mutations, r.Notary.Resolve()), Validations: including(file.Validations, r.Notary.Admit())}
 	route := func(feature string, workflow func(*http.Request) *admission.Workflow) {
 		server.Mux.HandleFunc("/{verb}/"+feature, func(w http.ResponseWriter, in *http.Request) {
 			out := in.Clone(context.WithValue(in.Context(), modeKey{}, notary.Mode(in.PathValue("mode"))))
@@ -87,7 +88,9 @@ func Attach(ctx context.Context, server *admission.Server, config Config) (err e
 	}
 	route(render.ImagesHook+"{mode}", func(*http.Request) *admission.Workflow { return server.Workflow })
 	route(render.BundlesHook, func(*http.Request) *admission.Workflow { return r.bundleWorkflow() })
-	route(render.RulesHook+"{rule}", func(in *http.Request) *admission.Workflow { return r.ruleWorkflow(in.PathValue("rule")) })
+	route(render.RulesHook+"{rule}", func(in *http.Request) *admission.Workflow {
+		return r.ruleWorkflow(in.PathValue("rule"), in.PathValue("verb") == "validate")
+	})
 	server.Mux.HandleFunc("POST "+hookcall.Path, r.try)
 	server.Ready = r.ready
 	server.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
@@ -97,6 +100,13 @@ func Attach(ctx context.Context, server *admission.Server, config Config) (err e
 		return nil, errors.New("the Secret " + render.CertificateSecret + " has not been read: is the server running, with --admission-url?")
 	}
 	return nil
+}
+
+func including(actions []admission.Action, needed admission.Action) []admission.Action {
+	if slices.ContainsFunc(actions, func(a admission.Action) bool { return a.Name() == needed.Name() }) {
+		return actions
+	}
+	return append(actions, needed)
 }
 
 // open waits until the server has migrated the database.

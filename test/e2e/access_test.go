@@ -190,6 +190,11 @@ func TestOnlySystemAdminsDoWhatWidensAccess(t *testing.T) {
 	for _, patch := range []string{`{"isolation": "off"}`, `{"node_ports": "open"}`, `{"namespaces": ["$shop", "$more"]}`, `{"namespace_patterns": []}`} {
 		admin.Patch("/teams/$shop", patch).Refused(403, "system admin")
 	}
+	theirs := harness.As[api.Module](b.Post("/guardrails/modules?team=$pay", aModule).Want(201)).Digest
+	naming := `{"name": "r", "resources": ["pods"], "module": "` + theirs + `"}`
+	admin.Post("/teams/$shop/rules", naming).Refused(422, "upload it first")
+	admin.Post("/guardrails/modules?team=$shop", aModule).Want(201)
+	admin.Post("/teams/$shop/rules", naming).Want(201)
 	intoShop := `"target": {"team": "$shop", "service": "checkout"}`
 	for _, source := range []string{`"kind": "any"`, `"kind": "nodes"`, `"kind": "cidr", "cidr": "0.0.0.0/0"`, `"kind": "namespace", "namespace": "$pay"`, `"kind": "team", "team": "$pay"`} {
 		admin.Post("/network/exceptions", `{"source": {`+source+`}, `+intoShop+`}`).Refused(403)

@@ -120,6 +120,12 @@ func TestModulesJudgeTheirOwnTeamWithinLimits(t *testing.T) {
 	set(changed(`"hostNetwork": true, `))
 	require.ErrorContains(t, h.tenant.try(createPod, pod("", running("any"))).err, "PodSecurity")
 
+	t.Log("it cannot undo the change of a rule for all teams")
+	set(changed(""))
+	h.Post("/guardrails/rules", `{"name": "all", "resources": ["pods"], "mutating": true, "module": "`+module+`", "settings": `+changed(`"hostname": "admins", `)+`}`).Want(201)
+	h.tenant.soon(createPod, pod("", running("any")), "was undone")
+	h.Delete("/guardrails/rules/all").Want(204)
+
 	t.Log("it needs no database, and gives way to an expression")
 	h.SetDatabaseUp(false)
 	h.tenant.isDenied(in("$pay", createConfigMap), bare, "answered")

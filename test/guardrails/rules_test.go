@@ -113,7 +113,8 @@ func TestARuleCannotReachBeyondItsTeamOrStopThePlatform(t *testing.T) {
 		"'a'.matches('(')":           "line 1",
 		strings.Repeat("!", 5_000):   "limit of 4096",
 		".authorizer.path('/') != 1": "authorizer",
-		"authorizer.group('').resource('pods').namespace('$pay').check('get').allowed()": "'authorizer'",
+		"[dyn({})].all(authorizer, authorizer.requestResource.namespace('$pay').check('get').allowed())": "'authorizer' is reserved",
+		"authorizer.group('').resource('pods').namespace('$pay').check('get').allowed()":                 "'authorizer'",
 	} {
 		s.Post("/teams/$shop/rules", rule("bad", expression, "pods")).Refused(422, "expression", words)
 	}

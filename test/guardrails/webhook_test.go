@@ -153,6 +153,9 @@ func TestConfigurationsAreRepairedAndQuiet(t *testing.T) {
 	h.tenant.soon(createPod, pod("", running("any")), "denied the request")
 	h.Proxy.Writes()
 	h.Sweep()
+	h.Proxy.Inject(harness.Refuse(http.StatusInternalServerError, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/secrets") }))
+	require.True(t, h.Sweep().InSync, "while Secrets cannot be read")
+	h.Proxy.Inject(nil)
 	require.Empty(t, h.Proxy.Writes())
 
 	// A lost Secret is issued again, and both sides follow.
@@ -186,6 +189,8 @@ func TestIsolationWorksWhereTheWebhookIsWithheld(t *testing.T) {
 	b := install.Start(harness.Options{Proxy: proxy, Args: []string{"--admission-url", "https://webhook.home.svc"}})
 	b.Post("/teams", `{"name": "$shop"}`).Want(201)
 	require.Equal(t, []string{"isolation"}, b.Kinds("$shop"))
+	b.AwaitLeading()
+	require.True(t, b.Sweep().InSync)
 	proxy.Inject(nil)
 	require.True(t, b.Sweep().InSync)
 	g := harness.As[api.Guardrails](b.Patch("/guardrails", `{"image_notary": {"mode": "deny"}}`).Want(200))

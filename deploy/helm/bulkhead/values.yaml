@@ -79,7 +79,7 @@ admission:
   # Gives the server rights on all Secrets and ConfigMaps, to check and copy the sources of bundles.
   bundles: true
   replicas: 2
-  # Takes the place of [resolve_sha, admit_sha], as the content of a workflow file.
+  # The content of a workflow file, with fields for resolve_sha and admit_sha.
   workflow: {}
   # Like database.existingSecret, for a role that may only read. Default: the server's.
   databaseSecret: ""

@@ -1,4 +1,5 @@
-package sandbox
+// Package turns shares something scarce so that no team can starve another.
+package turns
 
 import (
 	"context"
@@ -7,9 +8,9 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// gate hands out turns. A team's requests queue among themselves first, so only its share
+// Gate hands out turns. A team's requests queue among themselves first, so only its share
 // of them is ever ahead of another team's in the common queue.
-type gate struct {
+type Gate struct {
 	all   *semaphore.Weighted
 	share int64
 
@@ -22,11 +23,13 @@ type teamQueue struct {
 	users int
 }
 
-func newGate(total, share int) *gate {
-	return &gate{all: semaphore.NewWeighted(int64(total)), share: int64(share), teams: map[string]*teamQueue{}}
+// New returns a gate with a total number of turns, of which a team can have its share.
+func New(total, share int) *Gate {
+	return &Gate{all: semaphore.NewWeighted(int64(total)), share: int64(share), teams: map[string]*teamQueue{}}
 }
 
-func (g *gate) enter(ctx context.Context, team string) (leave func(), err error) {
+// Enter waits for a turn.
+func (g *Gate) Enter(ctx context.Context, team string) (leave func(), err error) {
 	g.mu.Lock()
 	queue := g.teams[team]
 	if queue == nil {
