@@ -3243,7 +3243,7 @@ type ClientInterface interface {
 
 	// TryRuleWithBody Try a rule on manifests
 	//
-	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team, and with a module for its admins.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3252,7 +3252,7 @@ type ClientInterface interface {
 
 	// TryRule Try a rule on manifests
 	//
-	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team, and with a module for its admins.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -4342,7 +4342,7 @@ func (c *Client) UpdateClusterRule(ctx context.Context, name RuleName, params *U
 
 // TryRuleWithBody Try a rule on manifests
 //
-// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team, and with a module for its admins.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4361,7 +4361,7 @@ func (c *Client) TryRuleWithBody(ctx context.Context, contentType string, body i
 
 // TryRule Try a rule on manifests
 //
-// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team, and with a module for its admins.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -11936,7 +11936,7 @@ type ClientWithResponsesInterface interface {
 
 	// TryRuleWithBodyWithResponse Try a rule on manifests
 	//
-	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team, and with a module for its admins.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -11945,7 +11945,7 @@ type ClientWithResponsesInterface interface {
 
 	// TryRuleWithResponse Try a rule on manifests
 	//
-	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+	// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team, and with a module for its admins.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -17675,7 +17675,7 @@ func (c *ClientWithResponses) UpdateClusterRuleWithResponse(ctx context.Context,
 
 // TryRuleWithBodyWithResponse Try a rule on manifests
 //
-// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team, and with a module for its admins.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -17690,7 +17690,7 @@ func (c *ClientWithResponses) TryRuleWithBodyWithResponse(ctx context.Context, c
 
 // TryRuleWithResponse Try a rule on manifests
 //
-// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team.
+// Evaluates each object as a create, as it is written: the API server's defaults are not filled in. It changes nothing. For members of the team, and with a module for its admins.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
