@@ -51,6 +51,7 @@ const (
 	AuditKindInstall          AuditKind = "install"
 	AuditKindMember           AuditKind = "member"
 	AuditKindModule           AuditKind = "module"
+	AuditKindQuarantine       AuditKind = "quarantine"
 	AuditKindRetiredNamespace AuditKind = "retired_namespace"
 	AuditKindRule             AuditKind = "rule"
 	AuditKindService          AuditKind = "service"
@@ -79,6 +80,8 @@ func (e AuditKind) Valid() bool {
 	case AuditKindMember:
 		return true
 	case AuditKindModule:
+		return true
+	case AuditKindQuarantine:
 		return true
 	case AuditKindRetiredNamespace:
 		return true
@@ -299,6 +302,7 @@ const (
 	ExceptionStatusDormant   ExceptionStatus = "dormant"
 	ExceptionStatusExpired   ExceptionStatus = "expired"
 	ExceptionStatusRequested ExceptionStatus = "requested"
+	ExceptionStatusSuspended ExceptionStatus = "suspended"
 )
 
 // Valid indicates whether the value is a known member of the ExceptionStatus enum.
@@ -313,6 +317,8 @@ func (e ExceptionStatus) Valid() bool {
 	case ExceptionStatusExpired:
 		return true
 	case ExceptionStatusRequested:
+		return true
+	case ExceptionStatusSuspended:
 		return true
 	default:
 		return false
@@ -791,6 +797,7 @@ const (
 	SourceKindNodes         SourceKind = "nodes"
 	SourceKindService       SourceKind = "service"
 	SourceKindTeam          SourceKind = "team"
+	SourceKindTeams         SourceKind = "teams"
 )
 
 // Valid indicates whether the value is a known member of the SourceKind enum.
@@ -812,6 +819,8 @@ func (e SourceKind) Valid() bool {
 		return true
 	case SourceKindTeam:
 		return true
+	case SourceKindTeams:
+		return true
 	default:
 		return false
 	}
@@ -826,6 +835,7 @@ const (
 	TargetKindNamespace TargetKind = "namespace"
 	TargetKindService   TargetKind = "service"
 	TargetKindTeam      TargetKind = "team"
+	TargetKindTeams     TargetKind = "teams"
 )
 
 // Valid indicates whether the value is a known member of the TargetKind enum.
@@ -844,6 +854,8 @@ func (e TargetKind) Valid() bool {
 	case TargetKindService:
 		return true
 	case TargetKindTeam:
+		return true
+	case TargetKindTeams:
 		return true
 	default:
 		return false
@@ -1318,6 +1330,8 @@ type Exception struct {
 		Delete  bool `json:"delete"`
 		Edit    bool `json:"edit"`
 	} `json:"can"`
+	CanResume  bool `json:"can_resume,omitempty,omitzero"`
+	CanSuspend bool `json:"can_suspend,omitempty,omitzero"`
 
 	// CanWithdraw If the caller declines what waits, its outcome is `withdrawn`.
 	CanWithdraw bool      `json:"can_withdraw,omitempty,omitzero"`
@@ -1338,6 +1352,7 @@ type Exception struct {
 
 	// InCluster Left out while the cluster holds the exception as `status` says. `still_open`: a policy of it allows what it no longer does, as when it expires during a hold. `not_applied`: a policy of it is missing, or allows less. `unknown`: the cluster cannot be read. `status_reason` says more.
 	InCluster ExceptionInCluster `json:"in_cluster,omitempty,omitzero"`
+	Labels    map[string]string  `json:"labels,omitempty,omitzero"`
 
 	// LastRequest The latest request for an exception or for an edit of it, with the terms that were asked for. The source and target are left out if they were not recorded.
 	LastRequest *Request `json:"last_request,omitempty"`
@@ -1348,7 +1363,10 @@ type Exception struct {
 	// PodPorts The ports in the policy. Shown to system admins and the target team.
 	PodPorts []Port `json:"pod_ports,omitempty,omitzero"`
 	Ports    []Port `json:"ports"`
-	Reason   string `json:"reason"`
+
+	// Quarantined It is dormant because one of its ends is quarantined.
+	Quarantined bool   `json:"quarantined,omitempty,omitzero"`
+	Reason      string `json:"reason"`
 
 	// RequestedBy Everyone who wrote part of the latest request.
 	RequestedBy []string `json:"requested_by,omitempty,omitzero"`
@@ -1356,7 +1374,7 @@ type Exception struct {
 	// Revision The revision that last changed the object. It is also the ETag.
 	Revision Revision `json:"revision"`
 
-	// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`; `cidr` needs `cidr`. Other fields are refused.
+	// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`, and may have `pods`; `cidr` needs `cidr`; `teams` needs `teams`. Other fields are refused.
 	Source Source `json:"source"`
 
 	// Status What the records call for. Only an active exception opens anything, unless `in_cluster` says otherwise.
@@ -1365,7 +1383,10 @@ type Exception struct {
 	// StatusReason Why it is dormant, which of its ports are left out, and how the cluster differs from it.
 	StatusReason string `json:"status_reason,omitempty,omitzero"`
 
-	// Target Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
+	// Suspension Who has switched an exception off until it is resumed.
+	Suspension *Suspension `json:"suspension,omitempty"`
+
+	// Target Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. With `teams` in place of `team` it is every pod of those teams, and needs ports too. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
 	Target    Target    `json:"target"`
 	UpdatedAt time.Time `json:"updated_at"`
 
@@ -1387,13 +1408,19 @@ type ExceptionList struct {
 // ExceptionPatch defines model for ExceptionPatch.
 type ExceptionPatch struct {
 	ExpiresAt nullable.Nullable[time.Time] `json:"expires_at,omitempty,omitzero"`
-	Ports     nullable.Nullable[[]Port]    `json:"ports,omitempty,omitzero"`
-	Reason    nullable.Nullable[string]    `json:"reason,omitempty,omitzero"`
 
-	// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`; `cidr` needs `cidr`. Other fields are refused.
+	// InsideTeam Accepts an exception within one team although that traffic is still allowed, to prepare a strict team or service.
+	InsideTeam bool `json:"inside_team,omitempty,omitzero"`
+
+	// Labels Notes such as a ticket. They change nothing that is allowed, and need no approval.
+	Labels nullable.Nullable[map[string]string] `json:"labels,omitempty,omitzero"`
+	Ports  nullable.Nullable[[]Port]            `json:"ports,omitempty,omitzero"`
+	Reason nullable.Nullable[string]            `json:"reason,omitempty,omitzero"`
+
+	// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`, and may have `pods`; `cidr` needs `cidr`; `teams` needs `teams`. Other fields are refused.
 	Source Source `json:"source,omitempty,omitzero"`
 
-	// Target Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
+	// Target Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. With `teams` in place of `team` it is every pod of those teams, and needs ports too. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
 	Target Target `json:"target,omitempty,omitzero"`
 }
 
@@ -1759,7 +1786,7 @@ type MatrixOutsideCell struct {
 	Requested  int    `json:"requested"`
 	SourceTeam string `json:"source_team"`
 
-	// TargetKind What a restricted team may reach outside the teams. `internet` is the public addresses of both families, and `namespace` one that is in no team. `team` and `service` are accepted for a target in a team, and replies leave them out.
+	// TargetKind What a restricted team may reach outside the teams. `internet` is the public addresses of both families, and `namespace` one that is in no team. `team`, `service` and `teams` are accepted for a target in the teams, and replies leave them out.
 	TargetKind TargetKind `json:"target_kind"`
 }
 
@@ -1976,17 +2003,23 @@ type NewBundle struct {
 type NewException struct {
 	ExpiresAt nullable.Nullable[time.Time] `json:"expires_at,omitempty,omitzero"`
 
+	// InsideTeam Accepts an exception within one team although that traffic is still allowed, to prepare a strict team or service.
+	InsideTeam bool `json:"inside_team,omitempty,omitzero"`
+
+	// Labels Notes such as a ticket. They change nothing that is allowed, and need no approval.
+	Labels map[string]string `json:"labels,omitempty,omitzero"`
+
 	// Ports For a service, the ports that people dial, and none means all that it declares. For a target outside the teams, none means every port.
 	Ports  []Port `json:"ports,omitempty,omitzero"`
 	Reason string `json:"reason,omitempty,omitzero"`
 
-	// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`; `cidr` needs `cidr`. Other fields are refused.
+	// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`, and may have `pods`; `cidr` needs `cidr`; `teams` needs `teams`. Other fields are refused.
 	Source Source `json:"source"`
 
 	// SourceSelector For a source service that does not exist, such as a Deployment with no Service. It is registered with this selector.
 	SourceSelector map[string]string `json:"source_selector,omitempty,omitzero"`
 
-	// Target Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
+	// Target Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. With `teams` in place of `team` it is every pod of those teams, and needs ports too. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
 	Target Target `json:"target"`
 
 	// TargetSelector Likewise for the target service, which is registered with the exception's ports. System admins only.
@@ -2050,6 +2083,9 @@ type NewService struct {
 
 	// Selector Pod labels. Without them the service follows the Kubernetes Service of its name.
 	Selector map[string]string `json:"selector,omitempty,omitzero"`
+
+	// Strict While its team is isolated, Bulkhead admits nothing to its pods but the exceptions whose target is this service.
+	Strict bool `json:"strict,omitempty,omitzero"`
 }
 
 // NewSession defines model for NewSession.
@@ -2060,6 +2096,12 @@ type NewSession struct {
 
 // NewTeam defines model for NewTeam.
 type NewTeam struct {
+	// AdmitOwnTeam With false, each of the team's namespaces admits only itself and its exceptions. The default is true.
+	AdmitOwnTeam *bool `json:"admit_own_team,omitempty"`
+
+	// AdmitPlatform With false, the platform's namespaces reach the team only through exceptions. The default is true.
+	AdmitPlatform *bool `json:"admit_platform,omitempty"`
+
 	// Adopt Take over listed namespaces that exist. If they were not isolated, the team starts `off` unless `isolation` is given.
 	Adopt       bool   `json:"adopt,omitempty,omitzero"`
 	DisplayName string `json:"display_name,omitempty,omitzero"`
@@ -2069,6 +2111,9 @@ type NewTeam struct {
 
 	// Isolation A team is isolated when this and the global switch are both on.
 	Isolation Isolation `json:"isolation,omitempty,omitzero"`
+
+	// Labels What the team selectors of exceptions match. They are not put on its namespaces.
+	Labels map[string]string `json:"labels,omitempty,omitzero"`
 
 	// Name Example: shop
 	Name string `json:"name"`
@@ -2209,9 +2254,14 @@ type PluginName string
 // PluginSetting `auto` leaves the network plugin to detection. Any other value overrides it.
 type PluginSetting string
 
-// Port defines model for Port.
+// Port It needs `port` or `name`.
 type Port struct {
-	Port int32 `json:"port"`
+	// EndPort The last port of a range that starts at `port`.
+	EndPort int32 `json:"end_port,omitempty,omitzero"`
+
+	// Name A name such as `metrics`. It opens the numbers that pods or their Services declare under that name, and only on those pods.
+	Name string `json:"name,omitempty,omitzero"`
+	Port int32  `json:"port,omitempty,omitzero"`
 
 	// Protocol TCP (the default), UDP or SCTP, in any letter case.
 	Protocol string `json:"protocol,omitempty,omitzero"`
@@ -2397,6 +2447,40 @@ type ProtectIsolation struct {
 	Mode Mode `json:"mode,omitempty,omitzero"`
 }
 
+// Quarantine defines model for Quarantine.
+type Quarantine struct {
+	// Applied The cluster is known to hold its policies.
+	Applied   bool      `json:"applied"`
+	CanLift   bool      `json:"can_lift"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// DenyBy The kind of policy that denies, and so overrides other people's policies. Left out if there is none.
+	//
+	// Example: CiliumNetworkPolicy
+	DenyBy string `json:"deny_by,omitempty,omitzero"`
+
+	// DryRun What a dry run would change.
+	DryRun    *Plan  `json:"dry_run,omitempty"`
+	ID        string `json:"id"`
+	Namespace string `json:"namespace,omitempty,omitzero"`
+	Reason    string `json:"reason"`
+
+	// Revision The revision that last changed the object. It is also the ETag.
+	Revision Revision `json:"revision"`
+
+	// Selector The service's pod labels when the quarantine began.
+	Selector  map[string]string `json:"selector,omitempty,omitzero"`
+	Service   string            `json:"service,omitempty,omitzero"`
+	StartedBy string            `json:"started_by"`
+
+	// StillPasses What still gets through, or may, in this cluster. Each is a sentence.
+	StillPasses []string `json:"still_passes"`
+	Team        string   `json:"team"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
 // Question Each end is `team/service`, `namespace/pod`, a Service's DNS name or an address, tried in that order. `namespace/service` and `namespace/workload` work too. The target can also be a domain outside the cluster.
 type Question struct {
 	// Port The port that the source dials.
@@ -2456,10 +2540,10 @@ type Request struct {
 	RequestedAt *time.Time     `json:"requested_at,omitempty"`
 	RequestedBy []string       `json:"requested_by"`
 
-	// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`; `cidr` needs `cidr`. Other fields are refused.
+	// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`, and may have `pods`; `cidr` needs `cidr`; `teams` needs `teams`. Other fields are refused.
 	Source Source `json:"source,omitempty,omitzero"`
 
-	// Target Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
+	// Target Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. With `teams` in place of `team` it is every pod of those teams, and needs ports too. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
 	Target Target `json:"target,omitempty,omitzero"`
 }
 
@@ -2615,6 +2699,9 @@ type Service struct {
 	// Problem Why it selects no pods.
 	Problem string `json:"problem,omitempty,omitzero"`
 
+	// QuarantineID The quarantine of the service or of its whole team, if there is one.
+	QuarantineID string `json:"quarantine_id,omitempty,omitzero"`
+
 	// Registered It has a record.
 	Registered bool `json:"registered"`
 
@@ -2623,7 +2710,13 @@ type Service struct {
 
 	// Selector The labels of its pods. Empty if `problem` is set.
 	Selector map[string]string `json:"selector"`
-	Team     string            `json:"team"`
+
+	// Strict While its team is isolated, Bulkhead admits nothing to its pods but the exceptions whose target is this service.
+	Strict bool `json:"strict,omitempty,omitzero"`
+
+	// StrictProblem Why it is strict in the records, and not or only in part in its policies.
+	StrictProblem string `json:"strict_problem,omitempty,omitzero"`
+	Team          string `json:"team"`
 
 	// Type The type of the Kubernetes Service, if there is one.
 	//
@@ -2673,6 +2766,9 @@ type ServiceList struct {
 type ServicePatch struct {
 	Ports    nullable.Nullable[[]StatedPort]      `json:"ports,omitempty,omitzero"`
 	Selector nullable.Nullable[map[string]string] `json:"selector,omitempty,omitzero"`
+
+	// Strict While its team is isolated, Bulkhead admits nothing to its pods but the exceptions whose target is this service.
+	Strict *bool `json:"strict,omitempty"`
 }
 
 // ServicePort defines model for ServicePort.
@@ -2766,7 +2862,7 @@ type SkippedLines struct {
 	FirstLine int64  `json:"first_line"`
 }
 
-// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`; `cidr` needs `cidr`. Other fields are refused.
+// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`, and may have `pods`; `cidr` needs `cidr`; `teams` needs `teams`. Other fields are refused.
 type Source struct {
 	// Cidr A range or a single address.
 	Cidr string `json:"cidr,omitempty,omitzero"`
@@ -2774,8 +2870,14 @@ type Source struct {
 	// Kind `api-server` is the API server's calls to webhooks and aggregated APIs. `cilium-ingress` is Cilium's own Ingress and Gateway.
 	Kind      SourceKind `json:"kind"`
 	Namespace string     `json:"namespace,omitempty,omitzero"`
-	Service   string     `json:"service,omitempty,omitzero"`
-	Team      string     `json:"team,omitempty,omitzero"`
+
+	// Pods Narrows a namespace to the pods with these labels, such as `app=prometheus`.
+	Pods    string `json:"pods,omitempty,omitzero"`
+	Service string `json:"service,omitempty,omitzero"`
+	Team    string `json:"team,omitempty,omitzero"`
+
+	// Teams `*` for every team, or a selector of teams' labels such as `tier=web`.
+	Teams string `json:"teams,omitempty,omitzero"`
 }
 
 // SourceKind `api-server` is the API server's calls to webhooks and aggregated APIs. `cilium-ingress` is Cilium's own Ingress and Gateway.
@@ -2809,6 +2911,13 @@ type StayingRecord struct {
 // Suggestions defines model for Suggestions.
 type Suggestions struct {
 	Suggestions []NewException `json:"suggestions"`
+}
+
+// Suspension Who has switched an exception off until it is resumed.
+type Suspension struct {
+	At     time.Time `json:"at"`
+	By     string    `json:"by"`
+	Reason string    `json:"reason"`
 }
 
 // SyncError defines model for SyncError.
@@ -2854,7 +2963,7 @@ type SyncStatus struct {
 	Webhook *WebhookStatus `json:"webhook,omitempty"`
 }
 
-// Target Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
+// Target Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. With `teams` in place of `team` it is every pod of those teams, and needs ports too. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
 type Target struct {
 	// Cidr A range or a single address.
 	Cidr string `json:"cidr,omitempty,omitzero"`
@@ -2862,20 +2971,26 @@ type Target struct {
 	// Domain A name such as `api.example.com`. `*.example.com` is every name below `example.com`, at any depth, and not that name itself.
 	Domain string `json:"domain,omitempty,omitzero"`
 
-	// Kind What a restricted team may reach outside the teams. `internet` is the public addresses of both families, and `namespace` one that is in no team. `team` and `service` are accepted for a target in a team, and replies leave them out.
+	// Kind What a restricted team may reach outside the teams. `internet` is the public addresses of both families, and `namespace` one that is in no team. `team`, `service` and `teams` are accepted for a target in the teams, and replies leave them out.
 	Kind TargetKind `json:"kind,omitempty,omitzero"`
 
 	// Namespace The namespace of the kind `namespace`, or that of a service whose name is ambiguous in its team.
 	Namespace string `json:"namespace,omitempty,omitzero"`
 	Service   string `json:"service,omitempty,omitzero"`
 	Team      string `json:"team,omitempty,omitzero"`
+
+	// Teams `*` for every team, or a selector of teams' labels such as `tier=web`.
+	Teams string `json:"teams,omitempty,omitzero"`
 }
 
-// TargetKind What a restricted team may reach outside the teams. `internet` is the public addresses of both families, and `namespace` one that is in no team. `team` and `service` are accepted for a target in a team, and replies leave them out.
+// TargetKind What a restricted team may reach outside the teams. `internet` is the public addresses of both families, and `namespace` one that is in no team. `team`, `service` and `teams` are accepted for a target in the teams, and replies leave them out.
 type TargetKind string
 
 // Team defines model for Team.
 type Team struct {
+	AdmitOwnTeam  bool `json:"admit_own_team"`
+	AdmitPlatform bool `json:"admit_platform"`
+
 	// Applied The cluster holds the team's policies as the records say. While it is false, `isolated` says only what is wanted.
 	Applied bool `json:"applied"`
 
@@ -2897,8 +3012,9 @@ type Team struct {
 	Isolated bool `json:"isolated"`
 
 	// Isolation A team is isolated when this and the global switch are both on.
-	Isolation Isolation `json:"isolation"`
-	Name      string    `json:"name"`
+	Isolation Isolation         `json:"isolation"`
+	Labels    map[string]string `json:"labels"`
+	Name      string            `json:"name"`
 
 	// NamespaceDetails Every namespace of the team, matched ones included.
 	NamespaceDetails  []TeamNamespace `json:"namespace_details"`
@@ -2909,6 +3025,9 @@ type Team struct {
 
 	// NodePorts Whether the team's NodePort and LoadBalancer Services are open to everyone.
 	NodePorts TeamNodePorts `json:"node_ports"`
+
+	// Quarantines Those of the team and of its services.
+	Quarantines []Quarantine `json:"quarantines,omitempty,omitzero"`
 
 	// Restricted It is isolated, and its `egress` is `restricted`. While `applied` is false, that is only what is wanted.
 	Restricted bool `json:"restricted"`
@@ -2943,6 +3062,12 @@ type TeamNodePorts string
 
 // TeamPatch defines model for TeamPatch.
 type TeamPatch struct {
+	// AdmitOwnTeam With false, each of the team's namespaces admits only itself and its exceptions.
+	AdmitOwnTeam *bool `json:"admit_own_team,omitempty"`
+
+	// AdmitPlatform With false, the platform's namespaces reach the team only through exceptions.
+	AdmitPlatform *bool `json:"admit_platform,omitempty"`
+
 	// Adopt Take over newly listed namespaces that exist.
 	Adopt       bool                      `json:"adopt,omitempty,omitzero"`
 	DisplayName nullable.Nullable[string] `json:"display_name,omitempty,omitzero"`
@@ -2951,8 +3076,11 @@ type TeamPatch struct {
 	Egress Egress `json:"egress,omitempty,omitzero"`
 
 	// Isolation A team is isolated when this and the global switch are both on.
-	Isolation         Isolation `json:"isolation,omitempty,omitzero"`
-	NamespacePatterns []string  `json:"namespace_patterns,omitzero"`
+	Isolation Isolation `json:"isolation,omitempty,omitzero"`
+
+	// Labels The whole new set of labels.
+	Labels            nullable.Nullable[map[string]string] `json:"labels,omitempty,omitzero"`
+	NamespacePatterns []string                             `json:"namespace_patterns,omitzero"`
 
 	// Namespaces The whole new list of created and adopted namespaces.
 	Namespaces []string `json:"namespaces,omitzero"`

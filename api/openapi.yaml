@@ -2411,6 +2411,12 @@ components:
         isolation: {$ref: '#/components/schemas/Isolation'}
         node_ports: {$ref: '#/components/schemas/TeamNodePorts'}
         egress: {$ref: '#/components/schemas/Egress'}
+        labels:
+          type: object
+          description: What the team selectors of exceptions match. They are not put on its namespaces.
+          additionalProperties: {type: string}
+        admit_platform: {type: boolean, x-go-type-skip-optional-pointer: false, description: 'With false, the platform''s namespaces reach the team only through exceptions. The default is true.'}
+        admit_own_team: {type: boolean, x-go-type-skip-optional-pointer: false, description: 'With false, each of the team''s namespaces admits only itself and its exceptions. The default is true.'}
     TeamPatch:
       type: object
       additionalProperties: false
@@ -2431,9 +2437,16 @@ components:
         isolation: {$ref: '#/components/schemas/Isolation'}
         node_ports: {$ref: '#/components/schemas/TeamNodePorts'}
         egress: {$ref: '#/components/schemas/Egress'}
+        labels:
+          type: object
+          nullable: true
+          description: The whole new set of labels.
+          additionalProperties: {type: string}
+        admit_platform: {type: boolean, x-go-type-skip-optional-pointer: false, description: 'With false, the platform''s namespaces reach the team only through exceptions.'}
+        admit_own_team: {type: boolean, x-go-type-skip-optional-pointer: false, description: 'With false, each of the team''s namespaces admits only itself and its exceptions.'}
     Team:
       type: object
-      required: [name, display_name, namespaces, namespace_patterns, namespace_details, isolation, isolated, applied, node_ports, egress, restricted, revision, created_at, updated_at]
+      required: [name, display_name, namespaces, namespace_patterns, namespace_details, isolation, isolated, applied, node_ports, egress, restricted, labels, admit_platform, admit_own_team, revision, created_at, updated_at]
       properties:
         name: {type: string}
         display_name: {type: string}
@@ -2454,6 +2467,15 @@ components:
         applied_by: {$ref: '#/components/schemas/AppliedBy'}
         node_ports: {$ref: '#/components/schemas/TeamNodePorts'}
         egress: {$ref: '#/components/schemas/Egress'}
+        labels:
+          type: object
+          additionalProperties: {type: string}
+        admit_platform: {type: boolean}
+        admit_own_team: {type: boolean}
+        quarantines:
+          type: array
+          description: Those of the team and of its services.
+          items: {$ref: '#/components/schemas/Quarantine'}
         restricted: {type: boolean, description: 'It is isolated, and its `egress` is `restricted`. While `applied` is false, that is only what is wanted.'}
         revision: {$ref: '#/components/schemas/Revision'}
         created_at: {type: string, format: date-time}
@@ -2508,9 +2530,11 @@ components:
     Port:
       type: object
       additionalProperties: false
-      required: [port]
+      description: It needs `port` or `name`.
       properties:
         port: {type: integer, format: int32, minimum: 1, maximum: 65535}
+        end_port: {type: integer, format: int32, minimum: 1, maximum: 65535, description: The last port of a range that starts at `port`.}
+        name: {type: string, description: 'A name such as `metrics`. It opens the numbers that pods or their Services declare under that name, and only on those pods.'}
         protocol: {type: string, description: 'TCP (the default), UDP or SCTP, in any letter case.'}
     StatedPort:
       type: object
@@ -2527,6 +2551,7 @@ components:
       properties:
         name: {type: string}
         namespace: {type: string, description: Needed where the team has several and it is not clear which.}
+        strict: {type: boolean, description: 'While its team is isolated, Bulkhead admits nothing to its pods but the exceptions whose target is this service.'}
         selector:
           type: object
           description: Pod labels. Without them the service follows the Kubernetes Service of its name.
@@ -2539,6 +2564,7 @@ components:
       additionalProperties: false
       description: Each field is replaced whole. With null it follows the Kubernetes Service again.
       properties:
+        strict: {type: boolean, x-go-type-skip-optional-pointer: false, description: 'While its team is isolated, Bulkhead admits nothing to its pods but the exceptions whose target is this service.'}
         selector:
           type: object
           nullable: true
@@ -2572,6 +2598,9 @@ components:
           type: array
           items: {$ref: '#/components/schemas/ServicePort'}
         problem: {type: string, description: Why it selects no pods.}
+        strict: {type: boolean, description: 'While its team is isolated, Bulkhead admits nothing to its pods but the exceptions whose target is this service.'}
+        strict_problem: {type: string, description: 'Why it is strict in the records, and not or only in part in its policies.'}
+        quarantine_id: {type: string, description: 'The quarantine of the service or of its whole team, if there is one.'}
         exposure:
           type: string
           description: For a NodePort or LoadBalancer Service, whether everyone can reach its ports.
@@ -2755,13 +2784,13 @@ components:
     SourceKind:
       type: string
       description: "`api-server` is the API server's calls to webhooks and aggregated APIs. `cilium-ingress` is Cilium's own Ingress and Gateway."
-      enum: [any, team, service, namespace, cidr, nodes, api-server, cilium-ingress]
+      enum: [any, team, service, namespace, cidr, nodes, api-server, cilium-ingress, teams]
     Source:
       type: object
       additionalProperties: false
       description: >-
         `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name
-        is ambiguous; `namespace` needs `namespace`; `cidr` needs `cidr`. Other fields are refused.
+        is ambiguous; `namespace` needs `namespace`, and may have `pods`; `cidr` needs `cidr`; `teams` needs `teams`. Other fields are refused.
       required: [kind]
       properties:
         kind: {$ref: '#/components/schemas/SourceKind'}
@@ -2769,17 +2798,20 @@ components:
         service: {type: string}
         namespace: {type: string}
         cidr: {type: string, description: A range or a single address.}
+        teams: {type: string, description: '`*` for every team, or a selector of teams'' labels such as `tier=web`.'}
+        pods: {type: string, description: 'Narrows a namespace to the pods with these labels, such as `app=prometheus`.'}
     TargetKind:
       type: string
       description: >-
         What a restricted team may reach outside the teams. `internet` is the public addresses of both families, and `namespace` one that is in no team.
-        `team` and `service` are accepted for a target in a team, and replies leave them out.
-      enum: [team, service, cidr, domain, internet, api-server, namespace]
+        `team`, `service` and `teams` are accepted for a target in the teams, and replies leave them out.
+      enum: [team, service, cidr, domain, internet, api-server, namespace, teams]
     Target:
       type: object
       additionalProperties: false
       description: >-
         Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports.
+        With `teams` in place of `team` it is every pod of those teams, and needs ports too.
         The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused.
       properties:
         kind: {$ref: '#/components/schemas/TargetKind'}
@@ -2787,6 +2819,7 @@ components:
         service: {type: string, minLength: 1}
         namespace: {type: string, description: 'The namespace of the kind `namespace`, or that of a service whose name is ambiguous in its team.'}
         cidr: {type: string, description: A range or a single address.}
+        teams: {type: string, description: '`*` for every team, or a selector of teams'' labels such as `tier=web`.'}
         domain: {type: string, description: 'A name such as `api.example.com`. `*.example.com` is every name below `example.com`, at any depth, and not that name itself.'}
     NewException:
       type: object
@@ -2802,6 +2835,11 @@ components:
           items: {$ref: '#/components/schemas/Port'}
         reason: {type: string}
         expires_at: {type: string, format: date-time, nullable: true}
+        labels:
+          type: object
+          description: Notes such as a ticket. They change nothing that is allowed, and need no approval.
+          additionalProperties: {type: string}
+        inside_team: {type: boolean, description: 'Accepts an exception within one team although that traffic is still allowed, to prepare a strict team or service.'}
         source_selector:
           type: object
           description: For a source service that does not exist, such as a Deployment with no Service. It is registered with this selector.
@@ -2821,11 +2859,17 @@ components:
           nullable: true
           items: {$ref: '#/components/schemas/Port'}
         reason: {type: string, nullable: true}
+        labels:
+          type: object
+          nullable: true
+          description: Notes such as a ticket. They change nothing that is allowed, and need no approval.
+          additionalProperties: {type: string}
+        inside_team: {type: boolean, description: 'Accepts an exception within one team although that traffic is still allowed, to prepare a strict team or service.'}
         expires_at: {type: string, format: date-time, nullable: true}
     ExceptionStatus:
       type: string
       description: What the records call for. Only an active exception opens anything, unless `in_cluster` says otherwise.
-      enum: [active, dormant, expired, requested, declined]
+      enum: [active, dormant, expired, requested, declined, suspended]
     Exception:
       type: object
       required: [id, source, target, ports, reason, expires_at, status, created_by, can, revision, created_at, updated_at]
@@ -2851,6 +2895,11 @@ components:
           type: array
           description: The ports in the policy. Shown to system admins and the target team.
           items: {$ref: '#/components/schemas/Port'}
+        labels:
+          type: object
+          additionalProperties: {type: string}
+        suspension: {$ref: '#/components/schemas/Suspension'}
+        quarantined: {type: boolean, description: It is dormant because one of its ends is quarantined.}
         pending: {$ref: '#/components/schemas/PendingEdit'}
         created_by: {type: string}
         applied_by: {$ref: '#/components/schemas/AppliedBy'}
@@ -2872,6 +2921,8 @@ components:
             delete: {type: boolean}
             approve: {type: boolean}
             decline: {type: boolean}
+        can_suspend: {type: boolean}
+        can_resume: {type: boolean}
         can_withdraw: {type: boolean, description: 'If the caller declines what waits, its outcome is `withdrawn`.'}
         revision: {$ref: '#/components/schemas/Revision'}
         created_at: {type: string, format: date-time}
@@ -2920,6 +2971,78 @@ components:
       additionalProperties: false
       properties:
         note: {type: string}
+    Suspension:
+      type: object
+      description: Who has switched an exception off until it is resumed.
+      x-go-type-skip-optional-pointer: false
+      required: [by, at, reason]
+      properties:
+        by: {type: string}
+        at: {type: string, format: date-time}
+        reason: {type: string}
+    NewSuspension:
+      type: object
+      additionalProperties: false
+      properties:
+        reason: {type: string}
+    NewQuarantine:
+      type: object
+      additionalProperties: false
+      required: [team, reason]
+      properties:
+        team: {type: string}
+        service: {type: string, minLength: 1, description: Without it the whole team is quarantined.}
+        namespace: {type: string, description: That of a service whose name is ambiguous in its team.}
+        reason: {type: string}
+    Quarantine:
+      type: object
+      required: [id, team, reason, started_by, applied, still_passes, can_lift, revision, created_at]
+      properties:
+        id: {type: string}
+        team: {type: string}
+        namespace: {type: string}
+        service: {type: string}
+        selector:
+          type: object
+          description: The service's pod labels when the quarantine began.
+          additionalProperties: {type: string}
+        reason: {type: string}
+        started_by: {type: string}
+        applied: {type: boolean, description: The cluster is known to hold its policies.}
+        deny_by: {type: string, description: 'The kind of policy that denies, and so overrides other people''s policies. Left out if there is none.', example: CiliumNetworkPolicy}
+        still_passes:
+          type: array
+          description: What still gets through, or may, in this cluster. Each is a sentence.
+          items: {type: string}
+        can_lift: {type: boolean}
+        revision: {$ref: '#/components/schemas/Revision'}
+        created_at: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    QuarantineList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Quarantine'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+    Reverted:
+      type: object
+      required: [reverted, changes, not_restored]
+      properties:
+        reverted: {type: integer, format: int64, description: The revision that was undone.}
+        revision: {type: integer, format: int64, description: The new revision. A dry run leaves it out.}
+        changes:
+          type: array
+          items: {$ref: '#/components/schemas/RecordChange'}
+        not_restored:
+          type: array
+          description: What the revision did that cannot be undone, or is left as it is. Each is a sentence.
+          items: {type: string}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+
     Matrix:
       type: object
       required: [teams, total_teams, cells]
@@ -3746,7 +3869,7 @@ components:
 
     AuditKind:
       type: string
-      enum: [team, retired_namespace, service, member, exception, settings, install, token, flows, guardrails, rule, module, image_approval, bundle, acknowledgement]
+      enum: [team, retired_namespace, service, member, exception, settings, install, token, flows, guardrails, rule, module, image_approval, bundle, acknowledgement, quarantine]
     AuditEntry:
       type: object
       required: [id, revision, at, actor, action, kind, object, teams, before, after]

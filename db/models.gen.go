@@ -182,6 +182,10 @@ type NetworkException struct {
 	History         []byte
 	TargetKind      *string
 	TargetValue     *string
+	SourceTeams     *string
+	SourcePods      *string
+	Labels          []byte
+	Suspension      []byte
 }
 
 type NetworkSetting struct {
@@ -205,18 +209,32 @@ type PrunedRevision struct {
 	Fingerprints  []byte
 }
 
+type Quarantine struct {
+	ID        string
+	Team      string
+	Namespace string
+	Service   string
+	Selector  []byte
+	Reason    string
+	StartedBy string
+	Revision  int64
+	CreatedAt time.Time
+	UpdatedAt time.Time
+}
+
 type RetiredNamespace struct {
-	Name        string
-	Uid         string
-	FormerTeam  string
-	Origin      string
-	Disposition string
-	Revision    int64
-	CreatedAt   time.Time
-	UpdatedAt   time.Time
-	Isolation   string
-	NodePorts   string
-	Egress      string
+	Name          string
+	Uid           string
+	FormerTeam    string
+	Origin        string
+	Disposition   string
+	Revision      int64
+	CreatedAt     time.Time
+	UpdatedAt     time.Time
+	Isolation     string
+	NodePorts     string
+	Egress        string
+	AdmitPlatform bool
 }
 
 type Revision struct {
@@ -252,6 +270,7 @@ type Service struct {
 	CreatedAt time.Time
 	UpdatedAt time.Time
 	AppliedBy string
+	Strict    bool
 }
 
 type Session struct {
@@ -285,6 +304,9 @@ type Team struct {
 	NodePorts         string
 	AppliedBy         string
 	Egress            string
+	Labels            []byte
+	AdmitPlatform     bool
+	AdmitOwnTeam      bool
 }
 
 type TeamMember struct {

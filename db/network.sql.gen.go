@@ -11,7 +11,7 @@ import (
 )
 
 const allExceptions = `-- name: AllExceptions :many
-SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note, applied_by, history, target_kind, target_value FROM network_exceptions
+SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note, applied_by, history, target_kind, target_value, source_teams, source_pods, labels, suspension FROM network_exceptions
 `
 
 func (q *Queries) AllExceptions(ctx context.Context) ([]NetworkException, error) {
@@ -49,6 +49,10 @@ func (q *Queries) AllExceptions(ctx context.Context) ([]NetworkException, error)
 			&i.History,
 			&i.TargetKind,
 			&i.TargetValue,
+			&i.SourceTeams,
+			&i.SourcePods,
+			&i.Labels,
+			&i.Suspension,
 		); err != nil {
 			return nil, err
 		}
@@ -98,14 +102,15 @@ INSERT INTO network_exceptions (
     id, source_kind, source_team, source_namespace, source_service, source_cidr,
     target_team, target_namespace, target_service, ports, reason, expires_at, created_by,
     state, pending, requested_by, decided_by, decision_note, applied_by, revision, created_at, updated_at, history,
-    target_kind, target_value)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)
+    target_kind, target_value, source_teams, source_pods, labels, suspension)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29)
 ON CONFLICT (id) DO UPDATE SET
     source_kind = excluded.source_kind, source_team = excluded.source_team,
     source_namespace = excluded.source_namespace, source_service = excluded.source_service,
     source_cidr = excluded.source_cidr, target_team = excluded.target_team,
     target_namespace = excluded.target_namespace, target_service = excluded.target_service,
     target_kind = excluded.target_kind, target_value = excluded.target_value,
+    source_teams = excluded.source_teams, source_pods = excluded.source_pods, labels = excluded.labels, suspension = excluded.suspension,
     ports = excluded.ports, reason = excluded.reason, expires_at = excluded.expires_at,
     state = excluded.state, pending = excluded.pending, requested_by = excluded.requested_by,
     decided_by = excluded.decided_by, decision_note = excluded.decision_note, applied_by = excluded.applied_by,
@@ -138,6 +143,10 @@ type PutExceptionParams struct {
 	History         []byte
 	TargetKind      *string
 	TargetValue     *string
+	SourceTeams     *string
+	SourcePods      *string
+	Labels          []byte
+	Suspension      []byte
 }
 
 func (q *Queries) PutException(ctx context.Context, arg PutExceptionParams) error {
@@ -167,6 +176,10 @@ func (q *Queries) PutException(ctx context.Context, arg PutExceptionParams) erro
 		arg.History,
 		arg.TargetKind,
 		arg.TargetValue,
+		arg.SourceTeams,
+		arg.SourcePods,
+		arg.Labels,
+		arg.Suspension,
 	)
 	return err
 }
@@ -207,7 +220,7 @@ func (q *Queries) PutSettings(ctx context.Context, arg PutSettingsParams) error 
 }
 
 const someExceptions = `-- name: SomeExceptions :many
-SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note, applied_by, history, target_kind, target_value FROM network_exceptions WHERE id = ANY($1::text[])
+SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note, applied_by, history, target_kind, target_value, source_teams, source_pods, labels, suspension FROM network_exceptions WHERE id = ANY($1::text[])
 `
 
 func (q *Queries) SomeExceptions(ctx context.Context, ids []string) ([]NetworkException, error) {
@@ -245,6 +258,10 @@ func (q *Queries) SomeExceptions(ctx context.Context, ids []string) ([]NetworkEx
 			&i.History,
 			&i.TargetKind,
 			&i.TargetValue,
+			&i.SourceTeams,
+			&i.SourcePods,
+			&i.Labels,
+			&i.Suspension,
 		); err != nil {
 			return nil, err
 		}

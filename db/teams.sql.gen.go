@@ -45,7 +45,7 @@ func (q *Queries) AllMembers(ctx context.Context) ([]TeamMember, error) {
 }
 
 const allRetired = `-- name: AllRetired :many
-SELECT name, uid, former_team, origin, disposition, revision, created_at, updated_at, isolation, node_ports, egress FROM retired_namespaces
+SELECT name, uid, former_team, origin, disposition, revision, created_at, updated_at, isolation, node_ports, egress, admit_platform FROM retired_namespaces
 `
 
 func (q *Queries) AllRetired(ctx context.Context) ([]RetiredNamespace, error) {
@@ -69,6 +69,7 @@ func (q *Queries) AllRetired(ctx context.Context) ([]RetiredNamespace, error) {
 			&i.Isolation,
 			&i.NodePorts,
 			&i.Egress,
+			&i.AdmitPlatform,
 		); err != nil {
 			return nil, err
 		}
@@ -81,7 +82,7 @@ func (q *Queries) AllRetired(ctx context.Context) ([]RetiredNamespace, error) {
 }
 
 const allServices = `-- name: AllServices :many
-SELECT namespace, name, team, selector, ports, revision, created_at, updated_at, applied_by FROM services
+SELECT namespace, name, team, selector, ports, revision, created_at, updated_at, applied_by, strict FROM services
 `
 
 func (q *Queries) AllServices(ctx context.Context) ([]Service, error) {
@@ -103,6 +104,7 @@ func (q *Queries) AllServices(ctx context.Context) ([]Service, error) {
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.AppliedBy,
+			&i.Strict,
 		); err != nil {
 			return nil, err
 		}
@@ -144,7 +146,7 @@ func (q *Queries) AllTeamNamespaces(ctx context.Context) ([]TeamNamespace, error
 }
 
 const allTeams = `-- name: AllTeams :many
-SELECT name, display_name, namespace_patterns, revision, created_at, updated_at, isolation, node_ports, applied_by, egress FROM teams
+SELECT name, display_name, namespace_patterns, revision, created_at, updated_at, isolation, node_ports, applied_by, egress, labels, admit_platform, admit_own_team FROM teams
 `
 
 func (q *Queries) AllTeams(ctx context.Context) ([]Team, error) {
@@ -167,6 +169,9 @@ func (q *Queries) AllTeams(ctx context.Context) ([]Team, error) {
 			&i.NodePorts,
 			&i.AppliedBy,
 			&i.Egress,
+			&i.Labels,
+			&i.AdmitPlatform,
+			&i.AdmitOwnTeam,
 		); err != nil {
 			return nil, err
 		}
@@ -285,26 +290,27 @@ func (q *Queries) PutMember(ctx context.Context, arg PutMemberParams) error {
 }
 
 const putRetired = `-- name: PutRetired :exec
-INSERT INTO retired_namespaces (name, uid, former_team, origin, disposition, isolation, node_ports, revision, created_at, updated_at, egress)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO retired_namespaces (name, uid, former_team, origin, disposition, isolation, node_ports, revision, created_at, updated_at, egress, admit_platform)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
 ON CONFLICT (name) DO UPDATE SET
-    uid = excluded.uid, former_team = excluded.former_team, origin = excluded.origin,
+    uid = excluded.uid, former_team = excluded.former_team, origin = excluded.origin, admit_platform = excluded.admit_platform,
     disposition = excluded.disposition, isolation = excluded.isolation, node_ports = excluded.node_ports, egress = excluded.egress,
     revision = excluded.revision, created_at = excluded.created_at, updated_at = excluded.updated_at
 `
 
 type PutRetiredParams struct {
-	Name        string
-	Uid         string
-	FormerTeam  string
-	Origin      string
-	Disposition string
-	Isolation   string
-	NodePorts   string
-	Revision    int64
-	CreatedAt   time.Time
-	UpdatedAt   time.Time
-	Egress      string
+	Name          string
+	Uid           string
+	FormerTeam    string
+	Origin        string
+	Disposition   string
+	Isolation     string
+	NodePorts     string
+	Revision      int64
+	CreatedAt     time.Time
+	UpdatedAt     time.Time
+	Egress        string
+	AdmitPlatform bool
 }
 
 func (q *Queries) PutRetired(ctx context.Context, arg PutRetiredParams) error {
@@ -320,15 +326,16 @@ func (q *Queries) PutRetired(ctx context.Context, arg PutRetiredParams) error {
 		arg.CreatedAt,
 		arg.UpdatedAt,
 		arg.Egress,
+		arg.AdmitPlatform,
 	)
 	return err
 }
 
 const putService = `-- name: PutService :exec
-INSERT INTO services (namespace, name, team, selector, ports, applied_by, revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO services (namespace, name, team, selector, ports, applied_by, revision, created_at, updated_at, strict)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 ON CONFLICT (namespace, name) DO UPDATE SET
-    team = excluded.team, selector = excluded.selector, ports = excluded.ports, applied_by = excluded.applied_by,
+    team = excluded.team, selector = excluded.selector, strict = excluded.strict, ports = excluded.ports, applied_by = excluded.applied_by,
     revision = excluded.revision, created_at = excluded.created_at, updated_at = excluded.updated_at
 `
 
@@ -342,6 +349,7 @@ type PutServiceParams struct {
 	Revision  int64
 	CreatedAt time.Time
 	UpdatedAt time.Time
+	Strict    bool
 }
 
 func (q *Queries) PutService(ctx context.Context, arg PutServiceParams) error {
@@ -355,16 +363,19 @@ func (q *Queries) PutService(ctx context.Context, arg PutServiceParams) error {
 		arg.Revision,
 		arg.CreatedAt,
 		arg.UpdatedAt,
+		arg.Strict,
 	)
 	return err
 }
 
 const putTeam = `-- name: PutTeam :exec
-INSERT INTO teams (name, display_name, namespace_patterns, isolation, node_ports, applied_by, revision, created_at, updated_at, egress)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO teams (name, display_name, namespace_patterns, isolation, node_ports, applied_by, revision, created_at, updated_at, egress,
+    labels, admit_platform, admit_own_team)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 ON CONFLICT (name) DO UPDATE SET
     display_name = excluded.display_name, namespace_patterns = excluded.namespace_patterns,
     isolation = excluded.isolation, node_ports = excluded.node_ports, egress = excluded.egress, applied_by = excluded.applied_by,
+    labels = excluded.labels, admit_platform = excluded.admit_platform, admit_own_team = excluded.admit_own_team,
     revision = excluded.revision, created_at = excluded.created_at, updated_at = excluded.updated_at
 `
 
@@ -379,6 +390,9 @@ type PutTeamParams struct {
 	CreatedAt         time.Time
 	UpdatedAt         time.Time
 	Egress            string
+	Labels            []byte
+	AdmitPlatform     bool
+	AdmitOwnTeam      bool
 }
 
 func (q *Queries) PutTeam(ctx context.Context, arg PutTeamParams) error {
@@ -393,6 +407,9 @@ func (q *Queries) PutTeam(ctx context.Context, arg PutTeamParams) error {
 		arg.CreatedAt,
 		arg.UpdatedAt,
 		arg.Egress,
+		arg.Labels,
+		arg.AdmitPlatform,
+		arg.AdmitOwnTeam,
 	)
 	return err
 }
@@ -432,7 +449,7 @@ func (q *Queries) SomeMembers(ctx context.Context, ids []string) ([]TeamMember, 
 }
 
 const someRetired = `-- name: SomeRetired :many
-SELECT name, uid, former_team, origin, disposition, revision, created_at, updated_at, isolation, node_ports, egress FROM retired_namespaces WHERE name = ANY($1::text[])
+SELECT name, uid, former_team, origin, disposition, revision, created_at, updated_at, isolation, node_ports, egress, admit_platform FROM retired_namespaces WHERE name = ANY($1::text[])
 `
 
 func (q *Queries) SomeRetired(ctx context.Context, ids []string) ([]RetiredNamespace, error) {
@@ -456,6 +473,7 @@ func (q *Queries) SomeRetired(ctx context.Context, ids []string) ([]RetiredNames
 			&i.Isolation,
 			&i.NodePorts,
 			&i.Egress,
+			&i.AdmitPlatform,
 		); err != nil {
 			return nil, err
 		}
@@ -468,7 +486,7 @@ func (q *Queries) SomeRetired(ctx context.Context, ids []string) ([]RetiredNames
 }
 
 const someServices = `-- name: SomeServices :many
-SELECT namespace, name, team, selector, ports, revision, created_at, updated_at, applied_by FROM services
+SELECT namespace, name, team, selector, ports, revision, created_at, updated_at, applied_by, strict FROM services
 WHERE (namespace, name) IN (SELECT split_part(id, '/', 1), split_part(id, '/', 2) FROM unnest($1::text[]) AS id)
 `
 
@@ -491,6 +509,7 @@ func (q *Queries) SomeServices(ctx context.Context, ids []string) ([]Service, er
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.AppliedBy,
+			&i.Strict,
 		); err != nil {
 			return nil, err
 		}
@@ -532,7 +551,7 @@ func (q *Queries) SomeTeamNamespaces(ctx context.Context, teams []string) ([]Tea
 }
 
 const someTeams = `-- name: SomeTeams :many
-SELECT name, display_name, namespace_patterns, revision, created_at, updated_at, isolation, node_ports, applied_by, egress FROM teams WHERE name = ANY($1::text[])
+SELECT name, display_name, namespace_patterns, revision, created_at, updated_at, isolation, node_ports, applied_by, egress, labels, admit_platform, admit_own_team FROM teams WHERE name = ANY($1::text[])
 `
 
 func (q *Queries) SomeTeams(ctx context.Context, ids []string) ([]Team, error) {
@@ -555,6 +574,9 @@ func (q *Queries) SomeTeams(ctx context.Context, ids []string) ([]Team, error) {
 			&i.NodePorts,
 			&i.AppliedBy,
 			&i.Egress,
+			&i.Labels,
+			&i.AdmitPlatform,
+			&i.AdmitOwnTeam,
 		); err != nil {
 			return nil, err
 		}

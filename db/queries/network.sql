@@ -17,14 +17,15 @@ INSERT INTO network_exceptions (
     id, source_kind, source_team, source_namespace, source_service, source_cidr,
     target_team, target_namespace, target_service, ports, reason, expires_at, created_by,
     state, pending, requested_by, decided_by, decision_note, applied_by, revision, created_at, updated_at, history,
-    target_kind, target_value)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)
+    target_kind, target_value, source_teams, source_pods, labels, suspension)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29)
 ON CONFLICT (id) DO UPDATE SET
     source_kind = excluded.source_kind, source_team = excluded.source_team,
     source_namespace = excluded.source_namespace, source_service = excluded.source_service,
     source_cidr = excluded.source_cidr, target_team = excluded.target_team,
     target_namespace = excluded.target_namespace, target_service = excluded.target_service,
     target_kind = excluded.target_kind, target_value = excluded.target_value,
+    source_teams = excluded.source_teams, source_pods = excluded.source_pods, labels = excluded.labels, suspension = excluded.suspension,
     ports = excluded.ports, reason = excluded.reason, expires_at = excluded.expires_at,
     state = excluded.state, pending = excluded.pending, requested_by = excluded.requested_by,
     decided_by = excluded.decided_by, decision_note = excluded.decision_note, applied_by = excluded.applied_by,

@@ -5,11 +5,13 @@ SELECT * FROM teams;
 SELECT * FROM teams WHERE name = ANY(@ids::text[]);
 
 -- name: PutTeam :exec
-INSERT INTO teams (name, display_name, namespace_patterns, isolation, node_ports, applied_by, revision, created_at, updated_at, egress)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO teams (name, display_name, namespace_patterns, isolation, node_ports, applied_by, revision, created_at, updated_at, egress,
+    labels, admit_platform, admit_own_team)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 ON CONFLICT (name) DO UPDATE SET
     display_name = excluded.display_name, namespace_patterns = excluded.namespace_patterns,
     isolation = excluded.isolation, node_ports = excluded.node_ports, egress = excluded.egress, applied_by = excluded.applied_by,
+    labels = excluded.labels, admit_platform = excluded.admit_platform, admit_own_team = excluded.admit_own_team,
     revision = excluded.revision, created_at = excluded.created_at, updated_at = excluded.updated_at;
 
 -- name: DeleteTeam :exec
@@ -37,10 +39,10 @@ SELECT * FROM retired_namespaces;
 SELECT * FROM retired_namespaces WHERE name = ANY(@ids::text[]);
 
 -- name: PutRetired :exec
-INSERT INTO retired_namespaces (name, uid, former_team, origin, disposition, isolation, node_ports, revision, created_at, updated_at, egress)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO retired_namespaces (name, uid, former_team, origin, disposition, isolation, node_ports, revision, created_at, updated_at, egress, admit_platform)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
 ON CONFLICT (name) DO UPDATE SET
-    uid = excluded.uid, former_team = excluded.former_team, origin = excluded.origin,
+    uid = excluded.uid, former_team = excluded.former_team, origin = excluded.origin, admit_platform = excluded.admit_platform,
     disposition = excluded.disposition, isolation = excluded.isolation, node_ports = excluded.node_ports, egress = excluded.egress,
     revision = excluded.revision, created_at = excluded.created_at, updated_at = excluded.updated_at;
 
@@ -55,10 +57,10 @@ SELECT * FROM services
 WHERE (namespace, name) IN (SELECT split_part(id, '/', 1), split_part(id, '/', 2) FROM unnest(@ids::text[]) AS id);
 
 -- name: PutService :exec
-INSERT INTO services (namespace, name, team, selector, ports, applied_by, revision, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO services (namespace, name, team, selector, ports, applied_by, revision, created_at, updated_at, strict)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 ON CONFLICT (namespace, name) DO UPDATE SET
-    team = excluded.team, selector = excluded.selector, ports = excluded.ports, applied_by = excluded.applied_by,
+    team = excluded.team, selector = excluded.selector, strict = excluded.strict, ports = excluded.ports, applied_by = excluded.applied_by,
     revision = excluded.revision, created_at = excluded.created_at, updated_at = excluded.updated_at;
 
 -- name: DeleteService :exec

@@ -101,7 +101,7 @@ func (a *applier) readException(w *wanted, entry configfile.Exception) (err erro
 		return err
 	}
 	for _, p := range entry.Ports {
-		w.given = append(w.given, records.Port(p))
+		w.given = append(w.given, records.Port{Port: p.Port, Protocol: p.Protocol})
 	}
 	w.Ports, err = records.ParsePorts("ports", w.given)
 	if err != nil {

@@ -90,7 +90,7 @@ func (p Port) MarshalYAML() (any, error) {
 	if p.Protocol == "TCP" {
 		return p.Port, nil
 	}
-	return records.Port(p).String(), nil
+	return records.Port{Port: p.Port, Protocol: p.Protocol}.String(), nil
 }
 
 // Ports is nil for every port of the target. Only the word all, or leaving the field

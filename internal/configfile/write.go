@@ -185,7 +185,7 @@ func exceptionOf(e *records.Exception) Exception {
 		Reason: Text(e.Reason), ExpiresAt: e.ExpiresAt,
 	}
 	for _, p := range e.Ports {
-		exception.Ports = append(exception.Ports, Port(p))
+		exception.Ports = append(exception.Ports, Port{Port: p.Port, Protocol: p.Protocol})
 	}
 	return exception
 }

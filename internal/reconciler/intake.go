@@ -137,6 +137,7 @@ func (m *Manager) takeIn(ctx context.Context) error {
 	if reloaded || slices.ContainsFunc(keys, func(k records.Key) bool { return k.Kind == records.KindBundle }) {
 		m.Cluster.FollowSources(bundles.ClusterSources(next.records))
 	}
+	m.prioritiseQuarantines(next.records, keys)
 	m.enqueueAffected(old.records, next.records, keys, reloaded)
 	if next.term != nil && next.term != old.term {
 		m.queue.addAll(plan.Everything(m.View(next.records)))
@@ -152,6 +153,17 @@ func (m *Manager) takeIn(ctx context.Context) error {
 		m.Log.Info("the hold has ended")
 	}
 	return nil
+}
+
+// prioritiseQuarantines puts the namespaces of new quarantines in the fast lane, however many others depend on them.
+func (m *Manager) prioritiseQuarantines(snapshot *records.Snapshot, changed []records.Key) {
+	for _, k := range changed {
+		if q, is := snapshot.Get(k).(*records.Quarantine); is {
+			for _, key := range plan.Quarantined(m.View(snapshot), q) {
+				m.queue.prioritise(key)
+			}
+		}
+	}
 }
 
 func (m *Manager) enqueueAffected(before, after *records.Snapshot, keys []records.Key, reloaded bool) {

@@ -94,7 +94,11 @@ func New(config Config) *Manager {
 
 // View joins a snapshot of the records with the facts as they are now.
 func (m *Manager) View(snapshot *records.Snapshot) view.View {
-	return view.View{Setup: m.Cluster.Setup, Records: snapshot, Facts: m.Cluster.Facts(), Now: time.Now(), FactsStale: m.sweeps.unread.Load()}
+	pods, current := m.Cluster.ListedPods()
+	return view.View{
+		Setup: m.Cluster.Setup, Records: snapshot, Facts: m.Cluster.Facts(), Now: time.Now(), FactsStale: m.sweeps.unread.Load(),
+		Pods: pods, PodsStale: !current,
+	}
 }
 
 // Run manages until ctx ends. It then lets the workers finish the namespaces that

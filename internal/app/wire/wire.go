@@ -34,19 +34,19 @@ func Value[T any](n nullable.Nullable[T]) T {
 
 // Source returns the source of an exception.
 func Source(s records.Source) api.Source {
-	return api.Source{Kind: api.SourceKind(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, Cidr: s.CIDR}
+	return api.Source{Kind: api.SourceKind(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, Cidr: s.CIDR, Teams: s.Teams, Pods: s.Pods}
 }
 
 // Target returns the target of an exception.
 func Target(t records.Target) api.Target {
-	return api.Target{Team: t.Team, Namespace: t.Namespace, Service: t.Service, Kind: api.TargetKind(t.Kind), Cidr: t.CIDR, Domain: t.Domain}
+	return api.Target{Team: t.Team, Namespace: t.Namespace, Service: t.Service, Kind: api.TargetKind(t.Kind), Cidr: t.CIDR, Domain: t.Domain, Teams: t.Teams}
 }
 
 // Ports returns ports, never as nil.
 func Ports(ports []records.Port) []api.Port {
 	shown := make([]api.Port, len(ports))
 	for i, p := range ports {
-		shown[i] = api.Port{Port: p.Port, Protocol: p.Protocol}
+		shown[i] = api.Port{Port: p.Port, Protocol: p.Protocol, EndPort: p.EndPort, Name: p.Named}
 	}
 	return shown
 }
@@ -55,7 +55,7 @@ func Ports(ports []records.Port) []api.Port {
 func RecordPorts(given []api.Port) []records.Port {
 	ports := make([]records.Port, len(given))
 	for i, p := range given {
-		ports[i] = records.Port{Port: p.Port, Protocol: p.Protocol}
+		ports[i] = records.Port{Port: p.Port, Protocol: p.Protocol, EndPort: p.EndPort, Named: p.Name}
 	}
 	return ports
 }

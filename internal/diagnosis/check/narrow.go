@@ -149,9 +149,7 @@ func (w *World) Opens(e *records.Exception, c reach.Connection) bool {
 	}
 	place, approved := view.Placement{Name: c.Target.Namespace}, inForce(e)
 	objects := kinds.Objects(netpol.ExceptionPolicies(w.View, place, approved))
-	if cilium := netpol.ExceptionCiliumPolicy(w.View, place, approved); cilium != nil {
-		objects = append(objects, cilium)
-	}
+	objects = append(objects, kinds.Objects(netpol.ExceptionCiliumPolicies(w.View, place, approved))...)
 	return len(objects) > 0 && w.AllowedBy(c, objects...)
 }
 

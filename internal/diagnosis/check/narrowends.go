@@ -154,7 +154,7 @@ func workloadOf(end reach.End, hint string, pods []*facts.Pod) string {
 // baseName is the workload's name, unless the selector stands for more than that workload or outlives it.
 func baseName(end reach.End, workload string, selector map[string]string, pods []*facts.Pod) string {
 	another := func(name string) bool { return name != workload }
-	if workload == "" || namesRevision(workload, end.Labels) || slices.ContainsFunc(workloadsOf(selector, pods), another) {
+	if workload == "" || facts.NamesRevision(workload, end.Labels) || slices.ContainsFunc(workloadsOf(selector, pods), another) {
 		for _, key := range identityLabels() {
 			if selector[key] != "" {
 				return selector[key]

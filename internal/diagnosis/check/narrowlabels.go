@@ -22,26 +22,11 @@ const (
 	perRevision
 )
 
-func controllerLabel(key string) bool {
-	switch key {
-	case "pod-template-generation", "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index", "job-name",
-		"serving.knative.dev/configurationGeneration", "app.kubernetes.io/version", "helm.sh/chart", "chart",
-		"topology.kubernetes.io/zone", "topology.kubernetes.io/region", "workflows.argoproj.io/workflow",
-		"tekton.dev/taskRun", "tekton.dev/pipelineRun", "spark-app-selector", "spark-exec-id", "apps.kruise.io/cloneset-instance-id":
-		return true
-	}
-	name := strings.ToLower(key[strings.LastIndexByte(key, '/')+1:])
-	return strings.HasPrefix(key, "batch.kubernetes.io/") || strings.HasSuffix(key, "UID") ||
-		slices.ContainsFunc(strings.FieldsFunc(name, func(r rune) bool { return r == '-' || r == '_' || r == '.' }), func(word string) bool {
-			return word == "hash" || word == "revision" || word == "uid" || word == "checksum"
-		})
-}
-
 // lifetimeOf judges one of a pod's labels.
 func lifetimeOf(key string, labels map[string]string) lifetime {
 	value := labels[key]
 	switch {
-	case controllerLabel(key), namesRevision(value, labels), key == "deployment" && labels["deploymentconfig"] != "":
+	case facts.PerRevision(key, labels):
 		return perRevision
 	case slices.Contains([]string{"version", "track", "color", "colour", "slot", "commit", "build", "sha", "tag"}, key[strings.LastIndexAny(key, "/-_.")+1:]),
 		slices.Contains([]string{"canary", "stable", "preview", "blue", "green"}, value) && !identifies(key),
@@ -49,16 +34,6 @@ func lifetimeOf(key string, labels map[string]string) lifetime {
 		return perRelease
 	}
 	return lasting
-}
-
-// namesRevision reports whether a text holds the name of the pod's revision, as Knative's label app does.
-func namesRevision(text string, labels map[string]string) bool {
-	for _, key := range []string{"serving.knative.dev/revision", "pod-template-hash", "rollouts-pod-template-hash", "controller-revision-hash"} {
-		if revision := labels[key]; len(revision) >= 5 && strings.Contains(text, revision) {
-			return true
-		}
-	}
-	return false
 }
 
 // selectorLifetime is that of the selector's first label to change on a pod that it selects.

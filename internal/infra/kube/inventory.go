@@ -44,7 +44,8 @@ type inventory struct {
 	gateways *lookup.Cache[facts.Gateways]
 }
 
-func (in *inventory) connect(config *rest.Config, transport *http.Client) error {
+// connect takes a function that hears of each change to a pod, and with two nils of each new list of them.
+func (in *inventory) connect(config *rest.Config, transport *http.Client, onPod func(before, after any)) error {
 	in.gateways = newRecent[facts.Gateways]()
 	onHostChange := in.remember(&in.onHost, facts.Pods.OnHost, (*facts.PackedPod).UsesHost)
 	inMeshChange := in.remember(&in.inMesh, facts.Pods.InMesh, (*facts.PackedPod).NamesMesh)
@@ -53,11 +54,15 @@ func (in *inventory) connect(config *rest.Config, transport *http.Client) error 
 		in.pods.connect(config, transport, kinds.Pods(), func(before, after any) {
 			onHostChange(before, after)
 			inMeshChange(before, after)
+			if !in.pods.reading() {
+				onPod(before, after)
+			}
 		}),
 		in.ingresses.connect(config, transport, kinds.Ingresses(), ignore),
 		in.classes.connect(config, transport, kinds.IngressClasses(), ignore),
 		in.conversions.connect(config, transport, kinds.Definitions(), ignore),
 	)
+	in.pods.onList = func() { onPod(nil, nil) }
 	in.conversions.feed.limit = definitionsPage
 	return err
 }
@@ -94,6 +99,9 @@ type followed[T any] struct {
 	// failure points to why the table is not current, or to nil.
 	failure      atomic.Pointer[error]
 	stillReading error
+	// listed says that a list has succeeded, and onList, which may be nil, hears of each.
+	listed atomic.Bool
+	onList func()
 }
 
 func (f *followed[T]) connect(config *rest.Config, transport *http.Client, kind *kinds.Kind, onChange func(before, after any)) error {
@@ -125,6 +133,12 @@ func (f *followed[T]) list(ctx context.Context, options metav1.ListOptions) (run
 	list, err := f.feed.listAll(ctx, options)
 	if err != nil || f.reading() {
 		f.failure.Store(&err)
+	}
+	if err == nil {
+		f.listed.Store(true)
+	}
+	if err == nil && f.onList != nil {
+		f.onList()
 	}
 	return list, err
 }
@@ -181,4 +195,12 @@ func (c *Cluster) ConversionWebhooks(ctx context.Context) (backends []facts.Back
 func (c *Cluster) FollowedPods() (facts.Pods, bool) {
 	current := c.inventory.pods.current()
 	return c.inventory.Pods(), current
+}
+
+// ListedPods is FollowedPods, but returns the zero value until the first list has succeeded.
+func (c *Cluster) ListedPods() (facts.Pods, bool) {
+	if !c.inventory.pods.listed.Load() {
+		return facts.Pods{}, false
+	}
+	return c.FollowedPods()
 }

@@ -137,7 +137,9 @@ func (c *Cluster) connect(config *rest.Config, qps float32) error {
 			return err
 		}
 	}
-	return c.inventory.connect(lookupConfig, transport)
+	return c.inventory.connect(lookupConfig, transport, func(before, after any) {
+		c.listener.Load().OnObject(plan.Observed{Role: kinds.PodTemplates, Before: before, After: after})
+	})
 }
 
 func (c *Cluster) addKind(config, lookupConfig *rest.Config, transport *http.Client, kind *kinds.Kind) error {

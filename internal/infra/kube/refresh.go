@@ -126,8 +126,10 @@ func (c *Cluster) RefreshKept(ctx context.Context, key plan.Key) error {
 	case plan.ScopeNamespace:
 	}
 	err := errors.Join(c.refresh(ctx, kinds.KeptInNamespace, key.Name, ""), c.refresh(ctx, kinds.Namespaces, "", key.Name))
-	// Only a restricted namespace, or one that was, has ClusterNetworkPolicies.
-	if f := c.Facts(); f.Policies.Get(key.Name, naming.EgressPolicy()) != nil || len(f.ClusterPolicies().Prefixed("", naming.ClusterEgressPrefix(key.Name))) > 0 {
+	// Only a namespace that is restricted or quarantined, or was, has ClusterNetworkPolicies.
+	f := c.Facts()
+	held := slices.ContainsFunc(naming.ClusterPrefixes(key.Name), func(prefix string) bool { return len(f.ClusterPolicies().Prefixed("", prefix)) > 0 })
+	if held || f.Policies.Get(key.Name, naming.EgressPolicy()) != nil || len(f.Policies.Prefixed(key.Name, naming.Prefix+naming.KindQuarantine)) > 0 {
 		return errors.Join(err, c.refresh(ctx, kinds.KeptInAdminTier, "", ""))
 	}
 	return err

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/bulkhead-dev/bulkhead/db"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
@@ -20,11 +21,12 @@ func (teamTable) read(ctx context.Context, q *db.Queries, ids []string) ([]recor
 		namespaces[n.Team] = append(namespaces[n.Team], records.Namespace{Name: n.Name, Origin: records.Origin(n.Origin), UID: n.Uid})
 	}
 	return readRows(ctx, ids, q.AllTeams, q.SomeTeams, func(r db.Team) (records.Record, error) {
-		return &records.Team{
+		t := &records.Team{
 			Name: r.Name, DisplayName: r.DisplayName, Isolation: records.Isolation(r.Isolation), NodePorts: records.NodePorts(r.NodePorts),
 			Egress: records.Egress(r.Egress), Namespaces: orEmpty(namespaces[r.Name]), Patterns: r.NamespacePatterns, AppliedBy: r.AppliedBy,
-			Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
-		}, nil
+			BlocksPlatform: !r.AdmitPlatform, BlocksOwnTeam: !r.AdmitOwnTeam, Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
+		}
+		return t, json.Unmarshal(r.Labels, &t.Labels)
 	})
 }
 
@@ -56,6 +58,7 @@ func (teamTable) put(ctx context.Context, q *db.Queries, c records.Change) error
 	err := q.PutTeam(ctx, db.PutTeamParams{
 		Name: t.Name, DisplayName: t.DisplayName, NamespacePatterns: orEmpty(t.Patterns),
 		Isolation: string(t.Isolation), NodePorts: string(t.NodePorts), Egress: string(t.Egress.OrOpen()), AppliedBy: t.AppliedBy,
+		Labels: toJSON(t.Labels), AdmitPlatform: !t.BlocksPlatform, AdmitOwnTeam: !t.BlocksOwnTeam,
 		Revision: t.Revision, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
 	})
 	if err != nil {
@@ -88,14 +91,14 @@ func retiredFrom(r db.RetiredNamespace) (records.Record, error) {
 	return &records.Retired{
 		Name: r.Name, UID: r.Uid, FormerTeam: r.FormerTeam, Origin: records.Origin(r.Origin),
 		Isolation: records.Isolation(r.Isolation), NodePorts: records.NodePorts(r.NodePorts), Egress: records.Egress(r.Egress),
-		Disposition: records.Disposition(r.Disposition), Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
+		BlocksPlatform: !r.AdmitPlatform, Disposition: records.Disposition(r.Disposition), Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
 	}, nil
 }
 
 func putRetired(ctx context.Context, q *db.Queries, r *records.Retired) error {
 	return q.PutRetired(ctx, db.PutRetiredParams{
 		Name: r.Name, Uid: r.UID, FormerTeam: r.FormerTeam, Origin: string(r.Origin), Disposition: string(r.Disposition),
-		Isolation: string(r.Isolation), NodePorts: string(r.NodePorts), Egress: string(r.Egress.OrOpen()),
+		Isolation: string(r.Isolation), NodePorts: string(r.NodePorts), Egress: string(r.Egress.OrOpen()), AdmitPlatform: !r.BlocksPlatform,
 		Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
 	})
 }

@@ -45,6 +45,10 @@ func selectorFields(selector metav1.LabelSelector) object {
 	return converted
 }
 
+func clusterSubject(p view.Placement, pods metav1.LabelSelector) object {
+	return object{"pods": object{"namespaceSelector": selectorFields(*namespacesPeer(p.Name).NamespaceSelector), "podSelector": selectorFields(pods)}}
+}
+
 // clusterDomainPolicy is in the admin tier, since the baseline tier is not consulted for pods that a NetworkPolicy selects.
 func clusterDomainPolicy(v view.View, p view.Placement, e *records.Exception, r Resolution) *unstructured.Unstructured {
 	accept := func() object {
@@ -54,7 +58,11 @@ func clusterDomainPolicy(v view.View, p view.Placement, e *records.Exception, r 
 	for chunk := range slices.Chunk(r.PodPorts, maxClusterItems) {
 		var protocols []any
 		for _, port := range chunk {
-			protocols = append(protocols, object{strings.ToLower(port.Protocol): object{"destinationPort": object{"number": int64(port.Port)}}})
+			numbers := object{"number": int64(port.Port)}
+			if port.EndPort != 0 {
+				numbers = object{"range": object{"start": int64(port.Port), "end": int64(port.EndPort)}}
+			}
+			protocols = append(protocols, object{strings.ToLower(port.Protocol): object{"destinationPort": numbers}})
 		}
 		withPorts := accept()
 		withPorts["protocols"] = protocols
@@ -63,10 +71,7 @@ func clusterDomainPolicy(v view.View, p view.Placement, e *records.Exception, r 
 	if rules == nil {
 		rules = []any{accept()}
 	}
-	subject := object{"pods": object{
-		"namespaceSelector": selectorFields(*namespacesPeer(p.Name).NamespaceSelector),
-		"podSelector":       selectorFields(metav1.LabelSelector{MatchLabels: r.sourceSelector()}),
-	}}
+	subject := clusterSubject(p, metav1.LabelSelector{MatchLabels: r.sourceSelector()})
 	return newClusterPolicy(v, naming.KindException, clusterEgressName(v.Home, p.Name, egressSubject(e)), domainPriority, subject, rules)
 }
 
@@ -122,7 +127,7 @@ func PlannedCluster(v view.View, p view.Placement) (policies []*unstructured.Uns
 	if deny := clusterDenyPolicy(v); deny != nil && v.BlocksRangesIn(p) {
 		policies = append(policies, deny)
 	}
-	for _, o := range wantedEgress(v, p) {
+	for _, o := range append(wantedEgress(v, p), wantedQuarantine(v, p)...) {
 		if o.GetNamespace() == "" {
 			policies = append(policies, o.(*unstructured.Unstructured))
 		}

@@ -42,7 +42,8 @@ func wantedBlocking(v view.View, p view.Placement) (wanted []kinds.Object) {
 	for _, pods := range selectors {
 		name := naming.Object(naming.KindBlocked, naming.Checksum(kinds.Encode(&pods)))
 		if creates || v.Facts.Policies.Get(p.Name, name) != nil {
-			wanted = append(wanted, newEgressPolicy(v, p, naming.KindBlocked, name, pods, rules...))
+			rest := newEgressPolicy(v, p, naming.KindBlocked, name, pods, rules...)
+			wanted = append(wanted, leaveOut[kinds.Object](quarantinedPods(v, p), rest)...)
 		}
 	}
 	return wanted

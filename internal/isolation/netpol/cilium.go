@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/bulkhead-dev/bulkhead/internal/model/facts"
+	"github.com/bulkhead-dev/bulkhead/internal/model/kinds"
 	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
@@ -33,13 +34,15 @@ type ciliumSpec struct {
 	EndpointSelector  metav1.LabelSelector `json:"endpointSelector"`
 	EnableDefaultDeny map[string]bool      `json:"enableDefaultDeny,omitempty"`
 	Ingress           []ciliumRule         `json:"ingress,omitempty"`
+	IngressDeny       []ciliumRule         `json:"ingressDeny,omitempty"`
 	Egress            []ciliumEgressRule   `json:"egress,omitempty"`
 	EgressDeny        []ciliumEgressRule   `json:"egressDeny,omitempty"`
 }
 
 type ciliumRule struct {
-	FromEntities []string      `json:"fromEntities"`
-	ToPorts      []ciliumPorts `json:"toPorts"`
+	FromEntities  []string               `json:"fromEntities,omitempty"`
+	FromEndpoints []metav1.LabelSelector `json:"fromEndpoints,omitempty"`
+	ToPorts       []ciliumPorts          `json:"toPorts,omitempty"`
 }
 
 type ciliumPorts struct {
@@ -49,13 +52,14 @@ type ciliumPorts struct {
 
 type ciliumPort struct {
 	Port     string `json:"port"`
+	EndPort  int32  `json:"endPort,omitempty"`
 	Protocol string `json:"protocol"`
 }
 
 // PlannedCilium returns the CiliumNetworkPolicies that a namespace holds once it is in sync, anyone's.
 func PlannedCilium(v view.View, p view.Placement) []*unstructured.Unstructured {
 	others := slices.DeleteFunc(v.Facts.CiliumPolicies().In(p.Name), func(live *ciliumPolicy) bool { return v.Ours(p, live) })
-	return slices.Concat(wantedCilium(v, p), egressOfType[*ciliumPolicy](v, p), others)
+	return slices.Concat(wantedCilium(v, p), othersOfType[*ciliumPolicy](v, p), others)
 }
 
 func wantedCilium(v view.View, p view.Placement) (policies []*ciliumPolicy) {
@@ -63,42 +67,49 @@ func wantedCilium(v view.View, p view.Placement) (policies []*ciliumPolicy) {
 		return nil
 	}
 	for _, e := range v.ExceptionsInto(p) {
-		if want := ExceptionCiliumPolicy(v, p, e); want != nil && (!v.Stale || holdsException(v, p, e) || holdsCilium(v, p, e)) {
-			policies = append(policies, want)
+		if own := ExceptionCiliumPolicies(v, p, e); len(own) > 0 && (!v.Stale || holdsException(v, p, e) || holdsSome(v, kinds.Objects(own))) {
+			policies = append(policies, own...)
 		}
 	}
 	return policies
 }
 
-func holdsCilium(v view.View, p view.Placement, e *records.Exception) bool {
-	return v.Facts.CiliumPolicies().Get(p.Name, exceptionName(e)) != nil
-}
-
-// ExceptionCiliumPolicy returns an exception's CiliumNetworkPolicy in a namespace of its target, or nil.
-func ExceptionCiliumPolicy(v view.View, p view.Placement, e *records.Exception) *unstructured.Unstructured {
+// ExceptionCiliumPolicies returns an exception's CiliumNetworkPolicies in a namespace of its target.
+func ExceptionCiliumPolicies(v view.View, p view.Placement, e *records.Exception) []*unstructured.Unstructured {
 	if entitiesOf(e.Source.Kind) == nil {
 		return nil
 	}
 	r := Resolve(v, e)
-	if r.kept != nil && holdsCilium(v, p, e) {
-		r = *r.kept
+	if r.kept != nil {
+		kept := entityPolicies(v, p, e, *r.kept)
+		if slices.ContainsFunc(kept, func(o *ciliumPolicy) bool { return v.Facts.CiliumPolicies().Get(p.Name, o.GetName()) != nil }) {
+			return kept
+		}
 	}
+	return entityPolicies(v, p, e, r)
+}
+
+func entityPolicies(v view.View, p view.Placement, e *records.Exception, r Resolution) (policies []*ciliumPolicy) {
 	if len(r.Entities) == 0 {
 		return nil
 	}
-	want := newCiliumPolicy(v, p, naming.KindException, exceptionName(e), ciliumSpec{
-		EndpointSelector: metav1.LabelSelector{MatchLabels: r.selector},
-		Ingress:          []ciliumRule{{FromEntities: r.Entities, ToPorts: ciliumPortsOf(r.PodPorts, nil)}},
-	})
-	want.SetAnnotations(map[string]string{naming.ExceptionAnnotation: e.ID})
-	return want
+	subject := exceptionSubject(e)
+	for _, o := range openingsIn(v, p, e, r) {
+		want := newCiliumPolicy(v, p, naming.KindException, o.ingressName(e, ""), ciliumSpec{
+			EndpointSelector: o.pods, Ingress: []ciliumRule{{FromEntities: r.Entities, ToPorts: ciliumPortsOf(o.ports, nil)}},
+		})
+		want.SetAnnotations(o.annotations(e, subject))
+		policies = append(policies, want)
+	}
+	c := closedTo(v, p, e)
+	return withNamedKept(v, p, e, subject, v.Facts.CiliumPolicies(), c, leaveOut(c, policies...))
 }
 
 func ciliumPortsOf(ports []records.Port, requests *ciliumRequests) (entries []ciliumPorts) {
 	for chunk := range slices.Chunk(ports, maxCiliumPorts) {
 		entry := ciliumPorts{Rules: requests}
 		for _, port := range chunk {
-			entry.Ports = append(entry.Ports, ciliumPort{strconv.Itoa(int(port.Port)), port.Protocol})
+			entry.Ports = append(entry.Ports, ciliumPort{strconv.Itoa(int(port.Port)), port.EndPort, port.Protocol})
 		}
 		entries = append(entries, entry)
 	}
@@ -123,7 +134,7 @@ func ciliumMeaning(live *ciliumPolicy) *policy {
 	var spec ciliumSpec
 	fields, _ := live.Object["spec"].(map[string]any)
 	if live.Object["specs"] != nil || runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(fields, &spec, true) != nil ||
-		len(spec.Egress)+len(spec.EgressDeny) > 0 {
+		len(spec.IngressDeny)+len(spec.Egress)+len(spec.EgressDeny) > 0 {
 		return nil
 	}
 	meaning := &policy{Spec: networkingv1.NetworkPolicySpec{PodSelector: spec.EndpointSelector}}
@@ -137,10 +148,10 @@ func ciliumMeaning(live *ciliumPolicy) *policy {
 				return nil
 			}
 			for _, p := range entry.Ports {
-				r.Ports = append(r.Ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.Protocol(p.Protocol)), Port: new(intstr.FromString(p.Port))})
+				r.Ports = append(r.Ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.Protocol(p.Protocol)), Port: new(intstr.FromString(p.Port)), EndPort: &p.EndPort})
 			}
 		}
-		if len(r.From) == 0 {
+		if len(r.From) == 0 || allow.FromEndpoints != nil {
 			return nil
 		}
 		meaning.Spec.Ingress = append(meaning.Spec.Ingress, r)

@@ -19,12 +19,19 @@ import (
 // when its Service is being replaced, those that the namespace's policy already allows stay.
 func dnsIn(v view.View, p view.Placement) view.DNS {
 	dns := v.DNS()
-	live := v.Facts.Policies.Get(p.Name, naming.EgressPolicy())
-	if !dns.Incomplete || live == nil {
+	if !dns.Incomplete {
+		return dns
+	}
+	// Beside a quarantine, the rules are in the parts that follow the policy itself.
+	held := v.Facts.Policies.Prefixed(p.Name, naming.Prefix+naming.KindEgress+"-team-")
+	at := slices.IndexFunc(held, func(live *policy) bool {
+		return len(live.Spec.Egress) > 0 && (live.Name == naming.EgressPolicy() || live.Labels[naming.KindLabel] == naming.KindEgress && v.Ours(p, live))
+	})
+	if at < 0 {
 		return dns
 	}
 	var kept []view.DNSServer
-	for _, r := range live.Spec.Egress {
+	for _, r := range held[at].Spec.Egress {
 		for _, peer := range r.To {
 			if server, is := dnsServerOf(v, peer, r.Ports); is {
 				kept = append(kept, server)

@@ -76,7 +76,7 @@ func (d *Dormancy) In(v view.View) sets.Set[string] {
 	now := d.last.next(v)
 	changed := changesBetween(v, d.last, now)
 	d.last = now
-	if !changed.plugin && !changed.hosts && !changed.outside && len(changed.namespaces)+len(changed.teams)+len(changed.exceptions) == 0 {
+	if !changed.all && !changed.hosts && !changed.outside && len(changed.namespaces)+len(changed.teams)+len(changed.exceptions) == 0 {
 		return d.dormant
 	}
 	v.Now = time.Time{}
@@ -132,6 +132,9 @@ func (last inputs) next(v view.View) inputs {
 	for e := range v.Records.Exceptions("") {
 		add(e, "", "")
 	}
+	for q := range v.Records.Quarantines("") {
+		add(q, "", "")
+	}
 	return now
 }
 
@@ -146,15 +149,15 @@ func all[T any](table *facts.Table[T], last []*T) []*T {
 
 type changes struct {
 	namespaces, teams, exceptions sets.Set[string]
-	// hosts is about the sources that have entities, outside about the targets outside the teams, and plugin about all.
-	hosts, outside, plugin bool
+	// hosts is about the sources that have entities, outside about the targets outside the teams, and all about every exception.
+	hosts, outside, all bool
 }
 
 func changesBetween(v view.View, last, now inputs) changes {
 	c := changes{
 		namespaces: sets.New[string](), teams: sets.New[string](), exceptions: sets.New[string](),
 		hosts: last.hosts != now.hosts, outside: last.outside != now.outside,
-		plugin: !reflect.DeepEqual(last.plugin, now.plugin),
+		all: !reflect.DeepEqual(last.plugin, now.plugin),
 	}
 	membership := func(namespace string) {
 		c.namespaces.Insert(namespace)
@@ -163,9 +166,11 @@ func changesBetween(v view.View, last, now inputs) changes {
 		}
 	}
 	for r := range differing(last.records, now.records) {
-		switch r.key.Kind { //nolint:exhaustive // next lists only these two, teams and services.
+		switch r.key.Kind { //nolint:exhaustive // next lists only these three, teams and services.
 		case records.KindException:
 			c.exceptions.Insert(r.key.ID)
+		case records.KindQuarantine:
+			c.all = true
 		case records.KindRetired:
 			membership(r.namespace)
 		default:
@@ -190,10 +195,10 @@ func changesBetween(v view.View, last, now inputs) changes {
 func (c changes) touch(e *records.Exception) bool {
 	// Any team may have taken a namespace that is named at one end.
 	named := e.Target.Kind == records.ToNamespace || e.Source.Kind == records.FromNamespace
-	if e.Target.Outside() && (c.outside || c.hosts || named && len(c.teams) > 0) {
+	if named && len(c.teams) > 0 || e.Target.Outside() && (c.outside || c.hosts) {
 		return true
 	}
-	return c.plugin || c.exceptions.Has(e.ID) || c.namespaces.Has(e.Target.Namespace) || c.namespaces.Has(e.Source.Namespace) ||
+	return c.all || e.AcrossTeams() && len(c.teams) > 0 || c.exceptions.Has(e.ID) || c.namespaces.Has(e.Target.Namespace) || c.namespaces.Has(e.Source.Namespace) ||
 		e.Source.Kind == records.FromTeam && c.teams.Has(e.Source.Team) || c.hosts && entitiesOf(e.Source.Kind) != nil
 }
 

@@ -23,13 +23,14 @@ func wantedEgress(v view.View, p view.Placement) []kinds.Object {
 		return nil
 	}
 	dns := dnsIn(v, p)
-	wanted := []kinds.Object{egressPolicy(v, p, dns)}
+	own := []kinds.Object{egressPolicy(v, p, dns)}
 	if node := nodeDNSPolicy(v, p, dns); node != nil {
-		wanted = append(wanted, node)
+		own = append(own, node)
 	}
+	wanted := leaveOut(quarantinedPods(v, p), own...)
 	for _, e := range v.ExceptionsFrom(p) {
-		if !v.Stale || holdsEgress(v, p, e) {
-			wanted = append(wanted, EgressObjects(v, p, e)...)
+		if half := EgressObjects(v, p, e); !v.Stale || holdsEgress(v, p, e) || holdsSome(v, half) {
+			wanted = append(wanted, half...)
 		}
 	}
 	return wanted
@@ -37,7 +38,15 @@ func wantedEgress(v view.View, p view.Placement) []kinds.Object {
 
 // egressPolicy has DNS in it, so that one write restricts a namespace without cutting its lookups.
 func egressPolicy(v view.View, p view.Placement, dns view.DNS) *policy {
-	rules := []rule{{From: []networkingv1.NetworkPolicyPeer{namespacesPeer(ownNamespaces(v, p)...)}}}
+	var own []destination
+	for _, name := range ownNamespaces(v, p) {
+		own = append(own, destinationsIn(name, metav1.LabelSelector{}, closedTo(v, view.Placement{Name: name, Team: p.Team, Retired: p.Retired}, nil))...)
+	}
+	var rules []rule
+	// A rule without peers would allow everything.
+	if len(own) > 0 {
+		rules = append(rules, rule{From: destinationPeers(own)})
+	}
 	for _, server := range dns.Servers {
 		rules = append(rules, rule{From: []networkingv1.NetworkPolicyPeer{podsPeer(server.Namespace, server.Selector)}, Ports: policyPorts(server.Ports)})
 	}
@@ -53,13 +62,12 @@ func newEgressPolicy(v view.View, p view.Placement, kind, name string, pods meta
 func EgressObjects(v view.View, p view.Placement, e *records.Exception) (objects []kinds.Object) {
 	r := Resolve(v, e)
 	plain, own := r, r
-	if r.kept != nil && holds(v, p, naming.KindEgress, egressSubject(e)) {
+	if r.kept != nil && (holds(v, p, naming.KindEgress, egressSubject(e)) || holdsSome(v, kinds.Objects(egressPolicies(v, p, e, *r.kept)))) {
 		plain = *r.kept
 	}
 	if r.kept != nil && holdsPluginEgress(v, p, e) {
 		own = *r.kept
 	}
-	objects = kinds.Objects(egressPolicies(v, p, e, plain))
 	switch {
 	case own.domainBy == view.ClusterBackend:
 		objects = append(objects, clusterDomainPolicy(v, p, e, own))
@@ -71,39 +79,38 @@ func EgressObjects(v view.View, p view.Placement, e *records.Exception) (objects
 	for _, o := range objects {
 		o.SetAnnotations(map[string]string{naming.ExceptionAnnotation: e.ID})
 	}
-	return objects
+	return append(kinds.Objects(egressPolicies(v, p, e, plain)), leaveOut(quarantinedPods(v, p), objects...)...)
 }
 
-// egressPolicies returns the NetworkPolicy for the exception's own ports, then any for a mesh's tunnel.
+// egressPolicies returns the NetworkPolicy for the exception's own ports first.
 func egressPolicies(v view.View, p view.Placement, e *records.Exception, r Resolution) (policies []*policy) {
-	add := func(suffix string, rules ...rule) {
-		name := naming.Object(naming.KindEgress, egressSubject(e)+suffix)
-		policies = append(policies, newEgressPolicy(v, p, naming.KindException, name, metav1.LabelSelector{MatchLabels: r.sourceSelector()}, rules...))
+	subject := egressSubject(e)
+	add := func(o opening, shard string, rules ...rule) {
+		name := partName(naming.Object(naming.KindEgress, subject+o.tunnel), shard, o.portsText())
+		one := newEgressPolicy(v, p, naming.KindException, name, metav1.LabelSelector{MatchLabels: r.sourceSelector()}, rules...)
+		one.Annotations = o.annotations(e, subject)
+		policies = append(policies, one)
 	}
 	switch {
 	case r.reaches != nil:
-		add("", r.reaches...)
+		add(opening{}, "", r.reaches...)
 	case e.Target.Outside() || !r.plain:
-	case e.Target.WholeTeam():
-		// An empty list would be refused, and there is nothing to reach.
-		if names := v.Namespaces(v.Records.Team(e.Target.Team)); len(names) > 0 {
-			add("", rule{From: []networkingv1.NetworkPolicyPeer{namespacesPeer(names...)}, Ports: policyPorts(r.PodPorts)})
-		}
+		return nil
 	default:
-		add("", rule{From: []networkingv1.NetworkPolicyPeer{podsPeer(e.Target.Namespace, r.selector)}, Ports: policyPorts(r.PodPorts)})
-		for _, tunnel := range tunnelPolicies(v, view.Placement{Name: e.Target.Namespace}, e, r) {
-			peer, ports := namespacesPeer(e.Target.Namespace), tunnel.Spec.Ingress[0].Ports
-			peer.PodSelector = &tunnel.Spec.PodSelector
-			add("-"+ports[0].Port.String(), rule{From: []networkingv1.NetworkPolicyPeer{peer}, Ports: ports})
+		for _, to := range routesOf(v, e, r) {
+			for shard, some := range shards(to.destinations, destination.text) {
+				add(to.opening, shard, rule{From: destinationPeers(some), Ports: policyPorts(to.ports)})
+			}
 		}
 	}
-	return policies
+	c := quarantinedPods(v, p)
+	return withNamedKept(v, p, e, subject, &v.Facts.Policies, c, leaveOut(c, policies...))
 }
 
 // egressSubject is exceptionSubject for the egress half, and so changes with the target.
 func egressSubject(e *records.Exception) string {
 	t := e.Target
-	sum := sha256.Sum256([]byte(strings.Join([]string{e.ID, string(t.Kind), t.Team, t.Namespace, t.Service, t.Value()}, " ")))
+	sum := sha256.Sum256([]byte(strings.Join([]string{e.ID, string(t.Kind), t.Team, t.Namespace, t.Service, t.Value() + t.Teams}, " ")))
 	return cmp.Or(t.Service, string(t.Kind), "team") + "-" + hex.EncodeToString(sum[:6])
 }
 

@@ -20,6 +20,7 @@ const (
 	Expired   Status = "expired"
 	Requested Status = "requested"
 	Declined  Status = "declined"
+	Suspended Status = "suspended"
 )
 
 // Resolution is what an exception resolves to in the cluster as it is.
@@ -31,12 +32,15 @@ type Resolution struct {
 	AboutPorts bool
 	// AboutLabelsOf is the team whose selector Reason quotes, or "".
 	AboutLabelsOf string
-	PodPorts      []records.Port
+	// Quarantined says that it is dormant because of a quarantine at one end.
+	Quarantined bool
+	// PodPorts leaves out the names that are looked up in whole teams, whose numbers differ from pod to pod.
+	PodPorts []records.Port
 	// Entities are those that its CiliumNetworkPolicy names, if it has one.
 	Entities []string
 
 	selector map[string]string
-	// plain says that it has a NetworkPolicy, which admits peers.
+	// plain says that it has a NetworkPolicy, which admits peers. For a team selector those are only its first namespace: see admitted.
 	plain bool
 	peers []networkingv1.NetworkPolicyPeer
 	// For a target outside the teams, reaches are the rules of its NetworkPolicy, and domainBy is the kind of object for a domain.
@@ -57,7 +61,19 @@ func Resolve(v view.View, e *records.Exception) Resolution {
 		return Resolution{Status: Declined}
 	case e.Expired(v.Now):
 		return Resolution{Status: Expired}
+	case e.Suspension != nil:
+		return Resolution{Status: Suspended}
 	}
+	if q := QuarantineOfSource(v, e.Source); q != nil {
+		return Resolution{Status: Dormant, Reason: "source: " + q.Subject().InWords() + " is quarantined", Quarantined: true}
+	}
+	if q := v.Records.QuarantineOver(e.Target); q != nil {
+		return Resolution{Status: Dormant, Reason: "target: " + q.Subject().InWords() + " is quarantined", Quarantined: true}
+	}
+	return resolveEnds(v, e)
+}
+
+func resolveEnds(v view.View, e *records.Exception) Resolution {
 	peers, problem := sourcePeers(v, e.Source)
 	switch {
 	case e.Target.Outside() && problem != "":
@@ -90,10 +106,16 @@ func Resolve(v view.View, e *records.Exception) Resolution {
 func (r Resolution) KeepsPolicies() bool { return r.Status == Dormant && r.kept != nil }
 
 func resolveTarget(v view.View, e *records.Exception) Resolution {
-	r := Resolution{Status: Active, PodPorts: e.Ports}
-	if e.Target.Service == "" && len(e.Ports) == 0 {
+	r := Resolution{Status: Active}
+	switch {
+	case e.Target.ManyTeams() && len(v.Records.Selected(e.Target.Teams)) == 0:
+		return Resolution{Status: Dormant, Reason: "target: " + noTeamMatches(e.Target.Teams)}
+	case e.Target.Service == "" && len(e.Ports) == 0:
 		r.Reason = "a whole team as the target needs explicit ports"
-	} else if e.Target.Service != "" {
+	case e.Target.Service == "":
+		r.PodPorts, _ = records.SplitNamed(e.Ports)
+		return r
+	default:
 		target := v.Service(e.Target.Namespace, e.Target.Service)
 		if target.Problem != "" {
 			return Resolution{Status: Dormant, Reason: "target: " + target.Problem}
@@ -113,8 +135,8 @@ func resolvePorts(s view.Service, dialled []records.Port) ([]records.Port, strin
 	var missing []string
 	var ports []view.ServicePort
 	for _, want := range dialled {
-		if p, ok := s.Port(want); ok {
-			ports = append(ports, p)
+		if matching := s.Matching(want); len(matching) > 0 {
+			ports = append(ports, matching...)
 		} else {
 			missing = append(missing, fmt.Sprintf("%s has no port %s (its ports: %s)", s, want, s.PortList()))
 		}

@@ -34,12 +34,10 @@ const (
 // and in those of its source that should be restricted.
 func Compare(v view.View, e *records.Exception) Difference {
 	namespaces := v.RestrictedCallers(e.Source)
-	switch team := v.Records.Team(e.Target.Team); {
-	case team == nil || !v.Isolated(view.Placement{Team: team}):
-	case e.Target.WholeTeam():
-		namespaces = append(namespaces, v.Namespaces(team)...)
-	default:
-		namespaces = append(namespaces, e.Target.Namespace)
+	for _, p := range v.TargetPlaces(e.Target) {
+		if v.Isolated(p) {
+			namespaces = append(namespaces, p.Name)
+		}
 	}
 	if len(namespaces) == 0 {
 		return NoDifference
@@ -67,16 +65,10 @@ func Compare(v view.View, e *records.Exception) Difference {
 
 // ExceptionObjects returns the policies of all kinds that an exception should have for a namespace at either of its ends.
 func ExceptionObjects(v view.View, p view.Placement, e *records.Exception) (wanted []kinds.Object) {
-	if p.Team == nil {
-		return nil
+	if v.LeadsInto(e.Target, p) {
+		wanted = append(kinds.Objects(ExceptionPolicies(v, p, e)), kinds.Objects(ExceptionCiliumPolicies(v, p, e))...)
 	}
-	if e.Target.Team == p.Team.Name && (e.Target.WholeTeam() || e.Target.Namespace == p.Name) {
-		wanted = kinds.Objects(ExceptionPolicies(v, p, e))
-		if cilium := ExceptionCiliumPolicy(v, p, e); cilium != nil {
-			wanted = append(wanted, cilium)
-		}
-	}
-	if v.Restricted(p) && v.CallingTeam(e.Source) == p.Team && (e.Source.Kind == records.FromTeam || e.Source.Namespace == p.Name) {
+	if v.Restricted(p) && v.CallsFrom(e.Source, p) {
 		wanted = append(wanted, EgressObjects(v, p, e)...)
 	}
 	return wanted
@@ -93,8 +85,11 @@ func heldFor(v view.View, p view.Placement, e *records.Exception) []kinds.Object
 	return slices.DeleteFunc(live, func(o kinds.Object) bool { return o.GetAnnotations()[naming.ExceptionAnnotation] != e.ID })
 }
 
-// WhyUnknown says why Compare may miss a policy of an exception that is no NetworkPolicy, or returns "".
+// WhyUnknown says why Compare may miss a policy that is no NetworkPolicy, or a pod with a named port. It returns "" if it cannot.
 func WhyUnknown(v view.View, e *records.Exception) string {
+	if why := v.WhyPodsUnknown(); why != "" && e.NamedPodPorts() != nil {
+		return why
+	}
 	restricted := e.Target.Outside() && v.RestrictedCallers(e.Source) != nil
 	if kind, _ := v.Facts.ClusterPolicyKind(); restricted && e.Target.Kind == records.ToDomain && v.Domains().By == view.ClusterBackend {
 		return v.WhyUnknown(kind.Part)

@@ -33,12 +33,14 @@ func checkSelector(profile plugin.Profile, namespace, service string, selector m
 		return unusable{}
 	}
 	describe := func(keys []string, clause string) string {
-		return fmt.Sprintf("%s/%s selects its pods by %s, which %s", namespace, service, strings.Join(keys, " and "), clause)
+		subject := namespace + "/" + service
+		if service == "" {
+			subject = "the source in namespace " + namespace
+		}
+		return fmt.Sprintf("%s selects its pods by %s, which %s", subject, strings.Join(keys, " and "), clause)
 	}
 	// With these, whoever edits a Service could turn its exception into one for a whole namespace, or for another cluster.
-	own := slices.DeleteFunc(slices.Sorted(maps.Keys(selector)), func(key string) bool {
-		return !strings.HasPrefix(key, "io.cilium.k8s") && key != ciliumNamespaceLabel
-	})
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(selector)), func(key string) bool { return !setByCilium(key) })
 	if len(own) > 0 {
 		return unusable{why: describe(own, "Cilium sets itself, whatever a pod's labels say"), widens: true}
 	}
@@ -48,7 +50,11 @@ func checkSelector(profile plugin.Profile, namespace, service string, selector m
 	return unusable{}
 }
 
-// sourceSelector returns the pod selector of a source that is a service, or nil.
+func setByCilium(key string) bool {
+	return strings.HasPrefix(key, "io.cilium.k8s") || key == ciliumNamespaceLabel
+}
+
+// sourceSelector returns the pod selector of a source that has one, or nil.
 func (r Resolution) sourceSelector() map[string]string {
 	if len(r.peers) == 0 || r.peers[0].PodSelector == nil {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
@@ -14,23 +15,21 @@ import (
 // This file is about pods in a service mesh. Calls between them arrive on the mesh's tunnel port, whichever
 // port was dialled, so a policy can limit who calls which pods, and not on which port.
 
-// tunnelPolicies opens the tunnel port of each mesh that an active exception's target may be in. A whole team gets
+// tunnels opens the tunnel port of each mesh that an active exception's target may be in. A whole team gets
 // none: an exception for one of its ports would open every port of every pod.
-func tunnelPolicies(v view.View, p view.Placement, e *records.Exception, r Resolution) (policies []*policy) {
+func tunnels(v view.View, p view.Placement, e *records.Exception, r Resolution) (openings []opening) {
 	if e.Target.Service == "" {
 		return nil
 	}
 	for _, mesh := range view.Meshes() {
-		only, some := v.MeshPods(mesh, p.Name)
-		if !some || !needsTunnel(e, r.PodPorts, mesh) {
-			continue
+		if only, some := v.MeshPods(mesh, p.Name); some && needsTunnel(e, r.PodPorts, mesh) {
+			openings = append(openings, opening{
+				pods:  metav1.LabelSelector{MatchLabels: r.selector, MatchExpressions: only},
+				ports: []records.Port{tunnelPort(mesh)}, tunnel: fmt.Sprint("-", mesh.TunnelPort()),
+			})
 		}
-		name := naming.Object(naming.KindException, fmt.Sprint(exceptionSubject(e), "-", mesh.TunnelPort()))
-		tunnel := newPolicy(v, p, naming.KindException, name, r.selector, rule{From: r.peers, Ports: policyPorts([]records.Port{tunnelPort(mesh)})})
-		tunnel.Spec.PodSelector.MatchExpressions = only
-		policies = append(policies, tunnel)
 	}
-	return policies
+	return openings
 }
 
 func tunnelPort(mesh view.Mesh) records.Port {
@@ -39,22 +38,30 @@ func tunnelPort(mesh view.Mesh) records.Port {
 
 // needsTunnel reports whether some of an exception's calls may go through a tunnel that its own ports leave closed.
 func needsTunnel(e *records.Exception, podPorts []records.Port, mesh view.Mesh) bool {
-	fromPods := slices.Contains([]records.SourceKind{records.FromAny, records.FromTeam, records.FromNamespace, records.FromService}, e.Source.Kind)
-	return fromPods && slices.ContainsFunc(podPorts, func(p records.Port) bool { return p.Protocol == "TCP" }) && !slices.Contains(podPorts, tunnelPort(mesh))
+	fromPods := slices.Contains([]records.SourceKind{records.FromAny, records.FromTeam, records.FromTeams, records.FromNamespace, records.FromService}, e.Source.Kind)
+	return fromPods && slices.ContainsFunc(podPorts, func(p records.Port) bool { return p.Protocol == "TCP" }) && !tunnelPort(mesh).CoveredBy(podPorts)
 }
 
-// probePolicies admits the kubelet's probes of pods in Istio's ambient mesh. Istio gives them a fixed source
-// address in place of the node's, so the plugin no longer lets them pass by itself.
+// probeRules admits the kubelet's probes of pods in Istio's ambient mesh, if a namespace may have any. Istio gives them
+// a fixed source address in place of the node's, so the plugin no longer lets them pass by itself.
+func probeRules(v view.View, p view.Placement) (rules []rule) {
+	if _, some := v.MeshPods(view.IstioAmbient, p.Name); !some {
+		return nil
+	}
+	for _, cidr := range []string{"169.254.7.127/32", "fd16:9254:7127:1337:ffff:ffff:ffff:ffff/128"} {
+		rules = append(rules, rule{From: []networkingv1.NetworkPolicyPeer{{IPBlock: &networkingv1.IPBlock{CIDR: cidr}}}})
+	}
+	return rules
+}
+
+func probePolicyName() string { return naming.Object(naming.KindMesh, "probes") }
+
 func probePolicies(v view.View, p view.Placement) []*policy {
 	only, some := v.MeshPods(view.IstioAmbient, p.Name)
 	if !some {
 		return nil
 	}
-	var rules []rule
-	for _, cidr := range []string{"169.254.7.127/32", "fd16:9254:7127:1337:ffff:ffff:ffff:ffff/128"} {
-		rules = append(rules, rule{From: []networkingv1.NetworkPolicyPeer{{IPBlock: &networkingv1.IPBlock{CIDR: cidr}}}})
-	}
-	probes := newPolicy(v, p, naming.KindMesh, naming.Object(naming.KindMesh, "probes"), nil, rules...)
+	probes := newPolicy(v, p, naming.KindMesh, probePolicyName(), nil, probeRules(v, p)...)
 	probes.Spec.PodSelector.MatchExpressions = only
 	return []*policy{probes}
 }
@@ -89,16 +96,15 @@ func MeshWarnings(v view.View, e *records.Exception) (warnings []string) {
 }
 
 func teamTunnelWarning(v view.View, e *records.Exception, mesh view.Mesh) []string {
-	team := v.Records.Team(e.Target.Team)
-	inMesh := func(namespace string) bool {
-		_, some := v.MeshPods(mesh, namespace)
+	inMesh := func(p view.Placement) bool {
+		_, some := v.MeshPods(mesh, p.Name)
 		return some
 	}
 	switch {
-	case team == nil || !slices.ContainsFunc(v.Namespaces(team), inMesh):
-	case slices.Contains(e.Ports, tunnelPort(mesh)):
-		return []string{fmt.Sprintf("port %d is the tunnel of %s. From the mesh the source reaches every port of every pod of team %s that is in it, "+
-			"unless the mesh's authorization policies say otherwise", mesh.TunnelPort(), mesh, team.Name)}
+	case !slices.ContainsFunc(v.TargetPlaces(e.Target), inMesh):
+	case tunnelPort(mesh).CoveredBy(e.Ports):
+		return []string{fmt.Sprintf("port %d is the tunnel of %s. From the mesh the source reaches every port of every pod of %s that is in it, "+
+			"unless the mesh's authorization policies say otherwise", mesh.TunnelPort(), mesh, e.Target.InWords())}
 	case needsTunnel(e, e.Ports, mesh):
 		return []string{fmt.Sprintf("calls between pods in %s arrive on port %d, and stay blocked: for a whole team, that port would open every port of every pod in the mesh. "+
 			"Make a service the target instead", mesh, mesh.TunnelPort())}

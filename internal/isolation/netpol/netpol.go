@@ -23,10 +23,7 @@ func (Renderer) Render(v view.View, key plan.Key) plan.Output {
 	}
 	p := v.Place(key.Name)
 	wanted := append(kinds.Objects(wantedPolicies(v, p)), kinds.Objects(wantedCilium(v, p))...)
-	out, blocking := wantedEgress(v, p), wantedBlocking(v, p)
-	return plan.Output{
-		Wanted: slices.Concat(wanted, out, blocking),
-		Steps:  bothDirections(v, p, policySteps(v, p, wanted), egressSteps(v, p, out, blocking)),
-		Expiry: nextExpiry(v, p),
-	}
+	out, blocking, quarantine := wantedEgress(v, p), wantedBlocking(v, p), quarantineOf(v, p)
+	steps := bothDirections(v, p, policySteps(v, p, wanted, quarantine.present()), egressSteps(v, p, out, blocking, quarantine.present()))
+	return plan.Output{Wanted: slices.Concat(wanted, out, blocking, quarantine.wanted), Steps: quarantine.around(v, p, steps), Expiry: nextExpiry(v, p)}
 }

@@ -26,7 +26,7 @@ type existing struct {
 	isolation *policy
 	// openings are Bulkhead's other policies, of either kind: those of exceptions and node ports.
 	openings []kinds.Object
-	// foreign is true beside someone else's policy, which a temporary allow-all would override.
+	// foreign is true beside someone else's policy or a quarantine's, which a temporary allow-all would override.
 	foreign bool
 }
 
@@ -35,6 +35,7 @@ func (d direction) existingOf(f *facts.Facts, namespace string, ours func(metav1
 		switch {
 		case !ours(p):
 			live.foreign = live.foreign || d.limits(p)
+		case isQuarantine(p):
 		case p.Name == d.isolationName():
 			live.isolation = p
 		case directionOf(p) == d:
@@ -44,7 +45,7 @@ func (d direction) existingOf(f *facts.Facts, namespace string, ours func(metav1
 	for _, p := range f.CiliumPolicies().In(namespace) {
 		if !ours(p) {
 			live.foreign = live.foreign || d.isolates(p)
-		} else if directionOf(p) == d {
+		} else if directionOf(p) == d && !isQuarantine(p) {
 			live.openings = append(live.openings, p)
 		}
 	}
@@ -53,9 +54,9 @@ func (d direction) existingOf(f *facts.Facts, namespace string, ours func(metav1
 }
 
 // policySteps orders the writes for ingress.
-func policySteps(v view.View, p view.Placement, want []kinds.Object) []plan.Step {
+func policySteps(v view.View, p view.Placement, want []kinds.Object, quarantined bool) []plan.Step {
 	live := ingress.existingOf(v.Facts, p.Name, func(o metav1.Object) bool { return v.Ours(p, o) })
-	live.foreign = live.foreign || unseenPolicies(v)
+	live.foreign = live.foreign || quarantined || unseenPolicies(v)
 	return live.steps(want)
 }
 
@@ -222,8 +223,8 @@ func bridge(want kinds.Object) kinds.Object {
 	sum := naming.Checksum(kinds.Encode(want))
 	// The start of a name tells the direction, and for a ClusterNetworkPolicy the namespace.
 	switch name := want.GetName(); {
-	case naming.ClusterEgressNamespace(name) != "":
-		prefix := naming.ClusterEgressPrefix(naming.ClusterEgressNamespace(name))
+	case naming.ClusterNamespace(name) != "":
+		prefix := naming.ClusterEgressPrefix(naming.ClusterNamespace(name))
 		b.SetName(prefix + "bridge-" + sum + "." + strings.TrimPrefix(name, prefix))
 	case naming.IsBlocking(name):
 		b.SetName(naming.Object(naming.KindBlocked, "bridge-"+sum))
@@ -271,7 +272,8 @@ func Removal(f *facts.Facts, profile plugin.Profile, namespace string, ours func
 	othersRemain = in.foreign || out.foreign && out.isolation != nil
 	closed := mayBeClosed(f, profile, false)
 	in.foreign, out.foreign = in.foreign || closed, out.foreign || closed
-	return append(switchOff(in), lift(out, nil)...), othersRemain
+	steps = plan.Prune(heldQuarantine(f, namespace, ours), nil, func(kinds.Object) bool { return true })
+	return slices.Concat(steps, switchOff(in), lift(out, nil)), othersRemain
 }
 
 // IsPolicy reports whether an object is of a kind that Removal deletes.

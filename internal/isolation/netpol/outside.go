@@ -16,7 +16,10 @@ import (
 
 // resolveOutside takes the peers of the source, whose selector picks the calling pods.
 func resolveOutside(v view.View, e *records.Exception, peers []networkingv1.NetworkPolicyPeer) Resolution {
-	if v.CallingTeam(e.Source) == nil {
+	if _, named := records.SplitNamed(e.Ports); named != nil {
+		return Resolution{Status: Dormant, Reason: "target: outside the teams a port has no name", AboutPorts: true}
+	}
+	if e.Source.Kind != records.FromTeams && v.CallingTeam(e.Source) == nil {
 		return Resolution{Status: Dormant, Reason: "source: " + e.Source.InWords() + " is in no team, and only a team's egress is restricted"}
 	}
 	r := Resolution{Status: Active, PodPorts: e.Ports, peers: peers}
@@ -137,6 +140,8 @@ func (r *Resolution) reachDomain(v view.View) string {
 func Idle(v view.View, e *records.Exception) string {
 	team := v.CallingTeam(e.Source)
 	switch {
+	case e.Target.Outside() && e.Source.Kind == records.FromTeams && v.RestrictedCallers(e.Source) == nil:
+		return "it limits nothing yet: none of its teams is restricted"
 	case !e.Target.Outside() || team == nil || v.Restricted(view.Placement{Team: team}):
 		return ""
 	case team.Egress != records.EgressRestricted:

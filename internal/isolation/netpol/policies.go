@@ -30,17 +30,18 @@ func wantedPolicies(v view.View, p view.Placement) []*policy {
 	if !v.Isolated(p) {
 		return nil
 	}
-	return slices.Concat([]*policy{isolationPolicy(v, p)}, probePolicies(v, p), exceptionPolicies(v, p), nodePortPolicies(v, p))
+	isolation := leaveOut(closedTo(v, p, nil), isolationPolicy(v, p))
+	return slices.Concat(isolation, probePolicies(v, p), strictPolicies(v, p), exceptionPolicies(v, p), nodePortPolicies(v, p))
 }
 
 // Planned returns the NetworkPolicies that a namespace holds once it is in sync, anyone's.
 func Planned(v view.View, p view.Placement) []*networkingv1.NetworkPolicy {
-	return slices.Concat(wantedPolicies(v, p), egressOfType[*policy](v, p), v.Foreign(p))
+	return slices.Concat(wantedPolicies(v, p), othersOfType[*policy](v, p), v.Foreign(p))
 }
 
-// egressOfType returns those of the wanted egress objects in a namespace that have one Go type.
-func egressOfType[P kinds.Object](v view.View, p view.Placement) (policies []P) {
-	for _, o := range append(wantedEgress(v, p), wantedBlocking(v, p)...) {
+// othersOfType returns those of a namespace's wanted objects for egress and for quarantines that have one Go type.
+func othersOfType[P kinds.Object](v view.View, p view.Placement) (policies []P) {
+	for _, o := range slices.Concat(wantedEgress(v, p), wantedBlocking(v, p), wantedQuarantine(v, p)) {
 		if typed, is := o.(P); is && o.GetNamespace() != "" {
 			policies = append(policies, typed)
 		}
@@ -52,12 +53,9 @@ func newPolicy(v view.View, p view.Placement, kind, name string, selector map[st
 	return &policy{ObjectMeta: metav1.ObjectMeta{Namespace: p.Name, Name: name, Labels: v.Labels(kind)}, Spec: ingress.spec(metav1.LabelSelector{MatchLabels: selector}, rules...)}
 }
 
-// rule returns the one ingress rule of an active exception.
-func (r Resolution) rule() rule { return rule{From: r.peers, Ports: policyPorts(r.PodPorts)} }
-
 // ownNamespaces is never empty: the API server rejects an empty list, and the namespace would stay open.
 func ownNamespaces(v view.View, p view.Placement) []string {
-	if p.Team != nil {
+	if p.Team != nil && !p.Team.BlocksOwnTeam {
 		if names := v.Namespaces(p.Team); len(names) > 0 {
 			return names
 		}
@@ -67,7 +65,9 @@ func ownNamespaces(v view.View, p view.Placement) []string {
 
 func isolationPolicy(v view.View, p view.Placement) *policy {
 	peers := []networkingv1.NetworkPolicyPeer{namespacesPeer(ownNamespaces(v, p)...)}
-	if platform := v.Records.Settings().PlatformNamespaces; platform == nil {
+	switch platform := v.Records.Settings().PlatformNamespaces; {
+	case !p.AdmitsPlatform():
+	case platform == nil:
 		peers = append(peers, networkingv1.NetworkPolicyPeer{NamespaceSelector: &metav1.LabelSelector{
 			MatchExpressions: []metav1.LabelSelectorRequirement{
 				// Some plugins match a purely negative selector against hosts too.
@@ -75,7 +75,7 @@ func isolationPolicy(v view.View, p view.Placement) *policy {
 				{Key: naming.TeamLabel, Operator: metav1.LabelSelectorOpDoesNotExist},
 			},
 		}})
-	} else if len(platform) > 0 {
+	case len(platform) > 0:
 		peers = append(peers, namespacesPeer(platform...))
 	}
 	return newPolicy(v, p, naming.KindIsolation, naming.IsolationPolicy, nil, rule{From: peers})
@@ -101,6 +101,9 @@ func policyPorts(ports []records.Port) []networkingv1.NetworkPolicyPort {
 	out := make([]networkingv1.NetworkPolicyPort, len(ports))
 	for i, p := range ports {
 		out[i] = networkingv1.NetworkPolicyPort{Protocol: new(corev1.Protocol(p.Protocol)), Port: new(intstr.FromInt32(p.Port))}
+		if p.EndPort != 0 {
+			out[i].EndPort = new(p.EndPort)
+		}
 	}
 	return out
 }
@@ -111,8 +114,8 @@ func policyPorts(ports []records.Port) []networkingv1.NetworkPolicyPort {
 func exceptionPolicies(v view.View, p view.Placement) []*policy {
 	var policies []*policy
 	for _, e := range v.ExceptionsInto(p) {
-		if !v.Stale || holdsException(v, p, e) {
-			policies = append(policies, ExceptionPolicies(v, p, e)...)
+		if own := ExceptionPolicies(v, p, e); !v.Stale || holdsException(v, p, e) || holdsSome(v, kinds.Objects(own)) {
+			policies = append(policies, own...)
 		}
 	}
 	return policies
@@ -127,33 +130,46 @@ func holds(v view.View, p view.Placement, kind, subject string) bool {
 	return v.Facts.Policies.Get(p.Name, naming.Object(kind, subject)) != nil || v.Facts.Policies.Get(p.Name, naming.Unshortened(kind, subject)) != nil
 }
 
-func exceptionName(e *records.Exception) string {
-	return naming.Object(naming.KindException, exceptionSubject(e))
+// holdsSome is for an exception that is split into policies of which none has its own name.
+func holdsSome(v view.View, wanted []kinds.Object) bool {
+	return slices.ContainsFunc(wanted, func(o kinds.Object) bool {
+		return v.Facts.Policies.Get(o.GetNamespace(), o.GetName()) != nil || v.Facts.CiliumPolicies().Get(o.GetNamespace(), o.GetName()) != nil
+	})
 }
 
-// ExceptionPolicies returns an exception's NetworkPolicies in a namespace of its target: the one for its
-// own ports, then any for a mesh's tunnel. An active one may have only ExceptionCiliumPolicy.
-func ExceptionPolicies(v view.View, p view.Placement, e *records.Exception) []*networkingv1.NetworkPolicy {
+// ExceptionPolicies returns an exception's NetworkPolicies in a namespace of its target. The first is for its own ports, and the
+// last may be for a mesh's tunnel. An active one may have only ExceptionCiliumPolicies, or no pod to open there.
+func ExceptionPolicies(v view.View, p view.Placement, e *records.Exception) (policies []*networkingv1.NetworkPolicy) {
 	r := Resolve(v, e)
-	if r.kept != nil && holdsException(v, p, e) {
+	if r.kept != nil && (holdsException(v, p, e) || holdsSome(v, kinds.Objects(ingressPolicies(v, p, e, *r.kept)))) {
 		r = *r.kept
 	}
+	return ingressPolicies(v, p, e, r)
+}
+
+func ingressPolicies(v view.View, p view.Placement, e *records.Exception, r Resolution) (policies []*policy) {
 	if !r.plain || e.Target.Outside() {
 		return nil
 	}
-	own := newPolicy(v, p, naming.KindException, exceptionName(e), r.selector, r.rule())
-	policies := append([]*policy{own}, tunnelPolicies(v, p, e, r)...)
-	for _, opening := range policies {
-		opening.Annotations = map[string]string{naming.ExceptionAnnotation: e.ID}
+	subject := exceptionSubject(e)
+	if openings := openingsIn(v, p, e, r); len(openings) > 0 {
+		for shard, peers := range r.admitted(v, e.Source) {
+			for _, o := range openings {
+				one := newPolicy(v, p, naming.KindException, o.ingressName(e, shard), nil, rule{From: peers, Ports: policyPorts(o.ports)})
+				one.Spec.PodSelector, one.Annotations = o.pods, o.annotations(e, subject)
+				policies = append(policies, one)
+			}
+		}
 	}
-	return policies
+	c := closedTo(v, p, e)
+	return withNamedKept(v, p, e, subject, &v.Facts.Policies, c, leaveOut(c, policies...))
 }
 
 // exceptionSubject is what the names of an exception's policies are made from. It changes with
 // the source, so that kube-router never sees a rule's source replaced in place.
 func exceptionSubject(e *records.Exception) string {
 	s := e.Source
-	sum := sha256.Sum256([]byte(strings.Join([]string{e.ID, string(s.Kind), s.Team, s.Namespace, s.Service, s.CIDR}, " ")))
+	sum := sha256.Sum256([]byte(strings.Join([]string{e.ID, string(s.Kind), s.Team, s.Namespace, s.Service, s.CIDR + s.Teams + s.Pods}, " ")))
 	return cmp.Or(e.Target.Service, "team") + "-" + hex.EncodeToString(sum[:6])
 }
 
@@ -192,5 +208,5 @@ func nodePortPolicies(v view.View, p view.Placement) []*policy {
 			policies = append(policies, newPolicy(v, p, naming.KindNodePort, naming.Object(naming.KindNodePort, live.Name), selector, rule{Ports: policyPorts(ports)}))
 		}
 	}
-	return policies
+	return leaveOut(closedTo(v, p, nil), policies...)
 }

@@ -3,6 +3,7 @@ package netpol
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"net/netip"
 	"slices"
 
@@ -26,9 +27,14 @@ func sourcePeers(v view.View, s records.Source) ([]networkingv1.NetworkPolicyPee
 			}
 		}
 		return nil, fmt.Sprintf("team %s has no namespaces", s.Team)
+	case records.FromTeams:
+		return firstSelected(v, s.Teams)
 	case records.FromNamespace:
 		if v.Facts.Namespaces.Get("", s.Namespace) == nil || v.Forgotten(s.Namespace) {
 			return nil, fmt.Sprintf("there is no namespace %s", s.Namespace)
+		}
+		if s.Pods != "" {
+			return []networkingv1.NetworkPolicyPeer{podsPeer(s.Namespace, s.PodLabels())}, ""
 		}
 		return []networkingv1.NetworkPolicyPeer{namespacesPeer(s.Namespace)}, ""
 	case records.FromService:
@@ -57,6 +63,56 @@ func sourcePeers(v view.View, s records.Source) ([]networkingv1.NetworkPolicyPee
 	return nil, fmt.Sprintf("the source kind %q is unknown to this release", s.Kind)
 }
 
+func noTeamMatches(selector string) string {
+	if selector == records.AllTeams {
+		return "there is no team"
+	}
+	return "no team matches " + selector
+}
+
+// namespacesCalling returns none for a quarantined team, so that no policy of its own can let it in elsewhere.
+func namespacesCalling(v view.View, team *records.Team) []string {
+	if v.Records.QuarantineOver(records.Target{Team: team.Name}) != nil {
+		return nil
+	}
+	return v.Namespaces(team)
+}
+
+// firstSelected does not list every namespace, since each of those resolves the exception for itself.
+func firstSelected(v view.View, selector string) ([]networkingv1.NetworkPolicyPeer, string) {
+	teams := v.Records.Selected(selector)
+	if len(teams) == 0 {
+		return nil, noTeamMatches(selector)
+	}
+	for _, team := range teams {
+		if names := namespacesCalling(v, team); len(names) > 0 {
+			return []networkingv1.NetworkPolicyPeer{namespacesPeer(names[0])}, ""
+		}
+	}
+	return nil, "each team that matches is quarantined, or has no namespaces"
+}
+
+// admitted yields the peers of each policy that admits an exception's source, with the name of its shard.
+// A team selector is spelled out as namespaces: a label that stood for it could be forged.
+func (r Resolution) admitted(v view.View, s records.Source) iter.Seq2[string, []networkingv1.NetworkPolicyPeer] {
+	return func(yield func(string, []networkingv1.NetworkPolicyPeer) bool) {
+		if s.Kind != records.FromTeams {
+			yield("", r.peers)
+			return
+		}
+		var names []string
+		for _, team := range v.Records.Selected(s.Teams) {
+			names = append(names, namespacesCalling(v, team)...)
+		}
+		slices.Sort(names)
+		for shard, some := range shards(names, func(name string) string { return name }) {
+			if !yield(shard, []networkingv1.NetworkPolicyPeer{namespacesPeer(some...)}) {
+				return
+			}
+		}
+	}
+}
+
 func addressPeers(addresses []netip.Addr, ifNone string) (peers []networkingv1.NetworkPolicyPeer, problem string) {
 	if len(addresses) == 0 {
 		return nil, ifNone
@@ -77,7 +133,7 @@ func entitiesOf(kind records.SourceKind) []string {
 		return []string{"kube-apiserver"}
 	case records.FromCiliumIngress:
 		return []string{"ingress"}
-	case records.FromAny, records.FromTeam, records.FromService, records.FromNamespace, records.FromCIDR:
+	case records.FromAny, records.FromTeam, records.FromTeams, records.FromService, records.FromNamespace, records.FromCIDR:
 	}
 	return nil
 }

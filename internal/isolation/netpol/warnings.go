@@ -15,7 +15,16 @@ import (
 
 // Warnings says where an exception may not do what it seems to, on this cluster's network plugin and meshes.
 func Warnings(v view.View, e *records.Exception) []string {
-	return slices.Concat(OutsideWarnings(v, e), RangeWarnings(v, e), APIServerWarnings(v, e), PortLimitWarnings(v, e), unsureWarnings(v, e), MeshWarnings(v, e))
+	return slices.Concat(OutsideWarnings(v, e), RangeWarnings(v, e), APIServerWarnings(v, e), PortLimitWarnings(v, e),
+		portRangeWarnings(v, e), unsureWarnings(v, e), MeshWarnings(v, e))
+}
+
+func portRangeWarnings(v view.View, e *records.Exception) []string {
+	isRange := func(p records.Port) bool { return p.EndPort != 0 }
+	if e.Target.Service != "" || !slices.ContainsFunc(e.Ports, isRange) || v.Plugin().Can(plugin.PortRanges) {
+		return nil
+	}
+	return []string{"it is not known whether this network plugin enforces a range of ports. One that does not opens only the first port"}
 }
 
 // unsureWarnings is about an exception that would need more, or be dormant, if the plugin turned out to be Cilium.

@@ -75,14 +75,18 @@ type Principals struct {
 
 // Team is a team in the audit log.
 type Team struct {
-	Name        string      `json:"name"`
-	DisplayName string      `json:"display_name"`
-	Isolation   string      `json:"isolation"`
-	NodePorts   string      `json:"node_ports"`
-	Egress      string      `json:"egress"`
-	Namespaces  []Namespace `json:"namespaces"`
-	Patterns    []string    `json:"namespace_patterns"`
-	AppliedBy   string      `json:"applied_by,omitempty"`
+	Name        string            `json:"name"`
+	DisplayName string            `json:"display_name"`
+	Isolation   string            `json:"isolation"`
+	NodePorts   string            `json:"node_ports"`
+	Egress      string            `json:"egress"`
+	Namespaces  []Namespace       `json:"namespaces"`
+	Patterns    []string          `json:"namespace_patterns"`
+	AppliedBy   string            `json:"applied_by,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	// These two are left out while they are true.
+	AdmitPlatform *bool `json:"admit_platform,omitempty"`
+	AdmitOwnTeam  *bool `json:"admit_own_team,omitempty"`
 }
 
 // Namespace is part of Team.
@@ -102,6 +106,8 @@ type Retired struct {
 	NodePorts   string `json:"node_ports"`
 	Egress      string `json:"egress"`
 	Disposition string `json:"disposition"`
+	// AdmitPlatform is left out while it is true.
+	AdmitPlatform *bool `json:"admit_platform,omitempty"`
 }
 
 // Member is a team's member in the audit log.
@@ -156,10 +162,19 @@ type Service struct {
 	Name      string            `json:"name"`
 	Selector  map[string]string `json:"selector,omitempty"`
 	Ports     []ServicePort     `json:"ports,omitempty"`
+	Strict    bool              `json:"strict,omitempty"`
 	AppliedBy string            `json:"applied_by,omitempty"`
 }
 
-// Port is part of Terms and of Connection, and an entry of an exception's ports column.
+// ExceptionPort is part of Terms, and an entry of an exception's ports column.
+type ExceptionPort struct {
+	Port     int32  `json:"port,omitempty"`
+	Protocol string `json:"protocol"`
+	EndPort  int32  `json:"end_port,omitempty"`
+	Named    string `json:"name,omitempty"`
+}
+
+// Port is part of ServicePort and of Connection.
 type Port struct {
 	Port     int32  `json:"port"`
 	Protocol string `json:"protocol"`
@@ -186,6 +201,27 @@ type Exception struct {
 	AppliedBy    string   `json:"applied_by,omitempty"`
 	Signoff      *Signoff `json:"signoff,omitempty"`
 	LastRequest  *Request `json:"last_request,omitempty"`
+
+	Labels     map[string]string `json:"labels,omitempty"`
+	Suspension *Suspension       `json:"suspension,omitempty"`
+}
+
+// Suspension is part of Exception, and an exception's suspension column.
+type Suspension struct {
+	By     string    `json:"by"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason"`
+}
+
+// Quarantine is a quarantine in the audit log.
+type Quarantine struct {
+	ID        string            `json:"id"`
+	Team      string            `json:"team"`
+	Namespace string            `json:"namespace,omitempty"`
+	Service   string            `json:"service,omitempty"`
+	Selector  map[string]string `json:"selector,omitempty"`
+	Reason    string            `json:"reason"`
+	StartedBy string            `json:"started_by"`
 }
 
 // History is an exception's history column. It holds only while the row has this revision.
@@ -225,6 +261,8 @@ type Source struct {
 	Namespace string `json:"namespace,omitempty"`
 	Service   string `json:"service,omitempty"`
 	CIDR      string `json:"cidr,omitempty"`
+	Teams     string `json:"teams,omitempty"`
+	Pods      string `json:"pods,omitempty"`
 }
 
 // Target is part of Exception.
@@ -235,13 +273,14 @@ type Target struct {
 	Kind      string `json:"kind,omitempty"`
 	CIDR      string `json:"cidr,omitempty"`
 	Domain    string `json:"domain,omitempty"`
+	Teams     string `json:"teams,omitempty"`
 }
 
 // Terms is part of Exception, and an exception's pending column.
 type Terms struct {
-	Ports     []Port     `json:"ports,omitempty"`
-	Reason    string     `json:"reason"`
-	ExpiresAt *time.Time `json:"expires_at"`
+	Ports     []ExceptionPort `json:"ports,omitempty"`
+	Reason    string          `json:"reason"`
+	ExpiresAt *time.Time      `json:"expires_at"`
 }
 
 // Acknowledgement is the acknowledgement of a finding in the audit log.

@@ -12,7 +12,7 @@ import (
 )
 
 // This file holds the pods and Ingresses of the whole cluster. They are not among the Facts: they change
-// all the time, and no policy depends on them.
+// all the time, and only the policies for named ports depend on them.
 
 // Standalone is a table outside the Facts, and the store that keeps it current. Only one watch may feed it.
 type Standalone[T any] struct {
@@ -59,6 +59,12 @@ func (p *PackedPod) UsesHost() bool { return p.usesHost }
 // NamesMesh is Pod.NamesMesh.
 func (p *PackedPod) NamesMesh() bool { return p.namesMesh }
 
+// Namespace returns the pod's namespace.
+func (p *PackedPod) Namespace() string { return p.unpack("").Namespace }
+
+// Like reports whether two pods, which may be nil, differ at most in their names, nodes and addresses.
+func (p *PackedPod) Like(o *PackedPod) bool { return p != nil && o != nil && p.template == o.template }
+
 func (p *PackedPod) unpack(key string) *Pod {
 	pod := &Pod{}
 	_ = json.Unmarshal([]byte(p.template.Value()), pod) // PackPod has written it.
@@ -69,6 +75,22 @@ func (p *PackedPod) unpack(key string) *Pod {
 
 // Pods is the pods of the cluster at one moment.
 type Pods struct{ *Table[PackedPod] }
+
+// Listed is false for the zero value, which stands for pods that are not known.
+func (t Pods) Listed() bool { return t.Table != nil }
+
+// CountLike returns how many pods of a namespace are Like one.
+func (t Pods) CountLike(namespace string, pod *PackedPod) (count int) {
+	if !t.Listed() {
+		return 0
+	}
+	for other := range t.Values(namespace, "") {
+		if pod.Like(other.(*PackedPod)) {
+			count++
+		}
+	}
+	return count
+}
 
 // Workloads returns a pod for each workload of a namespace, and more where a workload's pods differ.
 func (t Pods) Workloads(namespace string) []*Pod {

@@ -32,6 +32,8 @@ const (
 	OtherPolicies
 	// PluginSigns show which network plugin the cluster runs, and how that is configured.
 	PluginSigns
+	// PodTemplates are the pods, which are followed apart from the facts. They declare the ports that an exception gives by name.
+	PodTemplates
 )
 
 // Watch is one set of a kind's objects that Bulkhead follows, and the table that it fills.

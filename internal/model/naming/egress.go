@@ -21,13 +21,3 @@ const clusterEgressPrefix = Prefix + KindEgress + "."
 
 // ClusterEgressPrefix starts the name of each ClusterNetworkPolicy that lets a namespace's pods out.
 func ClusterEgressPrefix(namespace string) string { return clusterEgressPrefix + namespace + "." }
-
-// ClusterEgressNamespace is the inverse of ClusterEgressPrefix. It returns "" for any other name.
-func ClusterEgressNamespace(name string) string {
-	rest, found := strings.CutPrefix(name, clusterEgressPrefix)
-	namespace, _, ended := strings.Cut(rest, ".")
-	if !found || !ended {
-		return ""
-	}
-	return namespace
-}

@@ -17,23 +17,29 @@ const (
 	ManagedBy      = "bulkhead"
 	// ExceptionAnnotation holds the id of a policy's exception.
 	ExceptionAnnotation = "bulkhead.dev/exception"
+	// QuarantineAnnotation holds the id of a policy's quarantine.
+	QuarantineAnnotation = "bulkhead.dev/quarantine"
+	// NamedPortsAnnotation is on a policy whose ports were looked up by name. It holds a checksum of the names and of both ends.
+	NamedPortsAnnotation = "bulkhead.dev/named-ports"
 	// PodSecurityLabel is Kubernetes' own.
 	PodSecurityLabel = "pod-security.kubernetes.io/enforce"
 )
 
 // Values of KindLabel.
 const (
-	KindIsolation = "isolation"
-	KindException = "exception"
-	KindNodePort  = "node-port"
-	KindEgress    = "egress"
-	KindBlocked   = "blocked-ranges"
-	KindMesh      = "mesh"
-	KindMembers   = "members"
-	KindGuardrail = "guardrail"
-	KindRule      = "rule"
-	KindWebhook   = "webhook"
-	KindBundle    = "bundle"
+	KindIsolation  = "isolation"
+	KindException  = "exception"
+	KindNodePort   = "node-port"
+	KindEgress     = "egress"
+	KindBlocked    = "blocked-ranges"
+	KindStrict     = "strict"
+	KindQuarantine = "quarantine"
+	KindMesh       = "mesh"
+	KindMembers    = "members"
+	KindGuardrail  = "guardrail"
+	KindRule       = "rule"
+	KindWebhook    = "webhook"
+	KindBundle     = "bundle"
 )
 
 // Prefix starts the name of every object that Bulkhead renders.
@@ -70,6 +76,23 @@ func Object(kind, subject string) string {
 	ending := "." + hex.EncodeToString(sum[:6])
 	kept := subject[:len(subject)-(len(name)-MaxObjectName)-len(ending)]
 	return Unshortened(kind, strings.TrimRight(kept, "-")+ending)
+}
+
+// Part returns the name of one of the policies that another is split into. It starts like the whole one's, which tells the direction.
+func Part(whole, detail string) string {
+	sum := sha256.Sum256([]byte(whole + " " + detail))
+	part := hex.EncodeToString(sum[:6])
+	if namespace := ClusterNamespace(whole); namespace != "" {
+		return ClusterEgressPrefix(namespace) + part + "." + strings.TrimPrefix(whole, ClusterEgressPrefix(namespace))
+	}
+	if whole == IsolationPolicy {
+		return Object(KindIsolation, part)
+	}
+	// With this much of the start, the name is never shortened.
+	const kept = MaxObjectName - len("-123456789abc-12345678")
+	stem := whole[:min(strings.LastIndex(whole, "-"), kept)]
+	stem = strings.TrimRight(stem, "-.") + "-" + part
+	return stem + "-" + Checksum([]byte(stem))
 }
 
 // Unshortened is Object with no limit on the length. Older releases wrote such names.

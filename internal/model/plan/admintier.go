@@ -9,11 +9,11 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
 
-// A ClusterNetworkPolicy has no namespace. One that lets a namespace's pods out is still planned with that
+// A ClusterNetworkPolicy has no namespace. One for a namespace's pods is still planned with that
 // namespace, so that it is written in order with the policies there. Its name says which key it belongs to.
 
 func clusterPolicyKey(name string) Key {
-	if namespace := naming.ClusterEgressNamespace(name); namespace != "" {
+	if namespace := naming.ClusterNamespace(name); namespace != "" {
 		return Namespace(namespace)
 	}
 	return AdminTier()
@@ -21,13 +21,16 @@ func clusterPolicyKey(name string) Key {
 
 // ClusterPolicies returns Bulkhead's live ClusterNetworkPolicies under a key.
 func ClusterPolicies(v view.View, key Key) (live []kinds.Object) {
-	var prefix string
+	prefixes := []string{""}
 	if key.Scope == ScopeNamespace {
-		prefix = naming.ClusterEgressPrefix(key.Name)
+		prefixes = naming.ClusterPrefixes(key.Name)
 	}
-	for _, p := range v.Facts.ClusterPolicies().Prefixed("", prefix) {
-		if v.OursAtAdmission(p) && clusterPolicyKey(p.GetName()) == key {
-			live = append(live, p)
+	table := v.Facts.ClusterPolicies()
+	for _, prefix := range prefixes {
+		for _, p := range table.Prefixed("", prefix) {
+			if v.OursAtAdmission(p) && clusterPolicyKey(p.GetName()) == key {
+				live = append(live, p)
+			}
 		}
 	}
 	return live
@@ -54,6 +57,9 @@ func DependingOnOtherPolicies(v view.View) []Key {
 	}
 	if v.Records.Settings().AdminTier {
 		keys = append(keys, callers(v, v.Records.IntoKind(records.ToDomain))...)
+		for q := range v.Records.Quarantines("") {
+			keys = append(keys, Quarantined(v, q)...)
+		}
 	}
 	return keys
 }

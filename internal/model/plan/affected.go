@@ -16,15 +16,45 @@ import (
 func Affected(before, after view.View, changes []records.Change) []Key {
 	// A set, since the changes of a large file name the same keys many times.
 	keys := map[Key]struct{}{}
-	for _, c := range changes {
-		if c.Key.Kind == records.KindTeam && sameEffect(before, after, c) {
-			continue
-		}
-		for _, key := range append(DependingOn(before, c.Before), DependingOn(after, c.After)...) {
+	add := func(some []Key) {
+		for _, key := range some {
 			keys[key] = struct{}{}
 		}
 	}
+	var oldTeams, newTeams []*records.Team
+	for _, c := range changes {
+		if c.Key.Kind != records.KindTeam {
+			add(DependingOn(before, c.Before))
+			add(DependingOn(after, c.After))
+		} else if !sameEffect(before, after, c) {
+			oldTeams, newTeams = appendTeam(oldTeams, c.Before), appendTeam(newTeams, c.After)
+		}
+	}
+	add(dependingOnTeams(before, oldTeams...))
+	add(dependingOnTeams(after, newTeams...))
 	return Sorted(slices.Collect(maps.Keys(keys)))
+}
+
+func appendTeam(teams []*records.Team, r records.Record) []*records.Team {
+	if t, exists := r.(*records.Team); exists {
+		return append(teams, t)
+	}
+	return teams
+}
+
+// dependingOnTeams looks at each exception with a team selector once, however many of the teams that matches.
+func dependingOnTeams(v view.View, teams ...*records.Team) (keys []Key) {
+	if len(teams) == 0 {
+		return nil
+	}
+	for _, t := range teams {
+		keys = append(append(keys, allowingByName(v, t)...), callersOfTeam(v, t)...)
+	}
+	return slices.Concat(keys, selecting(v, teams), callersOfSelected(v, teams), []Key{Guardrails()})
+}
+
+func selectsSome(v view.View, selector string, teams []*records.Team) bool {
+	return slices.ContainsFunc(teams, func(t *records.Team) bool { return v.Records.Selects(selector, t) })
 }
 
 func sameEffect(before, after view.View, c records.Change) bool {
@@ -35,6 +65,7 @@ func sameEffect(before, after view.View, c records.Change) bool {
 	}
 	// Patterns count even when they match nothing new: the facts may change at any moment.
 	return a.Isolation == b.Isolation && a.NodePorts == b.NodePorts && a.Egress.OrOpen() == b.Egress.OrOpen() &&
+		a.BlocksPlatform == b.BlocksPlatform && a.BlocksOwnTeam == b.BlocksOwnTeam && maps.Equal(a.Labels, b.Labels) &&
 		slices.Equal(a.Patterns, b.Patterns) && slices.Equal(a.Named(), b.Named()) &&
 		slices.Equal(before.Namespaces(a), after.Namespaces(b))
 }
@@ -59,15 +90,17 @@ func DependingOn(v view.View, r records.Record) []Key {
 	case *records.Bundle:
 		return append(granted(v, r), Guardrails())
 	case *records.Team:
-		return slices.Concat(Allowing(v, r), callersOfTeam(v, r), []Key{Guardrails()})
+		return dependingOnTeams(v, r)
 	case *records.Retired:
 		return append(callersOfOutside(v, r.Name), Namespace(r.Name), Guardrails())
 	case *records.Service:
 		keys := ends(v, v.Records.Into(records.Target{Team: r.Team, Namespace: r.Namespace, Service: r.Name}))
-		if len(r.Selector) > 0 {
-			keys = append(keys, Namespace(r.Namespace)) // for a node port
+		if len(r.Selector) > 0 || r.Strict {
+			keys = append(keys, Namespace(r.Namespace)) // The selector is also that of a node port, and of a quarantine.
 		}
-		return append(keys, ends(v, v.Records.FromService(r.Namespace, r.Name))...)
+		return slices.Concat(keys, ends(v, v.Records.FromService(r.Namespace, r.Name)), dependingOnSelector(v, r.Namespace, r.Name))
+	case *records.Quarantine:
+		return dependingOnQuarantine(v, r)
 	case *records.Member:
 		return append(Namespaces(v.Namespaces(v.Records.Team(r.Team))), TeamRoles())
 	case *records.Exception:
@@ -104,7 +137,21 @@ func managed(v view.View) []Key {
 
 // Allowing returns the namespaces whose policies list the team's namespaces.
 func Allowing(v view.View, t *records.Team) []Key {
+	return append(allowingByName(v, t), selecting(v, []*records.Team{t})...)
+}
+
+func allowingByName(v view.View, t *records.Team) []Key {
 	return append(Namespaces(v.Namespaces(t)), targets(v, v.Records.FromTeam(t.Name))...)
+}
+
+// selecting returns the targets of the exceptions whose source is a selector of one of the teams.
+func selecting(v view.View, teams []*records.Team) (keys []Key) {
+	for e := range v.Records.FromSelectors() {
+		if selectsSome(v, e.Source.Teams, teams) {
+			keys = append(keys, target(v, e.Target)...)
+		}
+	}
+	return keys
 }
 
 // granted returns the namespaces that get copies of a cluster bundle's sources.
@@ -129,12 +176,12 @@ func targets(v view.View, exceptions iter.Seq[*records.Exception]) []Key {
 	return keys
 }
 
-func target(v view.View, t records.Target) []Key {
+func target(v view.View, t records.Target) (keys []Key) {
 	if t.Service != "" {
 		return []Key{Namespace(t.Namespace)}
 	}
-	if team := v.Records.Team(t.Team); team != nil {
-		return Namespaces(v.Namespaces(team))
+	for _, p := range v.TargetPlaces(t) {
+		keys = append(keys, Namespace(p.Name))
 	}
-	return nil
+	return keys
 }

@@ -34,6 +34,16 @@ func callersOfTeam(v view.View, t *records.Team) []Key {
 	return keys
 }
 
+// callersOfSelected returns those whose target is a selector of one of the teams.
+func callersOfSelected(v view.View, teams []*records.Team) (keys []Key) {
+	for e := range v.Records.IntoSelectors() {
+		if selectsSome(v, e.Target.Teams, teams) {
+			keys = append(keys, Namespaces(v.RestrictedCallers(e.Source))...)
+		}
+	}
+	return keys
+}
+
 func callersOfOutside(v view.View, namespace string) []Key {
 	return callers(v, v.Records.Into(records.OutsideTarget(records.ToNamespace, namespace)))
 }

@@ -53,7 +53,14 @@ func (o Observed) Affects(v view.View) (own, others []Key) {
 		if view.ShowsMesh(s.Namespace, s.Name) && (before == nil || after == nil) {
 			return nil, Everything(v)
 		}
-		return nil, slices.Concat(targets(v, v.Records.FromService(s.Namespace, s.Name)), []Key{Namespace(s.Namespace)}, callersOfService(v, s.Namespace, s.Name))
+		others = slices.Concat(targets(v, v.Records.FromService(s.Namespace, s.Name)), []Key{Namespace(s.Namespace)},
+			callersOfService(v, s.Namespace, s.Name), dependingOnSelector(v, s.Namespace, s.Name))
+		if v.Records.HasNamedPorts() {
+			others = append(others, dependingOnNames(v, v.Place(s.Namespace))...)
+		}
+		return nil, others
+	case kinds.PodTemplates:
+		return nil, o.dependingOnPod(v)
 	case kinds.EndpointSlices:
 		s := o.Object().(*facts.Slice)
 		return []Key{Namespace(s.Namespace)}, append(o.dependingOnAPIServer(v), callersOfService(v, s.Namespace, s.Service)...)
@@ -94,7 +101,7 @@ func (o Observed) dependingOnNamespace(v view.View) []Key {
 	}
 	keys = append(keys, targets(v, v.Records.FromNamespace(name))...)
 	if owner := v.Records.Owner(name); owner != nil && owner.Matches(name) {
-		keys = slices.Concat(keys, Allowing(v, owner), callersOfTeam(v, owner))
+		keys = slices.Concat(keys, Allowing(v, owner), callersOfTeam(v, owner), callersOfSelected(v, []*records.Team{owner}))
 	}
 	return keys
 }

@@ -69,6 +69,7 @@ func (t *Team) Document() any {
 	return document.Team{
 		Name: t.Name, DisplayName: t.DisplayName, Isolation: string(t.Isolation), NodePorts: string(t.NodePorts),
 		Egress: string(t.Egress.OrOpen()), Namespaces: namespaces, Patterns: t.Patterns, AppliedBy: t.AppliedBy,
+		Labels: t.Labels, AdmitPlatform: falseIf(t.BlocksPlatform), AdmitOwnTeam: falseIf(t.BlocksOwnTeam),
 	}
 }
 
@@ -77,7 +78,21 @@ func (r *Retired) Document() any {
 	return document.Retired{
 		Name: r.Name, UID: r.UID, FormerTeam: r.FormerTeam, Origin: string(r.Origin),
 		Isolation: string(r.Isolation), NodePorts: string(r.NodePorts), Egress: string(r.Egress.OrOpen()), Disposition: string(r.Disposition),
+		AdmitPlatform: falseIf(r.BlocksPlatform),
 	}
+}
+
+// falseIf is for a key that is left out while it is true.
+func falseIf(blocks bool) *bool {
+	if blocks {
+		return new(false)
+	}
+	return nil
+}
+
+// Document implements Record.
+func (q *Quarantine) Document() any {
+	return document.Quarantine{ID: q.ID, Team: q.Team, Namespace: q.Namespace, Service: q.Service, Selector: q.Selector, Reason: q.Reason, StartedBy: q.StartedBy}
 }
 
 // Document implements Record.
@@ -125,17 +140,17 @@ func (s *Service) Document() any { return ServiceDocument(s) }
 // ServiceDocument returns the stored form of a service.
 func ServiceDocument(s *Service) document.Service {
 	ports := convertAll(s.Ports, func(p ServicePort) document.ServicePort {
-		return document.ServicePort{Port: document.Port(p.Port), TargetPort: p.TargetPort}
+		return document.ServicePort{Port: document.Port{Port: p.Port.Port, Protocol: p.Protocol}, TargetPort: p.TargetPort}
 	})
-	return document.Service{Team: s.Team, Namespace: s.Namespace, Name: s.Name, Selector: s.Selector, Ports: ports, AppliedBy: s.AppliedBy}
+	return document.Service{Team: s.Team, Namespace: s.Namespace, Name: s.Name, Selector: s.Selector, Ports: ports, Strict: s.Strict, AppliedBy: s.AppliedBy}
 }
 
 // ServiceFrom is the inverse of ServiceDocument.
 func ServiceFrom(d document.Service) *Service {
 	ports := convertAll(d.Ports, func(p document.ServicePort) ServicePort {
-		return ServicePort{Port: Port(p.Port), TargetPort: p.TargetPort}
+		return ServicePort{Port: Port{Port: p.Port.Port, Protocol: p.Protocol}, TargetPort: p.TargetPort}
 	})
-	return &Service{Team: d.Team, Namespace: d.Namespace, Name: d.Name, Selector: d.Selector, Ports: ports, AppliedBy: d.AppliedBy}
+	return &Service{Team: d.Team, Namespace: d.Namespace, Name: d.Name, Selector: d.Selector, Ports: ports, Strict: d.Strict, AppliedBy: d.AppliedBy}
 }
 
 // Document implements Record.
@@ -149,6 +164,7 @@ func ExceptionDocument(e *Exception) document.Exception {
 		Target: targetDocument(e.Target), Terms: termsDocument(e.Terms),
 		CreatedBy: e.CreatedBy, State: string(e.State), RequestedBy: e.RequestedBy,
 		DecidedBy: e.DecidedBy, DecisionNote: e.DecisionNote, AppliedBy: e.AppliedBy,
+		Labels: e.Labels, Suspension: (*document.Suspension)(e.Suspension),
 	}
 	if e.Pending != nil {
 		d.Pending = new(termsDocument(*e.Pending))
@@ -174,6 +190,7 @@ func ExceptionFrom(d document.Exception) *Exception {
 		Target: targetFrom(d.Target), Terms: termsFrom(d.Terms),
 		CreatedBy: d.CreatedBy, State: State(d.State), RequestedBy: d.RequestedBy,
 		DecidedBy: d.DecidedBy, DecisionNote: d.DecisionNote, AppliedBy: d.AppliedBy,
+		Labels: d.Labels, Suspension: (*Suspension)(d.Suspension),
 	}
 	if d.Pending != nil {
 		e.Pending = new(termsFrom(*d.Pending))
@@ -192,28 +209,28 @@ func ExceptionFrom(d document.Exception) *Exception {
 }
 
 func sourceDocument(s Source) document.Source {
-	return document.Source{Kind: string(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, CIDR: s.CIDR}
+	return document.Source{Kind: string(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, CIDR: s.CIDR, Teams: s.Teams, Pods: s.Pods}
 }
 
 func sourceFrom(s document.Source) Source {
-	return Source{Kind: SourceKind(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, CIDR: s.CIDR}
+	return Source{Kind: SourceKind(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, CIDR: s.CIDR, Teams: s.Teams, Pods: s.Pods}
 }
 
 func targetDocument(t Target) document.Target {
-	return document.Target{Team: t.Team, Namespace: t.Namespace, Service: t.Service, Kind: string(t.Kind), CIDR: t.CIDR, Domain: t.Domain}
+	return document.Target{Team: t.Team, Namespace: t.Namespace, Service: t.Service, Kind: string(t.Kind), CIDR: t.CIDR, Domain: t.Domain, Teams: t.Teams}
 }
 
 func targetFrom(t document.Target) Target {
-	return Target{Team: t.Team, Namespace: t.Namespace, Service: t.Service, Kind: TargetKind(t.Kind), CIDR: t.CIDR, Domain: t.Domain}
+	return Target{Team: t.Team, Namespace: t.Namespace, Service: t.Service, Kind: TargetKind(t.Kind), CIDR: t.CIDR, Domain: t.Domain, Teams: t.Teams}
 }
 
 func termsDocument(t Terms) document.Terms {
-	ports := convertAll(t.Ports, func(p Port) document.Port { return document.Port(p) })
+	ports := convertAll(t.Ports, func(p Port) document.ExceptionPort { return document.ExceptionPort(p) })
 	return document.Terms{Ports: ports, Reason: t.Reason, ExpiresAt: t.ExpiresAt}
 }
 
 func termsFrom(d document.Terms) Terms {
-	ports := convertAll(d.Ports, func(p document.Port) Port { return Port(p) })
+	ports := convertAll(d.Ports, func(p document.ExceptionPort) Port { return Port(p) })
 	return Terms{Ports: ports, Reason: d.Reason, ExpiresAt: d.ExpiresAt}
 }
 

@@ -15,8 +15,10 @@ type SourceKind string
 
 // The kinds of source.
 const (
-	FromAny       SourceKind = "any"
-	FromTeam      SourceKind = "team"
+	FromAny  SourceKind = "any"
+	FromTeam SourceKind = "team"
+	// FromTeams is the teams that a selector matches.
+	FromTeams     SourceKind = "teams"
 	FromService   SourceKind = "service"
 	FromNamespace SourceKind = "namespace"
 	FromCIDR      SourceKind = "cidr"
@@ -34,6 +36,23 @@ type Source struct {
 	Namespace string
 	Service   string
 	CIDR      string
+	// Teams is a team selector.
+	Teams string
+	// Pods narrows a namespace to the pods with these labels, as ParsePods spells them. It may be empty.
+	Pods string
+}
+
+// PodLabels returns Pods as a selector, or nil.
+func (s Source) PodLabels() map[string]string {
+	if s.Pods == "" {
+		return nil
+	}
+	selector := map[string]string{}
+	for pair := range strings.SplitSeq(s.Pods, ",") {
+		key, value, _ := strings.Cut(pair, "=")
+		selector[key] = value
+	}
+	return selector
 }
 
 // Exception lets a source reach a target on some ports.
@@ -55,8 +74,31 @@ type Exception struct {
 	Signoff *Signoff
 	// LastRequest may be nil although there was one: read it with Request.
 	LastRequest *Request
-	AppliedBy   string
+	// Labels are notes, such as a ticket. Nothing that is allowed depends on them.
+	Labels map[string]string
+	// Suspension is nil unless someone has switched the exception off until it is resumed.
+	Suspension *Suspension
+	AppliedBy  string
 	Meta
+}
+
+// Suspension says who suspended an exception, and why.
+type Suspension struct {
+	By     string
+	At     time.Time
+	Reason string
+}
+
+// AcrossTeams reports whether either end is a team selector.
+func (e *Exception) AcrossTeams() bool { return e.Source.Kind == FromTeams || e.Target.ManyTeams() }
+
+// NamedPodPorts returns the ports whose names are looked up in all of a team's pods. Those of a service are its own.
+func (e *Exception) NamedPodPorts() []Port {
+	if e.Target.Outside() || e.Target.Service != "" {
+		return nil
+	}
+	_, named := SplitNamed(e.Ports)
+	return named
 }
 
 // State says whether an exception has been approved.
@@ -99,7 +141,12 @@ func (e *Exception) links() []link {
 	for _, team := range e.endTeams() {
 		links = append(links, link{byEitherTeam, team})
 	}
+	if e.NamedPodPorts() != nil {
+		links = append(links, link{index: byNamedPort})
+	}
 	switch e.Source.Kind {
+	case FromTeams:
+		links = append(links, link{bySourceTeams, selectorKey(e.Source.Teams)})
 	case FromTeam:
 		links = append(links, link{bySourceTeam, e.Source.Team})
 	case FromService, FromNamespace:
@@ -171,7 +218,12 @@ func (s Source) InWords() string {
 		return "Cilium's Ingress"
 	case FromTeam:
 		return "team " + s.Team
+	case FromTeams:
+		return TeamsInWords(s.Teams)
 	case FromNamespace:
+		if s.Pods != "" {
+			return "pods with " + s.Pods + " in namespace " + s.Namespace
+		}
 		return "namespace " + s.Namespace
 	case FromService:
 		return s.Namespace + "/" + s.Service

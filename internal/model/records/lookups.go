@@ -152,6 +152,55 @@ func (s *Snapshot) FromTeam(team string) iter.Seq[*Exception] {
 	return linked[*Exception](s, link{bySourceTeam, team}, "")
 }
 
+// FromSelectors yields the exceptions whose source is a team selector.
+func (s *Snapshot) FromSelectors() iter.Seq[*Exception] {
+	return scan[*Exception](&s.index[bySourceTeams], "", "")
+}
+
+// IntoSelectors yields the exceptions whose target is a team selector.
+func (s *Snapshot) IntoSelectors() iter.Seq[*Exception] {
+	return scan[*Exception](&s.index[byTargetTeams], "", "")
+}
+
+// AllFromTeam yields the exceptions whose source is the whole team, by its name or by a selector.
+func (s *Snapshot) AllFromTeam(t *Team) iter.Seq[*Exception] {
+	return followedBy(s.FromTeam(t.Name), s.FromSelectors(), func(e *Exception) bool { return s.Selects(e.Source.Teams, t) })
+}
+
+// AllIntoTeam yields the exceptions whose target is the whole team, by its name or by a selector.
+func (s *Snapshot) AllIntoTeam(t *Team) iter.Seq[*Exception] {
+	return followedBy(s.Into(Target{Team: t.Name}), s.IntoSelectors(), func(e *Exception) bool { return s.Selects(e.Target.Teams, t) })
+}
+
+// followedBy yields all of first, and then those of second that are to be kept.
+func followedBy(first, second iter.Seq[*Exception], keep func(*Exception) bool) iter.Seq[*Exception] {
+	return func(yield func(*Exception) bool) {
+		for e := range first {
+			if !yield(e) {
+				return
+			}
+		}
+		for e := range second {
+			if keep(e) && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// WithNamedPorts yields the exceptions that have NamedPodPorts.
+func (s *Snapshot) WithNamedPorts() iter.Seq[*Exception] {
+	return scan[*Exception](&s.index[byNamedPort], "", "")
+}
+
+// HasNamedPorts reports whether WithNamedPorts yields anything.
+func (s *Snapshot) HasNamedPorts() bool { return s.index[byNamedPort].Len() > 0 }
+
+// StrictIn yields the strict services of a namespace.
+func (s *Snapshot) StrictIn(namespace string) iter.Seq[*Service] {
+	return linked[*Service](s, link{byStrictNamespace, namespace}, "")
+}
+
 // FromNamespace yields the exceptions whose source is the namespace or a service in it.
 func (s *Snapshot) FromNamespace(namespace string) iter.Seq[*Exception] {
 	return scan[*Exception](&s.index[bySourceNamespace], namespace+"/", "")

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
-	"github.com/bulkhead-dev/bulkhead/internal/base/syntax"
 )
 
 // ParseList parses each entry and returns them sorted. It refuses repeats, and
@@ -50,36 +49,6 @@ func ParseText(field, s string, limit int) (string, error) {
 		}
 	}
 	return s, nil
-}
-
-// ParsePort checks a port and spells its protocol as Kubernetes does.
-func ParsePort(field string, p Port) (Port, error) {
-	protocol, err := syntax.ParsePort(field, p.Port, p.Protocol)
-	if err != nil {
-		return p, err
-	}
-	return Port{Port: p.Port, Protocol: protocol}, nil
-}
-
-// ParsePorts checks a list of ports and sorts it.
-func ParsePorts(field string, ports []Port) ([]Port, error) {
-	if len(ports) > MaxPorts {
-		return nil, problem.In(problem.CodeLimitExceeded, field, "{count} ports are more than the limit of {limit}", len(ports), MaxPorts)
-	}
-	var parsed []Port
-	for i, p := range ports {
-		at := fmt.Sprintf("%s[%d]", field, i)
-		p, err := ParsePort(at, p)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(parsed, p) {
-			return nil, problem.In(problem.CodeListedTwice, at, "{value} is listed twice", p)
-		}
-		parsed = append(parsed, p)
-	}
-	slices.SortFunc(parsed, Port.Compare)
-	return parsed, nil
 }
 
 // ParseServicePorts is ParsePorts for ports that may have a pod port behind them.
@@ -126,6 +95,32 @@ func ParseSelector(field string, selector map[string]string) (map[string]string,
 			return nil, problem.In(problem.CodeListedTwice, field, "{value:fullquote} is listed twice", key)
 		}
 		parsed[key] = value
+	}
+	return parsed, nil
+}
+
+// ParseLabels checks an exception's labels, whose values are free text of one line. None is nil.
+func ParseLabels(field string, given map[string]string) (map[string]string, error) {
+	if len(given) == 0 {
+		return nil, nil
+	}
+	keys := make(map[string]string, len(given))
+	for key := range given {
+		keys[key] = ""
+	}
+	parsed, err := ParseSelector(field, keys)
+	if err != nil {
+		return nil, err
+	}
+	for _, raw := range slices.Sorted(maps.Keys(given)) {
+		key := strings.TrimSpace(raw)
+		parsed[key], err = ParseText(field, given[raw], MaxLabelValue)
+		if err != nil {
+			return nil, err
+		}
+		if strings.ContainsAny(parsed[key], "\n\t") {
+			return nil, problem.Field(field, "the value of {name:quote} cannot hold a line break or a tab", key)
+		}
 	}
 	return parsed, nil
 }

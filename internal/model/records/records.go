@@ -22,15 +22,16 @@ const (
 	KindApproval        Kind = "image_approval"
 	KindBundle          Kind = "bundle"
 	KindAcknowledgement Kind = "acknowledgement"
+	KindQuarantine      Kind = "quarantine"
 )
 
-const kindCount = 12
+const kindCount = 13
 
 // Kinds lists every kind in dependency order: a record refers only to records of earlier kinds.
 func Kinds() [kindCount]Kind {
 	return [...]Kind{
 		KindInstall, KindSettings, KindGuardrails, KindTeam, KindRetired, KindMember, KindRule, KindApproval, KindBundle,
-		KindService, KindException, KindAcknowledgement,
+		KindService, KindException, KindAcknowledgement, KindQuarantine,
 	}
 }
 
@@ -127,4 +128,11 @@ const (
 	MaxAcknowledgements        = 10_000
 	MaxAcknowledgementsPerTeam = 500
 	MaxObjectName              = 400
+
+	// MaxAcrossTeams counts the exceptions with a team selector at either end.
+	MaxAcrossTeams        = 200
+	MaxTeamSelector       = 1_000
+	MaxLabelValue         = 256
+	MaxStrictPerNamespace = 20
+	MaxQuarantinesPerTeam = 20
 )

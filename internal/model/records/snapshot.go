@@ -3,6 +3,7 @@ package records
 import (
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/bulkhead-dev/bulkhead/internal/base/ordered"
 )
@@ -31,6 +32,11 @@ const (
 	byAcknowledgementID
 	byTeamOfAcknowledgement
 	byAcknowledgedException
+	bySourceTeams
+	byTargetTeams
+	byNamedPort
+	byStrictNamespace
+	byTeamOfQuarantine
 	indexCount
 )
 
@@ -55,6 +61,8 @@ type Snapshot struct {
 
 	rows  [kindCount]table
 	index [indexCount]table
+	// selectors holds what team selectors match. Snapshots share it until a team changes.
+	selectors *sync.Map
 }
 
 type table = ordered.Map[Record]
@@ -82,7 +90,7 @@ func (s *Snapshot) Next(head Head, keys []Key, found []Record) *Snapshot {
 }
 
 func (s *Snapshot) fork(head Head) *Snapshot {
-	next := &Snapshot{Head: head, Lineage: s.Lineage}
+	next := &Snapshot{Head: head, Lineage: s.Lineage, selectors: s.selectors}
 	for i := range s.rows {
 		next.rows[i] = s.rows[i].Fork()
 	}
@@ -93,6 +101,9 @@ func (s *Snapshot) fork(head Head) *Snapshot {
 }
 
 func (s *Snapshot) set(k Key, r Record) {
+	if k.Kind == KindTeam {
+		s.selectors = &sync.Map{}
+	}
 	if old := s.Get(k); old != nil {
 		for _, l := range old.links() {
 			s.index[l.index].Delete(l.key + " " + k.ID)

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// TargetKind says what a target outside the teams is. It is empty for a team or one of its services.
+// TargetKind says what a target outside the teams is. It is empty for a target in the teams.
 type TargetKind string
 
 // The kinds of target.
@@ -20,14 +20,16 @@ const (
 	ToNamespace TargetKind = "namespace"
 )
 
-// Target is the called end of an exception: a service, a whole team, or with a Kind something
+// Target is the called end of an exception: a service, a whole team, several teams, or with a Kind something
 // outside the teams. Only the fields of its kind are set.
 type Target struct {
 	Team      string
 	Namespace string
 	Service   string
-	Kind      TargetKind
-	CIDR      string
+	// Teams is a team selector.
+	Teams string
+	Kind  TargetKind
+	CIDR  string
 	// Domain is in lower-case ASCII, without a final dot. It may start with "*.", which stands for one or more labels.
 	Domain string
 }
@@ -35,8 +37,11 @@ type Target struct {
 // Outside reports whether the target is outside the teams, so that only a restricted team needs an exception to it.
 func (t Target) Outside() bool { return t.Kind != ToTeams }
 
-// WholeTeam reports whether the target is every pod of a team.
-func (t Target) WholeTeam() bool { return !t.Outside() && t.Service == "" }
+// WholeTeam reports whether the target is every pod of the one team that it names.
+func (t Target) WholeTeam() bool { return !t.Outside() && t.Service == "" && t.Teams == "" }
+
+// ManyTeams reports whether the target is every pod of the teams that a selector matches.
+func (t Target) ManyTeams() bool { return t.Teams != "" }
 
 // OutsideTarget returns the target of a kind. Value is its range, domain or namespace, if the kind has one.
 func OutsideTarget(kind TargetKind, value string) Target {
@@ -65,6 +70,9 @@ func (t Target) Value() string {
 func (t Target) InWords() string {
 	switch t.Kind {
 	case ToTeams:
+		if t.ManyTeams() {
+			return TeamsInWords(t.Teams)
+		}
 		if t.WholeTeam() {
 			return "team " + t.Team
 		}
@@ -84,6 +92,8 @@ func targetLink(t Target) link {
 	switch {
 	case t.Outside():
 		return link{byOutsideTarget, string(t.Kind) + "/" + t.Value()}
+	case t.ManyTeams():
+		return link{byTargetTeams, selectorKey(t.Teams)}
 	case t.WholeTeam():
 		return link{byTargetTeam, t.Team}
 	}

@@ -45,6 +45,10 @@ type Team struct {
 	Isolation   Isolation
 	NodePorts   NodePorts
 	Egress      Egress
+	// Labels are what team selectors match. They are not put on its namespaces.
+	Labels map[string]string
+	// BlocksPlatform and BlocksOwnTeam are admit_platform and admit_own_team, negated so that the zero value is the default.
+	BlocksPlatform, BlocksOwnTeam bool
 	// Namespaces is sorted by name. A matched namespace belongs to the team through
 	// Patterns alone, and is listed here only once another record refers to it.
 	Namespaces []Namespace
@@ -94,6 +98,7 @@ func (t *Team) removeDependents(d *Draft) {
 	removeAll(d, d.ApprovalsOf(t.Name))
 	removeAll(d, d.BundlesOf(t.Name, ""))
 	removeAll(d, d.AcknowledgementsOf(t.Name))
+	removeAll(d, d.QuarantinesOf(t.Name))
 	d.revokeGrants(t.Name)
 }
 
@@ -156,14 +161,15 @@ const (
 
 // Retired is a namespace that has left its team. The record applies only to the namespace with this UID.
 type Retired struct {
-	Name        string
-	UID         string
-	FormerTeam  string
-	Origin      Origin
-	Isolation   Isolation
-	NodePorts   NodePorts
-	Egress      Egress
-	Disposition Disposition
+	Name           string
+	UID            string
+	FormerTeam     string
+	Origin         Origin
+	Isolation      Isolation
+	NodePorts      NodePorts
+	Egress         Egress
+	BlocksPlatform bool
+	Disposition    Disposition
 	Meta
 }
 

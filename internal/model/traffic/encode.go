@@ -11,7 +11,7 @@ import (
 // Encode returns the stored JSON of the connection, and its digest, which identifies the connection.
 func (c Connection) Encode() (text []byte, id [sha256.Size]byte) {
 	text, _ = json.Marshal(document.Connection{ // It holds nothing that can fail.
-		Source: c.Source.document(), Target: c.Target.document(), Service: c.Service, Port: document.Port(c.Port),
+		Source: c.Source.document(), Target: c.Target.document(), Service: c.Service, Port: document.Port{Port: c.Port.Port, Protocol: c.Port.Protocol},
 		Dialled: c.Dialled, Denied: c.Denied, Evidence: c.Evidence, Opened: c.Opened, MaybeAnswer: c.MaybeAnswer, Doubt: c.Doubt,
 	})
 	return text, sha256.Sum256(text)
@@ -24,7 +24,7 @@ func DecodeConnection(text []byte) (Connection, error) {
 
 func connectionFrom(d document.Connection) Connection {
 	return Connection{
-		Service: d.Service, Port: records.Port(d.Port),
+		Service: d.Service, Port: records.Port{Port: d.Port.Port, Protocol: d.Protocol},
 		Dialled: d.Dialled, Denied: d.Denied, Evidence: d.Evidence, Opened: d.Opened, MaybeAnswer: d.MaybeAnswer, Doubt: d.Doubt,
 	}
 }

@@ -106,6 +106,21 @@ func (v View) ciliumDeny(profile plugin.Profile) Enforcement {
 	return Enforcement{By: CiliumBackend}
 }
 
+// Denying says which kind of policy denies for a quarantine, and so overrides other people's.
+func (v View) Denying() Enforcement {
+	profile := v.Plugin()
+	switch {
+	case v.MayBeCilium(profile):
+		return Enforcement{CiliumBackend, "the network plugin is not certain: " + profile.Unsure}
+	case profile.Name == plugin.Cilium && !profile.Cannot(plugin.Deny):
+		return Enforcement{CiliumBackend, v.WhyReadOnly(facts.CiliumPolicies)}
+	}
+	if kind, found := v.Facts.ClusterPolicyKind(); found && v.usesAdminTier(profile) {
+		return Enforcement{ClusterBackend, v.WhyReadOnly(kind.Part)}
+	}
+	return Enforcement{Problem: "a NetworkPolicy cannot deny, and Bulkhead writes one that can only on Cilium, or as a ClusterNetworkPolicy where the setting admin_tier is on"}
+}
+
 func (v View) usesAdminTier(profile plugin.Profile) bool {
 	return v.Records.Settings().AdminTier && !profile.Cannot(plugin.AdminTier) && !profile.Cannot(plugin.AdminTierOn)
 }

@@ -2,7 +2,6 @@ package view
 
 import (
 	"net/netip"
-	"slices"
 
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 )
@@ -54,38 +53,4 @@ func (v View) BlocksRanges() bool {
 // BlocksRangesIn is BlocksRanges for one namespace. A team's own switch does not lift them.
 func (v View) BlocksRangesIn(p Placement) bool {
 	return v.BlocksRanges() && p.Managed() && !p.Released()
-}
-
-// CallingTeam returns the team whose pods a source is, or nil.
-func (v View) CallingTeam(s records.Source) *records.Team {
-	switch s.Kind {
-	case records.FromTeam, records.FromService:
-		return v.Records.Team(s.Team)
-	case records.FromNamespace:
-		return v.Place(s.Namespace).Team
-	case records.FromAny, records.FromCIDR, records.FromNodes, records.FromAPIServer, records.FromCiliumIngress:
-	}
-	return nil
-}
-
-// RestrictedCallers returns the namespaces of a source that are restricted, and so get an exception's egress half.
-func (v View) RestrictedCallers(s records.Source) []string {
-	if !v.Records.HasRestricted() {
-		return nil
-	}
-	switch team := v.CallingTeam(s); {
-	case team == nil || !v.Restricted(Placement{Team: team}):
-		return nil
-	case s.Kind == records.FromTeam:
-		return v.Namespaces(team)
-	}
-	return []string{s.Namespace}
-}
-
-// ExceptionsFrom returns the exceptions whose source is the namespace, a service in it, or its whole team.
-func (v View) ExceptionsFrom(p Placement) []*records.Exception {
-	if p.Team == nil {
-		return nil
-	}
-	return slices.AppendSeq(slices.Collect(v.Records.FromTeam(p.Team.Name)), v.Records.FromNamespace(p.Name))
 }

@@ -44,6 +44,7 @@ func (v View) orphan(live *corev1.Namespace) *records.Retired {
 		// Without isolation there is no former team either, which is how reconsidered knows the record.
 		r.FormerTeam = teamName(label)
 	}
+	r.BlocksPlatform = team != nil && team.BlocksPlatform || v.leavesPlatformOut(isolation)
 	switch {
 	case team != nil:
 		r.NodePorts = team.NodePorts
@@ -52,6 +53,15 @@ func (v View) orphan(live *corev1.Namespace) *records.Retired {
 		r.NodePorts = records.NodePortsInherit
 	}
 	return r
+}
+
+// leavesPlatformOut reports whether an isolation policy, which may be nil, does not admit a platform that there is.
+// That of a namespace with a strict service has no rule, and so counts.
+func (v View) leavesPlatformOut(isolation *networkingv1.NetworkPolicy) bool {
+	if list := v.Records.Settings().PlatformNamespaces; isolation == nil || list != nil && len(list) == 0 {
+		return false
+	}
+	return len(isolation.Spec.Ingress) == 0 || len(isolation.Spec.Ingress[0].From) == 1
 }
 
 // teamName returns a label's value if a team could have that name, and otherwise "".
@@ -121,8 +131,10 @@ func isEgressCopy(egress *networkingv1.NetworkPolicy) bool {
 	if egress == nil || len(egress.Spec.Egress) == 0 || len(egress.Spec.Egress[0].To) == 0 {
 		return false
 	}
-	own := egress.Spec.Egress[0].To[0].NamespaceSelector
-	return own != nil && len(own.MatchExpressions) > 0 && !slices.Contains(own.MatchExpressions[0].Values, egress.Namespace)
+	return !slices.ContainsFunc(egress.Spec.Egress[0].To, func(peer networkingv1.NetworkPolicyPeer) bool {
+		own := peer.NamespaceSelector
+		return own == nil || len(own.MatchExpressions) == 0 || slices.Contains(own.MatchExpressions[0].Values, egress.Namespace)
+	})
 }
 
 // AllowsByName reports whether a policy that Bulkhead rendered names a namespace as a source.

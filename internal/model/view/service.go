@@ -121,6 +121,22 @@ func (s Service) Port(p records.Port) (ServicePort, bool) {
 	return findPort(s.Ports, p)
 }
 
+// Matching is Port for a port that may also be a range, or a name: the Service's own for the port, or else the pods'.
+func (s Service) Matching(p records.Port) []ServicePort {
+	if p.Single() {
+		if port, found := s.Port(p); found {
+			return []ServicePort{port}
+		}
+		return nil
+	}
+	if port, found := s.PortNamed(p.Named); found && port.Protocol == p.Protocol {
+		return []ServicePort{port}
+	}
+	return slices.DeleteFunc(slices.Clone(s.Ports), func(port ServicePort) bool {
+		return !p.Covers(port.Port) && p != records.Port{Named: port.TargetName, Protocol: port.Protocol}
+	})
+}
+
 // PortNamed returns the port that has a name in the Kubernetes Service.
 func (s Service) PortNamed(name string) (ServicePort, bool) {
 	i := slices.IndexFunc(s.mapped, func(p ServicePort) bool { return p.Name == name })

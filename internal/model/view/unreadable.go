@@ -12,7 +12,7 @@ import (
 
 // Unreadable is a part of the cluster that the records need, and of which the facts prove nothing.
 type Unreadable struct {
-	// Name is that of a facts.Part, "plugin" or "cluster".
+	// Name is that of a facts.Part, "plugin", "pods" or "cluster".
 	Name string
 	// Message says what is unknown, and why. It names no team.
 	Message string
@@ -38,6 +38,17 @@ func (v View) WhyUnknown(parts ...facts.Part) string {
 	return ""
 }
 
+// WhyPodsUnknown says why Pods are not the cluster's, or returns "".
+func (v View) WhyPodsUnknown() string {
+	switch {
+	case !v.Pods.Listed():
+		return "Bulkhead has not been able to list the pods yet"
+	case v.PodsStale:
+		return "Bulkhead's last attempt to follow the pods failed"
+	}
+	return ""
+}
+
 // Unreadable returns the parts that are in use and cannot be compared with the records.
 func (v View) Unreadable() (parts []Unreadable) {
 	if v.FactsStale {
@@ -55,6 +66,9 @@ func (v View) Unreadable() (parts []Unreadable) {
 	if why := v.WhyUnknown(facts.CiliumPolicies); why != "" && v.usesEntities() {
 		parts = append(parts, Unreadable{string(facts.CiliumPolicies),
 			"it is unknown which of Bulkhead's CiliumNetworkPolicies are in force, because " + why})
+	}
+	if why := v.WhyPodsUnknown(); why != "" && v.Records.HasNamedPorts() && v.Records.Settings().IsolationEnabled {
+		parts = append(parts, Unreadable{"pods", "it is unknown whether ports that exceptions give by name are open on the right pods, because " + why})
 	}
 	parts = append(parts, v.unreadableForEgress()...)
 	profile := v.Plugin()
@@ -92,6 +106,7 @@ func (v View) unreadableForEgress() (parts []Unreadable) {
 	}
 	kind, found := v.Facts.ClusterPolicyKind()
 	used := blocks && v.Blocking().By == ClusterBackend || domains && v.Domains().By == ClusterBackend ||
+		v.Records.Count(records.KindQuarantine) > 0 && v.Denying().By == ClusterBackend ||
 		v.Facts.ClusterPolicies().Find(func(p *unstructured.Unstructured) bool { return v.OursAtAdmission(p) }) != nil
 	if why := v.WhyUnknown(kind.Part); found && used && why != "" {
 		parts = append(parts, Unreadable{"admin-tier", "it is unknown which of Bulkhead's ClusterNetworkPolicies are in force, because " + why})

@@ -26,6 +26,9 @@ type View struct {
 	Stale bool
 	// FactsStale says that the last attempt to read the whole cluster failed, so the facts prove nothing about it.
 	FactsStale bool
+	// Pods are not among the facts, since nothing waits for them. They may be unknown, or with PodsStale out of date.
+	Pods      facts.Pods
+	PodsStale bool
 	// AsIfIsolated treats every isolation switch as on, to show what isolation would do.
 	AsIfIsolated bool
 }
@@ -89,6 +92,11 @@ func (v View) Isolated(p Placement) bool {
 	return p.Retired != nil && !p.Released() && p.Retired.Isolation == records.IsolationOn
 }
 
+// AdmitsPlatform reports whether the namespace, while it is isolated, admits those that are Trusted.
+func (p Placement) AdmitsPlatform() bool {
+	return p.Team != nil && !p.Team.BlocksPlatform || p.Retired != nil && !p.Retired.BlocksPlatform
+}
+
 // Trusted reports whether isolated teams admit the namespace as part of the platform.
 func (v View) Trusted(p Placement) bool {
 	if list := v.Records.Settings().PlatformNamespaces; list != nil {
@@ -126,11 +134,12 @@ func (v View) NodePortsOpen(p Placement) bool {
 	return p.Retired != nil && v.Records.Settings().NodePortsOpenFor(p.Retired.NodePorts)
 }
 
-// ExceptionsOf returns, oldest first, the exceptions that have one of the teams or one of their namespaces at either end.
+// ExceptionsOf returns, oldest first, the exceptions that have one of the teams or one of their namespaces at either end, by name or by a selector.
 func (v View) ExceptionsOf(teams ...string) (all []*records.Exception) {
 	for _, name := range teams {
 		if team := v.Records.Team(name); team != nil {
 			all = slices.AppendSeq(all, v.Records.Touching(name, ""))
+			all = slices.AppendSeq(slices.AppendSeq(all, v.Records.AllFromTeam(team)), v.Records.AllIntoTeam(team))
 			for _, namespace := range v.Namespaces(team) {
 				all = slices.AppendSeq(all, v.Records.FromNamespace(namespace))
 			}
@@ -138,14 +147,6 @@ func (v View) ExceptionsOf(teams ...string) (all []*records.Exception) {
 	}
 	slices.SortFunc(all, func(a, b *records.Exception) int { return strings.Compare(a.ID, b.ID) })
 	return slices.Compact(all)
-}
-
-// ExceptionsInto returns the exceptions that open the namespace.
-func (v View) ExceptionsInto(p Placement) []*records.Exception {
-	if p.Team == nil {
-		return nil
-	}
-	return slices.AppendSeq(slices.Collect(v.Records.Into(records.Target{Team: p.Team.Name})), v.Records.IntoServicesIn(p.Name))
 }
 
 // Forgotten reports whether records refer to a matched namespace that has since been deleted.

@@ -1581,6 +1581,14 @@ export interface components {
             isolation?: components["schemas"]["Isolation"];
             node_ports?: components["schemas"]["TeamNodePorts"];
             egress?: components["schemas"]["Egress"];
+            /** @description What the team selectors of exceptions match. They are not put on its namespaces. */
+            labels?: {
+                [key: string]: string;
+            };
+            /** @description With false, the platform's namespaces reach the team only through exceptions. The default is true. */
+            admit_platform?: boolean;
+            /** @description With false, each of the team's namespaces admits only itself and its exceptions. The default is true. */
+            admit_own_team?: boolean;
         };
         TeamPatch: {
             display_name?: string | null;
@@ -1592,6 +1600,14 @@ export interface components {
             isolation?: components["schemas"]["Isolation"];
             node_ports?: components["schemas"]["TeamNodePorts"];
             egress?: components["schemas"]["Egress"];
+            /** @description The whole new set of labels. */
+            labels?: {
+                [key: string]: string;
+            } | null;
+            /** @description With false, the platform's namespaces reach the team only through exceptions. */
+            admit_platform?: boolean;
+            /** @description With false, each of the team's namespaces admits only itself and its exceptions. */
+            admit_own_team?: boolean;
         };
         Team: {
             name: string;
@@ -1609,6 +1625,13 @@ export interface components {
             applied_by?: components["schemas"]["AppliedBy"];
             node_ports: components["schemas"]["TeamNodePorts"];
             egress: components["schemas"]["Egress"];
+            labels: {
+                [key: string]: string;
+            };
+            admit_platform: boolean;
+            admit_own_team: boolean;
+            /** @description Those of the team and of its services. */
+            quarantines?: components["schemas"]["Quarantine"][];
             /** @description It is isolated, and its `egress` is `restricted`. While `applied` is false, that is only what is wanted. */
             restricted: boolean;
             revision: components["schemas"]["Revision"];
@@ -1657,9 +1680,17 @@ export interface components {
         NamespacePatch: {
             disposition: components["schemas"]["Disposition"];
         };
+        /** @description It needs `port` or `name`. */
         Port: {
             /** Format: int32 */
-            port: number;
+            port?: number;
+            /**
+             * Format: int32
+             * @description The last port of a range that starts at `port`.
+             */
+            end_port?: number;
+            /** @description A name such as `metrics`. It opens the numbers that pods or their Services declare under that name, and only on those pods. */
+            name?: string;
             /** @description TCP (the default), UDP or SCTP, in any letter case. */
             protocol?: string;
         };
@@ -1678,6 +1709,8 @@ export interface components {
             name: string;
             /** @description Needed where the team has several and it is not clear which. */
             namespace?: string;
+            /** @description While its team is isolated, Bulkhead admits nothing to its pods but the exceptions whose target is this service. */
+            strict?: boolean;
             /** @description Pod labels. Without them the service follows the Kubernetes Service of its name. */
             selector?: {
                 [key: string]: string;
@@ -1686,6 +1719,8 @@ export interface components {
         };
         /** @description Each field is replaced whole. With null it follows the Kubernetes Service again. */
         ServicePatch: {
+            /** @description While its team is isolated, Bulkhead admits nothing to its pods but the exceptions whose target is this service. */
+            strict?: boolean;
             selector?: {
                 [key: string]: string;
             } | null;
@@ -1715,6 +1750,12 @@ export interface components {
             ports: components["schemas"]["ServicePort"][];
             /** @description Why it selects no pods. */
             problem?: string;
+            /** @description While its team is isolated, Bulkhead admits nothing to its pods but the exceptions whose target is this service. */
+            strict?: boolean;
+            /** @description Why it is strict in the records, and not or only in part in its policies. */
+            strict_problem?: string;
+            /** @description The quarantine of the service or of its whole team, if there is one. */
+            quarantine_id?: string;
             /**
              * @description For a NodePort or LoadBalancer Service, whether everyone can reach its ports.
              * @enum {string}
@@ -1870,8 +1911,8 @@ export interface components {
          * @description `api-server` is the API server's calls to webhooks and aggregated APIs. `cilium-ingress` is Cilium's own Ingress and Gateway.
          * @enum {string}
          */
-        SourceKind: "any" | "team" | "service" | "namespace" | "cidr" | "nodes" | "api-server" | "cilium-ingress";
-        /** @description `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`; `cidr` needs `cidr`. Other fields are refused. */
+        SourceKind: "any" | "team" | "service" | "namespace" | "cidr" | "nodes" | "api-server" | "cilium-ingress" | "teams";
+        /** @description `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`, and may have `pods`; `cidr` needs `cidr`; `teams` needs `teams`. Other fields are refused. */
         Source: {
             kind: components["schemas"]["SourceKind"];
             team?: string;
@@ -1879,13 +1920,17 @@ export interface components {
             namespace?: string;
             /** @description A range or a single address. */
             cidr?: string;
+            /** @description `*` for every team, or a selector of teams' labels such as `tier=web`. */
+            teams?: string;
+            /** @description Narrows a namespace to the pods with these labels, such as `app=prometheus`. */
+            pods?: string;
         };
         /**
-         * @description What a restricted team may reach outside the teams. `internet` is the public addresses of both families, and `namespace` one that is in no team. `team` and `service` are accepted for a target in a team, and replies leave them out.
+         * @description What a restricted team may reach outside the teams. `internet` is the public addresses of both families, and `namespace` one that is in no team. `team`, `service` and `teams` are accepted for a target in the teams, and replies leave them out.
          * @enum {string}
          */
-        TargetKind: "team" | "service" | "cidr" | "domain" | "internet" | "api-server" | "namespace";
-        /** @description Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused. */
+        TargetKind: "team" | "service" | "cidr" | "domain" | "internet" | "api-server" | "namespace" | "teams";
+        /** @description Without `kind` it needs `team`: with `service` it is that service, and without one the whole team, which needs explicit pod ports. With `teams` in place of `team` it is every pod of those teams, and needs ports too. The kinds `cidr`, `domain` and `namespace` each need the field of that name. Other fields are refused. */
         Target: {
             kind?: components["schemas"]["TargetKind"];
             team?: string;
@@ -1894,6 +1939,8 @@ export interface components {
             namespace?: string;
             /** @description A range or a single address. */
             cidr?: string;
+            /** @description `*` for every team, or a selector of teams' labels such as `tier=web`. */
+            teams?: string;
             /** @description A name such as `api.example.com`. `*.example.com` is every name below `example.com`, at any depth, and not that name itself. */
             domain?: string;
         };
@@ -1905,6 +1952,12 @@ export interface components {
             reason?: string;
             /** Format: date-time */
             expires_at?: string | null;
+            /** @description Notes such as a ticket. They change nothing that is allowed, and need no approval. */
+            labels?: {
+                [key: string]: string;
+            };
+            /** @description Accepts an exception within one team although that traffic is still allowed, to prepare a strict team or service. */
+            inside_team?: boolean;
             /** @description For a source service that does not exist, such as a Deployment with no Service. It is registered with this selector. */
             source_selector?: {
                 [key: string]: string;
@@ -1919,6 +1972,12 @@ export interface components {
             target?: components["schemas"]["Target"];
             ports?: components["schemas"]["Port"][] | null;
             reason?: string | null;
+            /** @description Notes such as a ticket. They change nothing that is allowed, and need no approval. */
+            labels?: {
+                [key: string]: string;
+            } | null;
+            /** @description Accepts an exception within one team although that traffic is still allowed, to prepare a strict team or service. */
+            inside_team?: boolean;
             /** Format: date-time */
             expires_at?: string | null;
         };
@@ -1926,7 +1985,7 @@ export interface components {
          * @description What the records call for. Only an active exception opens anything, unless `in_cluster` says otherwise.
          * @enum {string}
          */
-        ExceptionStatus: "active" | "dormant" | "expired" | "requested" | "declined";
+        ExceptionStatus: "active" | "dormant" | "expired" | "requested" | "declined" | "suspended";
         Exception: {
             id: string;
             source: components["schemas"]["Source"];
@@ -1947,6 +2006,12 @@ export interface components {
             idle?: boolean;
             /** @description The ports in the policy. Shown to system admins and the target team. */
             pod_ports?: components["schemas"]["Port"][];
+            labels?: {
+                [key: string]: string;
+            };
+            suspension?: components["schemas"]["Suspension"];
+            /** @description It is dormant because one of its ends is quarantined. */
+            quarantined?: boolean;
             pending?: components["schemas"]["PendingEdit"];
             created_by: string;
             applied_by?: components["schemas"]["AppliedBy"];
@@ -1967,6 +2032,8 @@ export interface components {
                 approve: boolean;
                 decline: boolean;
             };
+            can_suspend?: boolean;
+            can_resume?: boolean;
             /** @description If the caller declines what waits, its outcome is `withdrawn`. */
             can_withdraw?: boolean;
             revision: components["schemas"]["Revision"];
@@ -2011,6 +2078,72 @@ export interface components {
         };
         Decision: {
             note?: string;
+        };
+        /** @description Who has switched an exception off until it is resumed. */
+        Suspension: {
+            by: string;
+            /** Format: date-time */
+            at: string;
+            reason: string;
+        };
+        NewSuspension: {
+            reason?: string;
+        };
+        NewQuarantine: {
+            team: string;
+            /** @description Without it the whole team is quarantined. */
+            service?: string;
+            /** @description That of a service whose name is ambiguous in its team. */
+            namespace?: string;
+            reason: string;
+        };
+        Quarantine: {
+            id: string;
+            team: string;
+            namespace?: string;
+            service?: string;
+            /** @description The service's pod labels when the quarantine began. */
+            selector?: {
+                [key: string]: string;
+            };
+            reason: string;
+            started_by: string;
+            /** @description The cluster is known to hold its policies. */
+            applied: boolean;
+            /**
+             * @description The kind of policy that denies, and so overrides other people's policies. Left out if there is none.
+             * @example CiliumNetworkPolicy
+             */
+            deny_by?: string;
+            /** @description What still gets through, or may, in this cluster. Each is a sentence. */
+            still_passes: string[];
+            can_lift: boolean;
+            revision: components["schemas"]["Revision"];
+            /** Format: date-time */
+            created_at: string;
+            warnings?: components["schemas"]["Warnings"];
+            dry_run?: components["schemas"]["Plan"];
+        };
+        QuarantineList: {
+            items: components["schemas"]["Quarantine"][];
+            next_cursor: components["schemas"]["NextCursor"];
+        };
+        Reverted: {
+            /**
+             * Format: int64
+             * @description The revision that was undone.
+             */
+            reverted: number;
+            /**
+             * Format: int64
+             * @description The new revision. A dry run leaves it out.
+             */
+            revision?: number;
+            changes: components["schemas"]["RecordChange"][];
+            /** @description What the revision did that cannot be undone, or is left as it is. Each is a sentence. */
+            not_restored: string[];
+            warnings?: components["schemas"]["Warnings"];
+            dry_run?: components["schemas"]["Plan"];
         };
         Matrix: {
             /** @description The first 100 teams, by name. The one that was asked for is always among them. */
@@ -2698,7 +2831,7 @@ export interface components {
             dry_run?: components["schemas"]["Plan"];
         };
         /** @enum {string} */
-        AuditKind: "team" | "retired_namespace" | "service" | "member" | "exception" | "settings" | "install" | "token" | "flows" | "guardrails" | "rule" | "module" | "image_approval" | "bundle" | "acknowledgement";
+        AuditKind: "team" | "retired_namespace" | "service" | "member" | "exception" | "settings" | "install" | "token" | "flows" | "guardrails" | "rule" | "module" | "image_approval" | "bundle" | "acknowledgement" | "quarantine";
         AuditEntry: {
             /** Format: int64 */
             id: number;

@@ -32,10 +32,11 @@ func Full(t testing.TB, kind records.Kind) records.Record {
 			Name: "shop", DisplayName: "Shop <&> Café", Isolation: records.IsolationOn, NodePorts: records.NodePortsClosed, Egress: records.EgressRestricted,
 			Namespaces: []records.Namespace{{Name: "shop-pr-1", Origin: records.Matched, UID: "uid-1"}},
 			Patterns:   []string{"shop-pr-*"}, AppliedBy: "git", Meta: meta,
+			Labels: map[string]string{"tier": "web"}, BlocksPlatform: true, BlocksOwnTeam: true,
 		}
 	case records.KindRetired:
 		return &records.Retired{
-			Name: "shop-old", UID: "uid-2", FormerTeam: "shop", Origin: records.Adopted,
+			Name: "shop-old", UID: "uid-2", FormerTeam: "shop", Origin: records.Adopted, BlocksPlatform: true,
 			Isolation: records.IsolationOff, NodePorts: records.NodePortsInherit, Egress: records.EgressRestricted, Disposition: records.Keep, Meta: meta,
 		}
 	case records.KindMember:
@@ -54,23 +55,24 @@ func Full(t testing.TB, kind records.Kind) records.Record {
 		}
 	case records.KindService:
 		return &records.Service{
-			Team: "pay", Namespace: "pay-prod", Name: "ledger", Selector: map[string]string{"app": "ledger"},
+			Team: "pay", Namespace: "pay-prod", Name: "ledger", Selector: map[string]string{"app": "ledger"}, Strict: true,
 			Ports: []records.ServicePort{{Port: records.Port{Port: 80, Protocol: "TCP"}, TargetPort: 8080}}, AppliedBy: "git", Meta: meta,
 		}
 	case records.KindException:
 		return &records.Exception{
 			ID:        "exception-1",
-			Source:    records.Source{Kind: records.FromService, Team: "shop", Namespace: "shop-prod", Service: "web", CIDR: "192.0.2.0/24"},
-			Target:    records.Target{Team: "pay", Namespace: "pay-prod", Service: "ledger", Kind: records.ToDomain, CIDR: "198.51.100.0/24", Domain: "pay.example"},
-			Terms:     records.Terms{Ports: []records.Port{{Port: 80, Protocol: "TCP"}}, Reason: "checkout", ExpiresAt: &at},
-			Pending:   &records.Terms{Ports: []records.Port{{Port: 53, Protocol: "UDP"}}, Reason: "lookups", ExpiresAt: new(at.Add(time.Hour))},
+			Source:    records.Source{Kind: records.FromService, Team: "shop", Namespace: "shop-prod", Service: "web", CIDR: "192.0.2.0/24", Teams: "*", Pods: "app=web"},
+			Target:    records.Target{Team: "pay", Namespace: "pay-prod", Service: "ledger", Kind: records.ToDomain, CIDR: "198.51.100.0/24", Domain: "pay.example", Teams: "tier=db"},
+			Terms:     records.Terms{Ports: []records.Port{{Port: 80, Protocol: "TCP", EndPort: 89, Named: "http"}}, Reason: "checkout", ExpiresAt: &at},
+			Pending:   &records.Terms{Ports: []records.Port{{Port: 53, Protocol: "UDP", EndPort: 54, Named: "dns"}}, Reason: "lookups", ExpiresAt: new(at.Add(time.Hour))},
 			CreatedBy: "ann", State: records.Approved, RequestedBy: []string{"bob"},
 			DecidedBy: "cat", DecisionNote: "agreed", AppliedBy: "git", Meta: meta,
+			Labels: map[string]string{"ticket": "SEC-12"}, Suspension: &records.Suspension{By: "dan", At: at, Reason: "under review"},
 			Signoff: &records.Signoff{By: "cat", At: at, OnRequest: true, Note: "agreed"},
 			LastRequest: &records.Request{
-				Edit: true, Outcome: records.OutcomeDeclined, Terms: records.Terms{Ports: []records.Port{{Port: 81, Protocol: "TCP"}}, Reason: "more", ExpiresAt: &at},
-				Source: records.Source{Kind: records.FromService, Team: "shop", Namespace: "shop-prod", Service: "cart", CIDR: "192.0.2.0/24"},
-				Target: records.Target{Team: "pay", Namespace: "pay-prod", Service: "till", Kind: records.ToDomain, CIDR: "198.51.100.0/24", Domain: "till.example"},
+				Edit: true, Outcome: records.OutcomeDeclined, Terms: records.Terms{Ports: []records.Port{{Port: 81, Protocol: "TCP", EndPort: 82, Named: "web"}}, Reason: "more", ExpiresAt: &at},
+				Source: records.Source{Kind: records.FromService, Team: "shop", Namespace: "shop-prod", Service: "cart", CIDR: "192.0.2.0/24", Teams: "*", Pods: "app=web"},
+				Target: records.Target{Team: "pay", Namespace: "pay-prod", Service: "till", Kind: records.ToDomain, CIDR: "198.51.100.0/24", Domain: "till.example", Teams: "tier=db"},
 				Teams:  []string{"shop", "pay"}, RewrittenBy: []string{"dan"}, RequestedAt: &at, DecidedAt: &at, DecidedBy: "cat", Note: "no",
 			},
 		}
@@ -78,6 +80,11 @@ func Full(t testing.TB, kind records.Kind) records.Record {
 		return &records.Acknowledgement{
 			Code: "open-policy", Namespace: "shop-prod", Object: "NetworkPolicy/allow-all", Team: "shop", ObjectUID: "uid-3",
 			Severity: records.SeverityWarning, Reason: "a public site", ExpiresAt: &at, AcknowledgedBy: "ann", AppliedBy: "git", Meta: meta,
+		}
+	case records.KindQuarantine:
+		return &records.Quarantine{
+			ID: "quarantine-1", Team: "pay", Namespace: "pay-prod", Service: "ledger", Selector: map[string]string{"app": "ledger"},
+			Reason: "a leaked key", StartedBy: "ann", Meta: meta,
 		}
 	}
 	t.Fatalf("recordtest.Full has no example of the kind %s: add one", kind)
