@@ -121,6 +121,48 @@ func (e BundleStatus) Valid() bool {
 	}
 }
 
+// Defines values for CallerGrantedBy.
+const (
+	CallerGrantedByException    CallerGrantedBy = "exception"
+	CallerGrantedByHostNetwork  CallerGrantedBy = "host-network"
+	CallerGrantedByMesh         CallerGrantedBy = "mesh"
+	CallerGrantedByNoPolicy     CallerGrantedBy = "no-policy"
+	CallerGrantedByNodePort     CallerGrantedBy = "node-port"
+	CallerGrantedByOwnNamespace CallerGrantedBy = "own-namespace"
+	CallerGrantedByOwnNode      CallerGrantedBy = "own-node"
+	CallerGrantedByOwnTeam      CallerGrantedBy = "own-team"
+	CallerGrantedByPlatform     CallerGrantedBy = "platform"
+	CallerGrantedByPolicy       CallerGrantedBy = "policy"
+)
+
+// Valid indicates whether the value is a known member of the CallerGrantedBy enum.
+func (e CallerGrantedBy) Valid() bool {
+	switch e {
+	case CallerGrantedByException:
+		return true
+	case CallerGrantedByHostNetwork:
+		return true
+	case CallerGrantedByMesh:
+		return true
+	case CallerGrantedByNoPolicy:
+		return true
+	case CallerGrantedByNodePort:
+		return true
+	case CallerGrantedByOwnNamespace:
+		return true
+	case CallerGrantedByOwnNode:
+		return true
+	case CallerGrantedByOwnTeam:
+		return true
+	case CallerGrantedByPlatform:
+		return true
+	case CallerGrantedByPolicy:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ChangeAction.
 const (
 	ChangeActionCreate ChangeAction = "create"
@@ -1028,6 +1070,9 @@ type Answer struct {
 	// Policies The policies that decide it, as far as the caller may see them.
 	Policies []DecidingPolicy `json:"policies"`
 
+	// Quarantines The ids of the quarantines at either end, as far as the caller may see them.
+	Quarantines []string `json:"quarantines,omitempty,omitzero"`
+
 	// Reasons Why, in sentences.
 	Reasons []string `json:"reasons"`
 
@@ -1206,6 +1251,59 @@ type BundlePatch struct {
 	YumRepositories []string `json:"yum_repositories,omitzero"`
 }
 
+// Caller One way into a service's pods.
+type Caller struct {
+	// Exception The id of the exception that grants it.
+	Exception string `json:"exception,omitempty,omitzero"`
+
+	// GrantedBy `no-policy` is for pods that no policy isolates, `own-node` for the node that each pod runs on, and `mesh` for the kubelet's probes through a mesh. `policy` is someone else's policy, or one of Bulkhead's that is out of date.
+	GrantedBy CallerGrantedBy `json:"granted_by"`
+
+	// Notes Such as that it reaches only some of the pods.
+	Notes []string `json:"notes,omitempty,omitzero"`
+
+	// Policies The policies that allow it, as far as the caller may see them.
+	Policies []DecidingPolicy `json:"policies"`
+
+	// Ports The pods' own ports, and not the Service's. Empty for every port.
+	Ports []Port `json:"ports"`
+
+	// Uncertain Why this way may be closed after all.
+	Uncertain []string `json:"uncertain,omitempty,omitzero"`
+
+	// Who In words, such as "everyone", "the platform" or "teams with tier=web".
+	Who string `json:"who"`
+
+	// Why What grants it, in words.
+	Why string `json:"why"`
+}
+
+// CallerGrantedBy `no-policy` is for pods that no policy isolates, `own-node` for the node that each pod runs on, and `mesh` for the kubelet's probes through a mesh. `policy` is someone else's policy, or one of Bulkhead's that is out of date.
+type CallerGrantedBy string
+
+// Callers defines model for Callers.
+type Callers struct {
+	Callers []Caller `json:"callers"`
+
+	// Certain False if there may be more ways in than these, or one of them is in doubt.
+	Certain   bool   `json:"certain"`
+	Namespace string `json:"namespace"`
+
+	// Notes What else is worth knowing, such as that the service is strict or quarantined, in sentences.
+	Notes []string `json:"notes"`
+
+	// QuarantineID A quarantine that covers some or all of its pods.
+	QuarantineID string `json:"quarantine_id,omitempty,omitzero"`
+	Service      string `json:"service"`
+
+	// StillPasses What gets through that quarantine, or may, in sentences.
+	StillPasses []string `json:"still_passes,omitempty,omitzero"`
+	Team        string   `json:"team"`
+
+	// Uncertain Why there may be more ways in, in sentences.
+	Uncertain []string `json:"uncertain"`
+}
+
 // Change defines model for Change.
 type Change struct {
 	Action ChangeAction `json:"action"`
@@ -1252,7 +1350,7 @@ type DecidingPolicy struct {
 	// Exception The id of its exception.
 	Exception string `json:"exception,omitempty,omitzero"`
 
-	// Kind `isolation`, `egress`, `blocked-ranges`, `exception`, `node-port` or `mesh` if the policy is Bulkhead's.
+	// Kind `isolation`, `egress`, `blocked-ranges`, `exception`, `node-port`, `mesh`, `strict` or `quarantine` if the policy is Bulkhead's.
 	Kind      string `json:"kind,omitempty,omitzero"`
 	Name      string `json:"name"`
 	Namespace string `json:"namespace"`
@@ -1747,6 +1845,9 @@ type ManifestList struct {
 
 // Matrix defines model for Matrix.
 type Matrix struct {
+	// Across One for each pair of ends of which one or both are a team selector. Those exceptions are in neither `cells` nor `outside`.
+	Across []MatrixSelectorCell `json:"across,omitempty,omitzero"`
+
 	// Cells One for each pair with exceptions.
 	Cells []MatrixCell `json:"cells"`
 
@@ -1765,7 +1866,7 @@ type Matrix struct {
 type MatrixCell struct {
 	Active int `json:"active"`
 
-	// Inactive Dormant, expired or declined.
+	// Inactive Dormant, expired, declined or suspended.
 	Inactive  int `json:"inactive"`
 	Requested int `json:"requested"`
 
@@ -1781,7 +1882,7 @@ type MatrixCell struct {
 type MatrixOutsideCell struct {
 	Active int `json:"active"`
 
-	// Inactive Dormant, expired or declined.
+	// Inactive Dormant, expired, declined or suspended.
 	Inactive   int    `json:"inactive"`
 	Requested  int    `json:"requested"`
 	SourceTeam string `json:"source_team"`
@@ -1790,14 +1891,59 @@ type MatrixOutsideCell struct {
 	TargetKind TargetKind `json:"target_kind"`
 }
 
+// MatrixSelectorCell The source is `source_teams`, `source_team` or `source_kind`. The target is `target_teams`, `target_team` or `target_kind`.
+type MatrixSelectorCell struct {
+	Active int `json:"active"`
+
+	// Inactive Dormant, expired, declined or suspended.
+	Inactive  int `json:"inactive"`
+	Requested int `json:"requested"`
+
+	// SourceKind `api-server` is the API server's calls to webhooks and aggregated APIs. `cilium-ingress` is Cilium's own Ingress and Gateway.
+	SourceKind SourceKind `json:"source_kind,omitempty,omitzero"`
+
+	// SourceMatches Those of `teams` that `source_teams` matches, without the quarantined ones. Members get their own teams only, unless the selector is `*`.
+	SourceMatches []string `json:"source_matches,omitempty,omitzero"`
+	SourceTeam    string   `json:"source_team,omitempty,omitzero"`
+
+	// SourceTeams A team selector.
+	SourceTeams string `json:"source_teams,omitempty,omitzero"`
+
+	// TargetKind What a restricted team may reach outside the teams. `internet` is the public addresses of both families, and `namespace` one that is in no team. `team`, `service` and `teams` are accepted for a target in the teams, and replies leave them out.
+	TargetKind TargetKind `json:"target_kind,omitempty,omitzero"`
+
+	// TargetMatches The same for `target_teams`.
+	TargetMatches []string `json:"target_matches,omitempty,omitzero"`
+	TargetTeam    string   `json:"target_team,omitempty,omitzero"`
+
+	// TargetTeams A team selector.
+	TargetTeams string `json:"target_teams,omitempty,omitzero"`
+}
+
 // MatrixTeam defines model for MatrixTeam.
 type MatrixTeam struct {
+	// AdmitsOwnTeam Whether its namespaces reach each other without an exception. Left out where `isolation` is `unknown`.
+	AdmitsOwnTeam *bool `json:"admits_own_team,omitempty"`
+
+	// AdmitsPlatform Whether the platform reaches it without an exception. Left out where `isolation` is `unknown`.
+	AdmitsPlatform *bool `json:"admits_platform,omitempty"`
+
 	// Egress A `restricted` team reaches other teams only through exceptions, even open ones. It is `unknown` where `isolation` is.
 	Egress MatrixTeamEgress `json:"egress,omitempty,omitzero"`
 
 	// Isolation Bulkhead does not isolate an `open` team. It is `unknown` while the cluster does not hold the team's policies, and to members of other teams.
 	Isolation MatrixTeamIsolation `json:"isolation"`
 	Name      string              `json:"name"`
+
+	// OpenNodePorts How many of its NodePort and LoadBalancer Services everyone reaches.
+	OpenNodePorts int `json:"open_node_ports,omitempty,omitzero"`
+
+	// Quarantined The whole team is cut off in both directions, whatever `isolation`, `egress` and `across` say. Only its members and system admins are told.
+	Quarantined         bool `json:"quarantined,omitempty,omitzero"`
+	QuarantinedServices int  `json:"quarantined_services,omitempty,omitzero"`
+
+	// StrictServices How many of its services admit nothing but their own exceptions.
+	StrictServices int `json:"strict_services,omitempty,omitzero"`
 }
 
 // MatrixTeamEgress A `restricted` team reaches other teams only through exceptions, even open ones. It is `unknown` where `isolation` is.
@@ -4204,6 +4350,12 @@ type UpdateServiceParams struct {
 	IfMatch *IfMatch `json:"If-Match,omitempty"`
 }
 
+// GetCallersParams defines parameters for GetCallers.
+type GetCallersParams struct {
+	// Namespace Needed where several of the team's namespaces have a service of this name.
+	Namespace *ServiceNamespace `form:"namespace,omitempty" json:"namespace,omitempty"`
+}
+
 // ListTokensParams defines parameters for ListTokens.
 type ListTokensParams struct {
 	// Limit The most items on a page. The default is 100.
@@ -5335,6 +5487,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with PATCH /teams/{team}/services/{name} (the `UpdateService` operationId).
 	UpdateService(ctx context.Context, team TeamName, name ServiceName, params *UpdateServiceParams, body UpdateServiceJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetCallers List who can reach a service
+	//
+	// Lists every way into the service's pods, by the policies that a check evaluates. A caller's own egress policies may still stop it. For the team's members.
+	//
+	// Corresponds with GET /teams/{team}/services/{name}/callers (the `GetCallers` operationId).
+	GetCallers(ctx context.Context, team TeamName, name ServiceName, params *GetCallersParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListTokens List API tokens
 	//
@@ -7484,6 +7643,23 @@ func (c *Client) UpdateServiceWithBody(ctx context.Context, team TeamName, name 
 // Corresponds with PATCH /teams/{team}/services/{name} (the `UpdateService` operationId).
 func (c *Client) UpdateService(ctx context.Context, team TeamName, name ServiceName, params *UpdateServiceParams, body UpdateServiceJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewUpdateServiceRequest(c.Server, team, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetCallers List who can reach a service
+//
+// Lists every way into the service's pods, by the policies that a check evaluates. A caller's own egress policies may still stop it. For the team's members.
+//
+// Corresponds with GET /teams/{team}/services/{name}/callers (the `GetCallers` operationId).
+func (c *Client) GetCallers(ctx context.Context, team TeamName, name ServiceName, params *GetCallersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetCallersRequest(c.Server, team, name, params)
 	if err != nil {
 		return nil, err
 	}
@@ -14544,6 +14720,74 @@ func NewUpdateServiceRequestWithBody(server string, team TeamName, name ServiceN
 	return req, nil
 }
 
+// NewGetCallersRequest constructs an http.Request for the GetCallers method
+func NewGetCallersRequest(server string, team TeamName, name ServiceName, params *GetCallersParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "team", team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/teams/" + pathParam0 + "/services/" + pathParam1 + "/callers"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Namespace != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "namespace", *params.Namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListTokensRequest constructs an http.Request for the ListTokens method
 func NewListTokensRequest(server string, params *ListTokensParams) (*http.Request, error) {
 	var err error
@@ -15947,6 +16191,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with PATCH /teams/{team}/services/{name} (the `UpdateService` operationId).
 	UpdateServiceWithResponse(ctx context.Context, team TeamName, name ServiceName, params *UpdateServiceParams, body UpdateServiceJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateServiceResponse, error)
+
+	// GetCallersWithResponse List who can reach a service
+	//
+	// Lists every way into the service's pods, by the policies that a check evaluates. A caller's own egress policies may still stop it. For the team's members.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /teams/{team}/services/{name}/callers (the `GetCallers` operationId).
+	GetCallersWithResponse(ctx context.Context, team TeamName, name ServiceName, params *GetCallersParams, reqEditors ...RequestEditorFn) (*GetCallersResponse, error)
 
 	// ListTokensWithResponse List API tokens
 	//
@@ -21094,6 +21347,54 @@ func (r UpdateServiceResponse) ContentType() string {
 	return ""
 }
 
+type GetCallersResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Callers
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetCallersResponse) GetJSON200() *Callers {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetCallersResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetCallersResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetCallersResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetCallersResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetCallersResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListTokensResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -23032,6 +23333,21 @@ func (c *ClientWithResponses) UpdateServiceWithResponse(ctx context.Context, tea
 		return nil, err
 	}
 	return ParseUpdateServiceResponse(rsp)
+}
+
+// GetCallersWithResponse List who can reach a service
+//
+// Lists every way into the service's pods, by the policies that a check evaluates. A caller's own egress policies may still stop it. For the team's members.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /teams/{team}/services/{name}/callers (the `GetCallers` operationId).
+func (c *ClientWithResponses) GetCallersWithResponse(ctx context.Context, team TeamName, name ServiceName, params *GetCallersParams, reqEditors ...RequestEditorFn) (*GetCallersResponse, error) {
+	rsp, err := c.GetCallers(ctx, team, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetCallersResponse(rsp)
 }
 
 // ListTokensWithResponse List API tokens
@@ -27232,6 +27548,39 @@ func ParseUpdateServiceResponse(rsp *http.Response) (*UpdateServiceResponse, err
 			headers.ETag = value
 		}
 		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseGetCallersResponse parses an HTTP response from a GetCallersWithResponse call
+func ParseGetCallersResponse(rsp *http.Response) (*GetCallersResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetCallersResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Callers
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil

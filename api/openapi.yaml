@@ -243,6 +243,26 @@ paths:
         '202': {$ref: '#/components/responses/OutcomeReply'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /teams/{team}/services/{name}/callers:
+    parameters:
+      - $ref: '#/components/parameters/TeamName'
+      - $ref: '#/components/parameters/ServiceName'
+      - $ref: '#/components/parameters/ServiceNamespace'
+    get:
+      operationId: getCallers
+      tags: [Diagnosis]
+      summary: List who can reach a service
+      description: >-
+        Lists every way into the service's pods, by the policies that a check evaluates. A caller's own egress policies
+        may still stop it. For the team's members.
+      responses:
+        '200':
+          description: The ways in.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Callers'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /teams/{team}/members:
     parameters:
       - $ref: '#/components/parameters/TeamName'
@@ -3060,6 +3080,10 @@ components:
           type: array
           description: One for each team and each kind of target outside the teams that it has exceptions to.
           items: {$ref: '#/components/schemas/MatrixOutsideCell'}
+        across:
+          type: array
+          description: One for each pair of ends of which one or both are a team selector. Those exceptions are in neither `cells` nor `outside`.
+          items: {$ref: '#/components/schemas/MatrixSelectorCell'}
         next_expiry_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: When the first of the active exceptions in the cells expires.}
     MatrixTeam:
       type: object
@@ -3074,6 +3098,34 @@ components:
           type: string
           description: A `restricted` team reaches other teams only through exceptions, even open ones. It is `unknown` where `isolation` is.
           enum: [restricted, open, unknown]
+        admits_platform: {type: boolean, x-go-type-skip-optional-pointer: false, description: 'Whether the platform reaches it without an exception. Left out where `isolation` is `unknown`.'}
+        admits_own_team: {type: boolean, x-go-type-skip-optional-pointer: false, description: 'Whether its namespaces reach each other without an exception. Left out where `isolation` is `unknown`.'}
+        open_node_ports: {type: integer, description: How many of its NodePort and LoadBalancer Services everyone reaches.}
+        strict_services: {type: integer, description: How many of its services admit nothing but their own exceptions.}
+        quarantined: {type: boolean, description: 'The whole team is cut off in both directions, whatever `isolation`, `egress` and `across` say. Only its members and system admins are told.'}
+        quarantined_services: {type: integer}
+    MatrixSelectorCell:
+      type: object
+      description: The source is `source_teams`, `source_team` or `source_kind`. The target is `target_teams`, `target_team` or `target_kind`.
+      required: [active, requested, inactive]
+      properties:
+        source_teams: {type: string, description: A team selector.}
+        source_team: {type: string}
+        source_kind: {$ref: '#/components/schemas/SourceKind'}
+        target_teams: {type: string, description: A team selector.}
+        target_team: {type: string}
+        target_kind: {$ref: '#/components/schemas/TargetKind'}
+        source_matches:
+          type: array
+          description: Those of `teams` that `source_teams` matches, without the quarantined ones. Members get their own teams only, unless the selector is `*`.
+          items: {type: string}
+        target_matches:
+          type: array
+          description: The same for `target_teams`.
+          items: {type: string}
+        active: {type: integer}
+        requested: {type: integer}
+        inactive: {type: integer, description: 'Dormant, expired, declined or suspended.'}
     MatrixOutsideCell:
       type: object
       required: [source_team, target_kind, active, requested, inactive]
@@ -3082,7 +3134,7 @@ components:
         target_kind: {$ref: '#/components/schemas/TargetKind'}
         active: {type: integer}
         requested: {type: integer}
-        inactive: {type: integer, description: 'Dormant, expired or declined.'}
+        inactive: {type: integer, description: 'Dormant, expired, declined or suspended.'}
     MatrixCell:
       type: object
       required: [target_team, active, requested, inactive]
@@ -3092,7 +3144,7 @@ components:
         target_team: {type: string}
         active: {type: integer}
         requested: {type: integer}
-        inactive: {type: integer, description: 'Dormant, expired or declined.'}
+        inactive: {type: integer, description: 'Dormant, expired, declined or suspended.'}
 
     SyncStatus:
       type: object
@@ -3165,6 +3217,64 @@ components:
           description: The policies that decide it, as far as the caller may see them.
           items: {$ref: '#/components/schemas/DecidingPolicy'}
         suggestion: {$ref: '#/components/schemas/NewException'}
+        quarantines:
+          type: array
+          description: The ids of the quarantines at either end, as far as the caller may see them.
+          items: {type: string}
+    Callers:
+      type: object
+      required: [team, namespace, service, certain, callers, uncertain, notes]
+      properties:
+        team: {type: string}
+        namespace: {type: string}
+        service: {type: string}
+        certain: {type: boolean, description: 'False if there may be more ways in than these, or one of them is in doubt.'}
+        callers:
+          type: array
+          items: {$ref: '#/components/schemas/Caller'}
+        uncertain:
+          type: array
+          description: Why there may be more ways in, in sentences.
+          items: {type: string}
+        notes:
+          type: array
+          description: What else is worth knowing, such as that the service is strict or quarantined, in sentences.
+          items: {type: string}
+        quarantine_id: {type: string, description: A quarantine that covers some or all of its pods.}
+        still_passes:
+          type: array
+          description: What gets through that quarantine, or may, in sentences.
+          items: {type: string}
+    Caller:
+      type: object
+      description: One way into a service's pods.
+      required: [who, granted_by, why, ports, policies]
+      properties:
+        who: {type: string, description: 'In words, such as "everyone", "the platform" or "teams with tier=web".'}
+        granted_by:
+          type: string
+          description: >-
+            `no-policy` is for pods that no policy isolates, `own-node` for the node that each pod runs on, and `mesh` for the kubelet's probes through a mesh.
+            `policy` is someone else's policy, or one of Bulkhead's that is out of date.
+          enum: [no-policy, host-network, node-port, policy, exception, platform, own-team, own-namespace, mesh, own-node]
+        why: {type: string, description: 'What grants it, in words.'}
+        ports:
+          type: array
+          description: The pods' own ports, and not the Service's. Empty for every port.
+          items: {$ref: '#/components/schemas/Port'}
+        exception: {type: string, description: The id of the exception that grants it.}
+        policies:
+          type: array
+          description: The policies that allow it, as far as the caller may see them.
+          items: {$ref: '#/components/schemas/DecidingPolicy'}
+        notes:
+          type: array
+          description: 'Such as that it reaches only some of the pods.'
+          items: {type: string}
+        uncertain:
+          type: array
+          description: Why this way may be closed after all.
+          items: {type: string}
     End:
       type: object
       description: One end of a connection.
@@ -3188,7 +3298,7 @@ components:
         allows: {type: boolean, description: False if it selects the pod and none of the policies that do so lets the connection pass.}
         namespace: {type: string}
         name: {type: string}
-        kind: {type: string, description: '`isolation`, `egress`, `blocked-ranges`, `exception`, `node-port` or `mesh` if the policy is Bulkhead''s.'}
+        kind: {type: string, description: '`isolation`, `egress`, `blocked-ranges`, `exception`, `node-port`, `mesh`, `strict` or `quarantine` if the policy is Bulkhead''s.'}
         object_kind: {type: string, description: 'Its kind in Kubernetes, such as `CiliumNetworkPolicy`. Left out for a NetworkPolicy. A cluster-wide policy has an empty `namespace`.'}
         action: {type: string, description: 'What its matching rule does, for a kind that can do more than allow: `Accept`, `Deny` or `Pass`.'}
         exception: {type: string, description: The id of its exception.}

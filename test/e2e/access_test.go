@@ -63,6 +63,7 @@ var access = map[string]struct{ who, body string }{
 	"listServices":          {shop, ""},
 	"createService":         {"EAS", `{"name": "job", "selector": {"app": "job"}}`},
 	"getService":            {shop, ""},
+	"getCallers":            {shop, ""},
 	"updateService":         {"EAS", `{"selector": {"app": "x"}}`},
 	"deleteService":         {"AS", ""},
 	"listMembers":           {shop, ""},

@@ -285,6 +285,9 @@ type ServerInterface interface {
 	// UpdateService Change a service
 	// (PATCH /teams/{team}/services/{name})
 	UpdateService(w http.ResponseWriter, r *http.Request, team TeamName, name ServiceName, params UpdateServiceParams)
+	// GetCallers List who can reach a service
+	// (GET /teams/{team}/services/{name}/callers)
+	GetCallers(w http.ResponseWriter, r *http.Request, team TeamName, name ServiceName, params GetCallersParams)
 	// ListTokens List API tokens
 	// (GET /tokens)
 	ListTokens(w http.ResponseWriter, r *http.Request, params ListTokensParams)
@@ -833,6 +836,12 @@ func (_ Unimplemented) GetService(w http.ResponseWriter, r *http.Request, team T
 // UpdateService Change a service
 // (PATCH /teams/{team}/services/{name})
 func (_ Unimplemented) UpdateService(w http.ResponseWriter, r *http.Request, team TeamName, name ServiceName, params UpdateServiceParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetCallers List who can reach a service
+// (GET /teams/{team}/services/{name}/callers)
+func (_ Unimplemented) GetCallers(w http.ResponseWriter, r *http.Request, team TeamName, name ServiceName, params GetCallersParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -6175,6 +6184,57 @@ func (siw *ServerInterfaceWrapper) UpdateService(w http.ResponseWriter, r *http.
 	handler.ServeHTTP(w, r)
 }
 
+// GetCallers operation middleware
+func (siw *ServerInterfaceWrapper) GetCallers(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "team" -------------
+	var team TeamName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "team", chi.URLParam(r, "team"), &team, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "team", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name ServiceName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetCallersParams
+
+	// ------------- Optional query parameter "namespace" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "namespace", r.URL.Query(), &params.Namespace, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "namespace"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "namespace", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetCallers(w, r, team, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListTokens operation middleware
 func (siw *ServerInterfaceWrapper) ListTokens(w http.ResponseWriter, r *http.Request) {
 
@@ -6553,6 +6613,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Patch(options.BaseURL+"/teams/{team}/services/{name}", wrapper.UpdateService)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/teams/{team}/services/{name}/callers", wrapper.GetCallers)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/teams/{team}/members", wrapper.ListMembers)
@@ -11984,6 +12047,47 @@ func (response UpdateServicedefaultApplicationProblemPlusJSONResponse) VisitUpda
 	return err
 }
 
+type GetCallersRequestObject struct {
+	Team   TeamName    `json:"team"`
+	Name   ServiceName `json:"name"`
+	Params GetCallersParams
+}
+
+type GetCallersResponseObject interface {
+	VisitGetCallersResponse(w http.ResponseWriter) error
+}
+
+type GetCallers200JSONResponse Callers
+
+func (response GetCallers200JSONResponse) VisitGetCallersResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetCallersdefaultApplicationProblemPlusJSONResponse struct {
+	Body       Problem
+	StatusCode int
+}
+
+func (response GetCallersdefaultApplicationProblemPlusJSONResponse) VisitGetCallersResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
 type ListTokensRequestObject struct {
 	Params ListTokensParams
 }
@@ -12434,6 +12538,9 @@ type StrictServerInterface interface {
 	// UpdateService Change a service
 	// (PATCH /teams/{team}/services/{name})
 	UpdateService(ctx context.Context, request UpdateServiceRequestObject) (UpdateServiceResponseObject, error)
+	// GetCallers List who can reach a service
+	// (GET /teams/{team}/services/{name}/callers)
+	GetCallers(ctx context.Context, request GetCallersRequestObject) (GetCallersResponseObject, error)
 	// ListTokens List API tokens
 	// (GET /tokens)
 	ListTokens(ctx context.Context, request ListTokensRequestObject) (ListTokensResponseObject, error)
@@ -15032,6 +15139,34 @@ func (sh *strictHandler) UpdateService(w http.ResponseWriter, r *http.Request, t
 		sh.options.ResponseErrorHandlerFunc(w, r, err)
 	} else if validResponse, ok := response.(UpdateServiceResponseObject); ok {
 		if err := validResponse.VisitUpdateServiceResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// GetCallers operation middleware
+func (sh *strictHandler) GetCallers(w http.ResponseWriter, r *http.Request, team TeamName, name ServiceName, params GetCallersParams) {
+	var request GetCallersRequestObject
+
+	request.Team = team
+	request.Name = name
+	request.Params = params
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetCallers(ctx, request.(GetCallersRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetCallers")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetCallersResponseObject); ok {
+		if err := validResponse.VisitGetCallersResponse(w); err != nil {
 			sh.options.ResponseErrorHandlerFunc(w, r, err)
 		}
 	} else if response != nil {

@@ -87,6 +87,11 @@ func (s *server) GetService(ctx context.Context, r GetServiceRequestObject) (Get
 	return GetService200JSONResponse{serviceReply(v)}, err
 }
 
+func (s *server) GetCallers(ctx context.Context, r GetCallersRequestObject) (GetCallersResponseObject, error) {
+	callers, err := s.Queries.GetCallers(ctx, who(ctx), query.ServicePath{Team: r.Team, Namespace: val(r.Params.Namespace), Name: r.Name})
+	return GetCallers200JSONResponse(callers), err
+}
+
 func (s *server) UpdateService(ctx context.Context, r UpdateServiceRequestObject) (UpdateServiceResponseObject, error) {
 	p := r.Params
 	result, err := s.Commands.UpdateService(ctx, who(ctx), options(p.Wait, p.DryRun, p.Expect, p.IfMatch), query.ServicePath{Team: r.Team, Namespace: val(p.Namespace), Name: r.Name}, *r.Body)

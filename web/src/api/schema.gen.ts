@@ -136,6 +136,34 @@ export interface paths {
         patch: operations["updateService"];
         trace?: never;
     };
+    "/teams/{team}/services/{name}/callers": {
+        parameters: {
+            query?: {
+                /** @description Needed where several of the team's namespaces have a service of this name. */
+                namespace?: components["parameters"]["ServiceNamespace"];
+            };
+            header?: never;
+            path: {
+                /** @example shop */
+                team: components["parameters"]["TeamName"];
+                /** @example checkout */
+                name: components["parameters"]["ServiceName"];
+            };
+            cookie?: never;
+        };
+        /**
+         * List who can reach a service
+         * @description Lists every way into the service's pods, by the policies that a check evaluates. A caller's own egress policies may still stop it. For the team's members.
+         */
+        get: operations["getCallers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/teams/{team}/members": {
         parameters: {
             query?: never;
@@ -2153,6 +2181,8 @@ export interface components {
             cells: components["schemas"]["MatrixCell"][];
             /** @description One for each team and each kind of target outside the teams that it has exceptions to. */
             outside?: components["schemas"]["MatrixOutsideCell"][];
+            /** @description One for each pair of ends of which one or both are a team selector. Those exceptions are in neither `cells` nor `outside`. */
+            across?: components["schemas"]["MatrixSelectorCell"][];
             /**
              * Format: date-time
              * @description When the first of the active exceptions in the cells expires.
@@ -2171,13 +2201,43 @@ export interface components {
              * @enum {string}
              */
             egress?: "restricted" | "open" | "unknown";
+            /** @description Whether the platform reaches it without an exception. Left out where `isolation` is `unknown`. */
+            admits_platform?: boolean;
+            /** @description Whether its namespaces reach each other without an exception. Left out where `isolation` is `unknown`. */
+            admits_own_team?: boolean;
+            /** @description How many of its NodePort and LoadBalancer Services everyone reaches. */
+            open_node_ports?: number;
+            /** @description How many of its services admit nothing but their own exceptions. */
+            strict_services?: number;
+            /** @description The whole team is cut off in both directions, whatever `isolation`, `egress` and `across` say. Only its members and system admins are told. */
+            quarantined?: boolean;
+            quarantined_services?: number;
+        };
+        /** @description The source is `source_teams`, `source_team` or `source_kind`. The target is `target_teams`, `target_team` or `target_kind`. */
+        MatrixSelectorCell: {
+            /** @description A team selector. */
+            source_teams?: string;
+            source_team?: string;
+            source_kind?: components["schemas"]["SourceKind"];
+            /** @description A team selector. */
+            target_teams?: string;
+            target_team?: string;
+            target_kind?: components["schemas"]["TargetKind"];
+            /** @description Those of `teams` that `source_teams` matches, without the quarantined ones. Members get their own teams only, unless the selector is `*`. */
+            source_matches?: string[];
+            /** @description The same for `target_teams`. */
+            target_matches?: string[];
+            active: number;
+            requested: number;
+            /** @description Dormant, expired, declined or suspended. */
+            inactive: number;
         };
         MatrixOutsideCell: {
             source_team: string;
             target_kind: components["schemas"]["TargetKind"];
             active: number;
             requested: number;
-            /** @description Dormant, expired or declined. */
+            /** @description Dormant, expired, declined or suspended. */
             inactive: number;
         };
         MatrixCell: {
@@ -2187,7 +2247,7 @@ export interface components {
             target_team: string;
             active: number;
             requested: number;
-            /** @description Dormant, expired or declined. */
+            /** @description Dormant, expired, declined or suspended. */
             inactive: number;
         };
         SyncStatus: {
@@ -2254,6 +2314,46 @@ export interface components {
             /** @description The policies that decide it, as far as the caller may see them. */
             policies: components["schemas"]["DecidingPolicy"][];
             suggestion?: components["schemas"]["NewException"];
+            /** @description The ids of the quarantines at either end, as far as the caller may see them. */
+            quarantines?: string[];
+        };
+        Callers: {
+            team: string;
+            namespace: string;
+            service: string;
+            /** @description False if there may be more ways in than these, or one of them is in doubt. */
+            certain: boolean;
+            callers: components["schemas"]["Caller"][];
+            /** @description Why there may be more ways in, in sentences. */
+            uncertain: string[];
+            /** @description What else is worth knowing, such as that the service is strict or quarantined, in sentences. */
+            notes: string[];
+            /** @description A quarantine that covers some or all of its pods. */
+            quarantine_id?: string;
+            /** @description What gets through that quarantine, or may, in sentences. */
+            still_passes?: string[];
+        };
+        /** @description One way into a service's pods. */
+        Caller: {
+            /** @description In words, such as "everyone", "the platform" or "teams with tier=web". */
+            who: string;
+            /**
+             * @description `no-policy` is for pods that no policy isolates, `own-node` for the node that each pod runs on, and `mesh` for the kubelet's probes through a mesh. `policy` is someone else's policy, or one of Bulkhead's that is out of date.
+             * @enum {string}
+             */
+            granted_by: "no-policy" | "host-network" | "node-port" | "policy" | "exception" | "platform" | "own-team" | "own-namespace" | "mesh" | "own-node";
+            /** @description What grants it, in words. */
+            why: string;
+            /** @description The pods' own ports, and not the Service's. Empty for every port. */
+            ports: components["schemas"]["Port"][];
+            /** @description The id of the exception that grants it. */
+            exception?: string;
+            /** @description The policies that allow it, as far as the caller may see them. */
+            policies: components["schemas"]["DecidingPolicy"][];
+            /** @description Such as that it reaches only some of the pods. */
+            notes?: string[];
+            /** @description Why this way may be closed after all. */
+            uncertain?: string[];
         };
         /** @description One end of a connection. */
         End: {
@@ -2275,7 +2375,7 @@ export interface components {
             allows: boolean;
             namespace: string;
             name: string;
-            /** @description `isolation`, `egress`, `blocked-ranges`, `exception`, `node-port` or `mesh` if the policy is Bulkhead's. */
+            /** @description `isolation`, `egress`, `blocked-ranges`, `exception`, `node-port`, `mesh`, `strict` or `quarantine` if the policy is Bulkhead's. */
             kind?: string;
             /** @description Its kind in Kubernetes, such as `CiliumNetworkPolicy`. Left out for a NetworkPolicy. A cluster-wide policy has an empty `namespace`. */
             object_kind?: string;
@@ -3571,6 +3671,35 @@ export interface operations {
         responses: {
             200: components["responses"]["ServiceReply"];
             202: components["responses"]["ServiceReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getCallers: {
+        parameters: {
+            query?: {
+                /** @description Needed where several of the team's namespaces have a service of this name. */
+                namespace?: components["parameters"]["ServiceNamespace"];
+            };
+            header?: never;
+            path: {
+                /** @example shop */
+                team: components["parameters"]["TeamName"];
+                /** @example checkout */
+                name: components["parameters"]["ServiceName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The ways in. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Callers"];
+                };
+            };
             default: components["responses"]["Problem"];
         };
     };
