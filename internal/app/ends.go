@@ -33,7 +33,11 @@ func (ch *change) parseException(in api.NewException) (e *records.Exception, err
 	if err != nil {
 		return nil, err
 	}
-	if err := ch.checkEnds(e); err != nil {
+	if err := ch.checkEnds(e, in.InsideTeam); err != nil {
+		return nil, err
+	}
+	e.Labels, err = records.ParseLabels("labels", in.Labels)
+	if err != nil {
 		return nil, err
 	}
 	e.Terms, err = ch.parseTerms(records.Terms{}, e.Target, api.ExceptionPatch{
@@ -46,10 +50,10 @@ func (ch *change) parseSource(in api.Source, find serviceFinder) (records.Source
 	source := records.Source{Kind: records.SourceKind(in.Kind)}
 	fields := map[records.SourceKind][]string{
 		records.FromTeam: {"team"}, records.FromService: {"team", "service", "namespace"},
-		records.FromNamespace: {"namespace"}, records.FromCIDR: {"cidr"},
+		records.FromNamespace: {"namespace", "pods"}, records.FromCIDR: {"cidr"}, records.FromTeams: {"teams"},
 	}[source.Kind]
 	// A field that is ignored would leave the source wider than its author thinks.
-	for _, given := range [][2]string{{"team", in.Team}, {"service", in.Service}, {"namespace", in.Namespace}, {"cidr", in.Cidr}} {
+	for _, given := range [][2]string{{"team", in.Team}, {"service", in.Service}, {"namespace", in.Namespace}, {"cidr", in.Cidr}, {"teams", in.Teams}, {"pods", in.Pods}} {
 		if given[1] != "" && !slices.Contains(fields, given[0]) {
 			return source, problem.Field("source."+given[0], "a source of kind {kind} has no {name}: remove the field, or choose another kind", source.Kind, given[0])
 		}
@@ -67,21 +71,37 @@ func (ch *change) parseSource(in api.Source, find serviceFinder) (records.Source
 			source.Team, source.Namespace, source.Service = service.Team, service.Namespace, service.Name
 		}
 	case records.FromNamespace:
-		source.Namespace, err = syntax.ParseName("source.namespace", in.Namespace)
-		if err == nil {
-			ch.namespaces.Insert(source.Namespace)
-			ch.pin(source.Namespace)
-		}
+		return ch.parseNamespaceSource(in)
+	case records.FromTeams:
+		source.Teams, err = records.ParseTeamSelector("source.teams", in.Teams)
 	case records.FromCIDR:
 		source.CIDR, err = syntax.ParseCIDR("source.cidr", in.Cidr)
 	case records.FromAny, records.FromNodes, records.FromAPIServer, records.FromCiliumIngress:
 	default:
-		err = problem.Field("source.kind", "use any, team, service, namespace, cidr, nodes, api-server or cilium-ingress")
+		err = problem.Field("source.kind", "use any, team, teams, service, namespace, cidr, nodes, api-server or cilium-ingress")
+	}
+	return source, err
+}
+
+func (ch *change) parseNamespaceSource(in api.Source) (source records.Source, err error) {
+	source.Kind = records.FromNamespace
+	source.Namespace, err = syntax.ParseName("source.namespace", in.Namespace)
+	if err != nil {
+		return source, err
+	}
+	ch.namespaces.Insert(source.Namespace)
+	ch.pin(source.Namespace)
+	if in.Pods != "" {
+		source.Pods, err = records.ParsePods("source.pods", in.Pods)
 	}
 	return source, err
 }
 
 func (ch *change) parseTeamTarget(in api.Target, find serviceFinder) (records.Target, error) {
+	if in.Teams != "" || in.Kind == api.TargetKindTeams {
+		selector, err := records.ParseTeamSelector("target.teams", in.Teams)
+		return records.Target{Teams: selector}, err
+	}
 	if in.Service != "" {
 		service, err := find("target", in.Team, in.Namespace, in.Service)
 		if err != nil {
@@ -139,20 +159,26 @@ func (ch *change) checkSelects(end, team string, ref query.ServiceRef) error {
 	return nil
 }
 
-func (ch *change) checkEnds(e *records.Exception) error {
+// checkEnds accepts, with insideTeam, an exception within a team that has no effect yet.
+func (ch *change) checkEnds(e *records.Exception, insideTeam bool) error {
+	if insideTeam && ch.InsideTeam(e) {
+		return ch.checkRoom(e)
+	}
 	return cmp.Or(ch.checkCrosses(e), ch.checkRoom(e))
 }
 
+// checkCrosses refuses an exception between ends that Bulkhead does not keep apart.
 func (ch *change) checkCrosses(e *records.Exception) error {
 	if e.Target.Outside() {
 		return ch.checkOutsideEnds(e)
 	}
-	if ch.SourceTeam(e.Source) == e.Target.Team {
+	if ch.InsideTeam(e) && !ch.NeedsInsideException(e.Target) {
 		field := "source.team"
 		if e.Source.Kind == records.FromNamespace {
 			field = "source.namespace"
 		}
-		return problem.In(problem.CodeSameTeam, field, "source and target are both in team {team}, and traffic within one team is always allowed: no exception is needed", e.Target.Team)
+		return problem.In(problem.CodeSameTeam, field, "source and target are both in team {team}, which admits its own pods: no exception is needed, "+
+			"unless it is to prepare a strict team or service", e.Target.Team)
 	}
 	return nil
 }
@@ -160,6 +186,9 @@ func (ch *change) checkCrosses(e *records.Exception) error {
 func (ch *change) checkRoom(e *records.Exception) error {
 	if ch.Records.Exception(e.ID) == nil && ch.Records.Count(records.KindException) >= records.MaxExceptions {
 		return problem.New(problem.CodeLimitExceeded, "the limit of {limit} exceptions has been reached: delete expired ones, or use whole teams as sources", records.MaxExceptions)
+	}
+	if err := ch.checkSelectorRoom(e); err != nil {
+		return err
 	}
 	if e.Target.Outside() {
 		return ch.checkOutsideRoom(e)

@@ -46,6 +46,9 @@ func (ch *change) registerEnds(in api.NewException) error {
 	}
 	wanted := records.Service{Team: in.Target.Team, Namespace: in.Target.Namespace, Name: in.Target.Service, Selector: in.TargetSelector}
 	for _, port := range ports {
+		if !port.Single() {
+			return problem.Field("ports", "{value} cannot be a port of the service that the selector registers: list single numbers", port)
+		}
 		wanted.Ports = append(wanted.Ports, records.ServicePort{Port: port})
 	}
 	return ch.registerEnd("target", wanted)

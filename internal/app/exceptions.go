@@ -59,11 +59,26 @@ func (ch *change) updateException(id string, in api.ExceptionPatch) (*records.Ex
 	if err != nil {
 		return nil, err
 	}
+	if in.Labels.IsSpecified() {
+		e.Labels, err = records.ParseLabels("labels", wire.Value(in.Labels))
+		if err != nil {
+			return nil, err
+		}
+		if ch.onlyRelabels(e, terms.Equal(base), in) {
+			return e, ch.putException("", e)
+		}
+	}
 	if needsApproval {
 		return e, ch.request(e, terms)
 	}
 	ch.setTerms(e, terms)
 	return e, ch.putException("", e)
+}
+
+// onlyRelabels reports whether a patch with labels asks for nothing else. A declined request is sent again by any of its terms, changed or not.
+func (ch *change) onlyRelabels(e *records.Exception, sameTerms bool, in api.ExceptionPatch) bool {
+	resent := e.State == records.Declined && (in.Ports.IsSpecified() || in.Reason.IsSpecified() || in.ExpiresAt.IsSpecified())
+	return sameTerms && !resent && e.SameGrant(ch.Records.Exception(e.ID))
 }
 
 // setTerms is a system admin's edit of a stored exception. e is a copy, which has its new ends already.
@@ -134,7 +149,7 @@ func (ch *change) moveEnds(e *records.Exception, in *api.ExceptionPatch) (err er
 		in.Ports.Set(wire.Ports(e.Ports))
 	}
 	e.Source, e.Target = source, target
-	return ch.checkEnds(e)
+	return ch.checkEnds(e, in.InsideTeam)
 }
 
 // DeleteException removes an exception or a request.
@@ -183,7 +198,7 @@ func exceptionResult(e *records.Exception, out outcome, err error) (Result[api.E
 	switch idle, target := netpol.Idle(out.View, e), (view.Placement{Team: out.Records.Team(e.Target.Team)}); {
 	case idle != "":
 		shown.Warnings = append(shown.Warnings, idle)
-	case !e.Target.Outside() && out.Caller.Sees(e.Target.Team) && !out.Isolated(target) && out.RestrictedCallers(e.Source) == nil:
+	case e.Target.Team != "" && out.Caller.Sees(e.Target.Team) && !out.Isolated(target) && out.RestrictedCallers(e.Source) == nil:
 		shown.Warnings = append(shown.Warnings, "team "+e.Target.Team+" is not isolated, so this has no effect until it is: Bulkhead blocks none of its callers, though other NetworkPolicies may")
 	}
 	return Result[api.Exception]{shown, out.late}, nil

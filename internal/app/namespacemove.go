@@ -198,7 +198,7 @@ func (ch *change) leave(old, team *records.Team, name string, disposition record
 		ch.warnUnlisted(name, disposition)
 		ch.draft.Put(&records.Retired{
 			Name: name, UID: string(p.Live.UID), FormerTeam: old.Name, Origin: p.Origin,
-			Isolation: old.Isolation, NodePorts: old.NodePorts, Egress: old.Egress, Disposition: disposition,
+			Isolation: old.Isolation, NodePorts: old.NodePorts, Egress: old.Egress, BlocksPlatform: old.BlocksPlatform, Disposition: disposition,
 		})
 	}
 	return team.Without(name)

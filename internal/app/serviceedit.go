@@ -28,6 +28,9 @@ func (ch *change) editService(team *records.Team, ref query.ServiceRef, in api.S
 // parseStated applies the given fields to a copy of the record.
 func parseStated(old *records.Service, in api.ServicePatch) (_ *records.Service, err error) {
 	record := new(*old)
+	if in.Strict != nil {
+		record.Strict = *in.Strict
+	}
 	if in.Selector.IsSpecified() {
 		record.Selector, err = records.ParseSelector("selector", wire.Value(in.Selector))
 		if err != nil {
@@ -54,7 +57,10 @@ func (ch *change) putService(record *records.Service) error {
 		return err
 	}
 	ch.put(record)
-	if ch.Records.Service(record.Namespace, record.Name) != old {
+	if err := ch.checkStrict(record); err != nil {
+		return err
+	}
+	if !statesSame(old, record) {
 		if err := ch.checkRedirect(record); err != nil {
 			return err
 		}
@@ -98,8 +104,7 @@ func (ch *change) checkRedirect(record *records.Service) error {
 		return err
 	}
 	letsOut := func(e *records.Exception) bool {
-		team := ch.CallingTeam(e.Source)
-		return team != nil && team.Egress == records.EgressRestricted && !e.Expired(ch.Now)
+		return !e.Expired(ch.Now) && slices.ContainsFunc(ch.CallingTeams(e.Source), func(t *records.Team) bool { return t.Egress == records.EgressRestricted })
 	}
 	if slices.ContainsFunc(approved, letsOut) {
 		if err := ch.Caller.Need(authz.RedirectEgress, authz.NoTeam); err != nil {
@@ -111,7 +116,7 @@ func (ch *change) checkRedirect(record *records.Service) error {
 		was, is := netpol.Resolve(ch.before, e), netpol.Resolve(ch.View, e)
 		switch {
 		// Another team's ports are not for this one to know.
-		case was.Status == netpol.Active && is.Reason != was.Reason && is.Reason != "" && (e.Target.Outside() || ch.Caller.Sees(e.Target.Team)):
+		case was.Status == netpol.Active && is.Reason != was.Reason && is.Reason != "" && (e.Target.Service == "" || ch.Caller.Sees(e.Target.Team)):
 			ch.warn("the exception %s no longer opens all that it names: %s", e.InWords(), is.Reason)
 		case was.Status == netpol.Active && is.Status == netpol.Dormant:
 			ch.warn("the exception %s no longer opens anything", e.InWords())

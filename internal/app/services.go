@@ -31,7 +31,9 @@ func (c Commands) CreateService(ctx context.Context, who auth.Principal, o Optio
 		if ch.Records.Service(ref.Namespace, ref.Name) != nil {
 			return problem.In(problem.CodeDuplicate, "name", "service {namespace}/{name} is already registered", ref.Namespace, ref.Name).With("kind", "service")
 		}
-		return ch.editService(team, ref, api.ServicePatch{Selector: nullable.NewNullableWithValue(in.Selector), Ports: nullable.NewNullableWithValue(in.Ports)})
+		return ch.editService(team, ref, api.ServicePatch{
+			Selector: nullable.NewNullableWithValue(in.Selector), Ports: nullable.NewNullableWithValue(in.Ports), Strict: &in.Strict,
+		})
 	})
 	return serviceResult(out, teamName, ref, err)
 }

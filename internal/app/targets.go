@@ -17,10 +17,14 @@ import (
 
 // parseTarget refuses a field that the target's kind ignores, which would leave it wider than its author thinks.
 func (ch *change) parseTarget(in api.Target, find serviceFinder) (records.Target, error) {
+	if in.Kind == "" && in.Teams != "" {
+		in.Kind = api.TargetKindTeams
+	}
 	fields, known := map[api.TargetKind][]string{
 		"":                      {"team", "service", "namespace"},
 		api.TargetKindTeam:      {"team"},
 		api.TargetKindService:   {"team", "service", "namespace"},
+		api.TargetKindTeams:     {"teams"},
 		api.TargetKindCidr:      {"cidr"},
 		api.TargetKindDomain:    {"domain"},
 		api.TargetKindNamespace: {"namespace"},
@@ -28,9 +32,9 @@ func (ch *change) parseTarget(in api.Target, find serviceFinder) (records.Target
 		api.TargetKindAPIServer: nil,
 	}[in.Kind]
 	if !known {
-		return records.Target{}, problem.Field("target.kind", "use cidr, domain, internet, api-server or namespace, or leave it out for a team or its service")
+		return records.Target{}, problem.Field("target.kind", "use cidr, domain, internet, api-server or namespace, or leave it out for a team, its service or several teams")
 	}
-	for _, given := range [][2]string{{"team", in.Team}, {"service", in.Service}, {"cidr", in.Cidr}, {"domain", in.Domain}, {"namespace", in.Namespace}} {
+	for _, given := range [][2]string{{"team", in.Team}, {"service", in.Service}, {"cidr", in.Cidr}, {"domain", in.Domain}, {"namespace", in.Namespace}, {"teams", in.Teams}} {
 		switch name := given[0]; {
 		case given[1] == "":
 		case in.Kind == "" && in.Team == "" && in.Service == "":
@@ -66,7 +70,7 @@ func (ch *change) parseTarget(in api.Target, find serviceFinder) (records.Target
 
 // sameTarget reports whether a request gives a stored target again, with or without the kind that replies leave out.
 func sameTarget(in api.Target, stored records.Target) bool {
-	if in.Kind == api.TargetKindTeam && stored.WholeTeam() || in.Kind == api.TargetKindService && stored.Service != "" {
+	if !stored.Outside() && in.Kind == wire.TargetKind(stored) {
 		in.Kind = ""
 	}
 	return in == wire.Target(stored)
@@ -74,7 +78,7 @@ func sameTarget(in api.Target, stored records.Target) bool {
 
 // outsideKind returns the kind of a target as the records have it.
 func outsideKind(in api.Target) records.TargetKind {
-	if in.Kind == api.TargetKindTeam || in.Kind == api.TargetKindService {
+	if in.Kind == api.TargetKindTeam || in.Kind == api.TargetKindService || in.Kind == api.TargetKindTeams {
 		return records.ToTeams
 	}
 	return records.TargetKind(in.Kind)
@@ -86,7 +90,7 @@ func (ch *change) checkOutsideEnds(e *records.Exception) error {
 	if e.Source.Kind == records.FromNamespace && !records.Reserved(e.Source.Namespace, ch.Home) {
 		caller = ch.Records.Owner(e.Source.Namespace)
 	}
-	if caller == nil {
+	if caller == nil && e.Source.Kind != records.FromTeams {
 		return problem.Field("source", "only a team's pods need an exception to {value}, and {name} is in no team: make a team, or one of its services or namespaces, the source",
 			e.Target.InWords(), e.Source.InWords())
 	}
@@ -102,7 +106,7 @@ func (ch *change) checkOutsideEnds(e *records.Exception) error {
 func (ch *change) checkOutsideRoom(e *records.Exception) error {
 	others := 0
 	for other := range ch.fromSource(e.Source) {
-		if other.Target.Outside() && other.ID != e.ID {
+		if other.Target.Outside() && other.Source.Teams == e.Source.Teams && other.ID != e.ID {
 			others++
 		}
 	}
@@ -113,8 +117,11 @@ func (ch *change) checkOutsideRoom(e *records.Exception) error {
 	return nil
 }
 
-// fromSource yields the exceptions with exactly this source, which must be in a team.
+// fromSource yields at least the exceptions with this source, which must be in the teams.
 func (ch *change) fromSource(s records.Source) iter.Seq[*records.Exception] {
+	if s.Kind == records.FromTeams {
+		return ch.Records.FromSelectors()
+	}
 	if s.Kind == records.FromTeam {
 		return ch.Records.FromTeam(s.Team)
 	}
@@ -125,7 +132,11 @@ func (ch *change) fromSource(s records.Source) iter.Seq[*records.Exception] {
 func (ch *change) checkAPIServerPorts(ports []records.Port) error {
 	own, dialled := netpol.APIServerPorts(ch.View)
 	for i, given := range ports {
-		if port, _ := records.ParsePort("", given); len(own) > 0 && !slices.Contains(own, port) && !slices.Contains(dialled, port) {
+		port, _ := records.ParsePort("", given)
+		if !port.Single() {
+			return problem.Field(fmt.Sprintf("ports[%d]", i), "the API server's ports are single numbers: list them, or leave the ports out to follow it")
+		}
+		if len(own) > 0 && !slices.Contains(own, port) && !slices.Contains(dialled, port) {
 			return problem.In(problem.CodeUnknownPort, fmt.Sprintf("ports[%d]", i), "the API server has no port {port} (its ports: {ports}): leave the ports out to follow it",
 				port, records.Terms{Ports: append(dialled, own...)}.PortsInWords()).With("namespace", "default").With("service", "kubernetes")
 		}

@@ -26,6 +26,11 @@ func (ch *change) newTeam(in api.NewTeam, settled arrivals) (team *records.Team,
 	if err != nil {
 		return nil, err
 	}
+	team.Labels, err = records.ParseTeamLabels("labels", in.Labels)
+	if err != nil {
+		return nil, err
+	}
+	setAdmission(team, in.AdmitPlatform, in.AdmitOwnTeam)
 	if ch.Records.Team(team.Name) != nil {
 		return nil, problem.In(problem.CodeDuplicate, "name", "team {name} already exists", team.Name).With("kind", "team")
 	}
@@ -105,10 +110,27 @@ func (ch *change) patchTeam(old *records.Team, in api.TeamPatch, leaving records
 			return nil, err
 		}
 	}
+	if in.Labels.IsSpecified() {
+		team.Labels, err = records.ParseTeamLabels("labels", wire.Value(in.Labels))
+		if err != nil {
+			return nil, err
+		}
+	}
+	setAdmission(team, in.AdmitPlatform, in.AdmitOwnTeam)
 	team.Isolation = cmp.Or(records.Isolation(in.Isolation), team.Isolation)
 	team.NodePorts = cmp.Or(records.NodePorts(in.NodePorts), team.NodePorts)
 	team.Egress = cmp.Or(records.Egress(in.Egress), team.Egress)
 	return team, nil
+}
+
+// setAdmission applies those of admit_platform and admit_own_team that are given.
+func setAdmission(team *records.Team, platform, ownTeam *bool) {
+	if platform != nil {
+		team.BlocksPlatform = !*platform
+	}
+	if ownTeam != nil {
+		team.BlocksOwnTeam = !*ownTeam
+	}
 }
 
 func (ch *change) removeTeam(team *records.Team, leaving records.Disposition) error {

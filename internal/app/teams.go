@@ -36,10 +36,8 @@ func (c Commands) UpdateTeam(ctx context.Context, who auth.Principal, o Options,
 		if err != nil {
 			return err
 		}
-		if in.Namespaces != nil || in.NamespacePatterns != nil || in.Isolation != "" || in.NodePorts != "" || in.Egress != "" {
-			if err := ch.Caller.Need(authz.ChangeTeamNetwork, authz.NoTeam); err != nil {
-				return err
-			}
+		if err := ch.mayPatchTeam(in); err != nil {
+			return err
 		}
 		if err := ch.match(old.Revision); err != nil {
 			return err
@@ -53,6 +51,18 @@ func (c Commands) UpdateTeam(ctx context.Context, who auth.Principal, o Options,
 		return nil
 	})
 	return teamResult(out, team, err)
+}
+
+func (ch *change) mayPatchTeam(in api.TeamPatch) error {
+	switch {
+	case in.Namespaces != nil, in.NamespacePatterns != nil, in.Isolation != "", in.NodePorts != "", in.Egress != "":
+		return ch.Caller.Need(authz.ChangeTeamNetwork, authz.NoTeam)
+	case in.AdmitPlatform != nil, in.AdmitOwnTeam != nil:
+		return ch.Caller.Need(authz.ChangeTeamAdmission, authz.NoTeam)
+	case in.Labels.IsSpecified():
+		return ch.Caller.Need(authz.LabelTeam, authz.NoTeam)
+	}
+	return nil
 }
 
 // DeleteTeam removes a team with its services, members and exceptions.

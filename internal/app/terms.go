@@ -40,8 +40,10 @@ func (ch *change) checkPorts(target records.Target, ports []records.Port) error 
 	case target.Kind == records.ToAPIServer:
 		return ch.checkAPIServerPorts(ports)
 	case target.Outside():
-		return nil
-	case target.WholeTeam():
+		return checkUnnamed(ports)
+	case target.ManyTeams() && len(ports) == 0:
+		return problem.In(problem.CodeRequired, "ports", "several teams as the target need explicit pod ports: list their numbers or names")
+	case target.Service == "":
 		if len(ports) == 0 {
 			return problem.In(problem.CodeRequired, "ports", "a whole team as the target needs explicit pod ports: list them, or name a service")
 		}
@@ -58,7 +60,7 @@ func (ch *change) checkPorts(target records.Target, ports []records.Port) error 
 	}
 	for i, given := range ports {
 		port, _ := records.ParsePort("", given)
-		if _, declared := service.Port(port); declared {
+		if len(service.Matching(port)) > 0 {
 			if why := service.Misdialled(port); why != "" && ch.Caller.Sees(target.Team) {
 				ch.warn("%s, and that is the port which this exception opens", why)
 			}
@@ -79,12 +81,26 @@ func (ch *change) checkPorts(target records.Target, ports []records.Port) error 
 	return nil
 }
 
+// checkUnnamed is for a target outside the teams, where no pods are read.
+func checkUnnamed(ports []records.Port) error {
+	for i, p := range ports {
+		if p.Named != "" {
+			return problem.Field(fmt.Sprintf("ports[%d].name", i), "names are looked up only in the teams' pods: give a number or a range for a target outside the teams")
+		}
+	}
+	return nil
+}
+
 // checkUnique refuses a second exception for the same thing. One that has expired or
 // was declined is only history.
 func (ch *change) checkUnique(e *records.Exception) error {
 	current := func(e *records.Exception) bool { return e.State != records.Declined && !e.Expired(ch.Now) }
 	for other := range ch.likelyDuplicates(e) {
-		if current(e) && current(other) && e.Duplicates(other) {
+		switch {
+		case !current(e) || !current(other) || !e.Duplicates(other):
+		case other.Suspension != nil:
+			return problem.New(problem.CodeDuplicate, "exception {id} already has this source, target and ports, and is suspended: have that one resumed instead", other.ID).With("kind", "exception")
+		default:
 			return problem.New(problem.CodeDuplicate, "exception {id} already has this source, target and ports: change that one instead", other.ID).With("kind", "exception")
 		}
 	}

@@ -87,6 +87,8 @@ func (c Caller) denial(p Permission, team string) *problem.Error {
 		return problem.New(problem.CodeForbidden, "only a system admin, or one of the notary's approvers, can approve images or withdraw that")
 	case p == RedirectService:
 		return problem.New(problem.CodeRoleRequired, "approved exceptions use this service, so changing it needs the role {role} in team {team}", r.holder.role(), team)
+	case p == ChangeStrictService:
+		return problem.New(problem.CodeRoleRequired, "making a service strict, or changing a strict one, needs the role {role} in team {team}", r.holder.role(), team)
 	case p == DecideIncomingRequest:
 		return problem.New(problem.CodeRoleRequired, "only a system admin or an {role} of team {team} can approve or decline this request", r.holder.role(), team)
 	}

@@ -11,7 +11,7 @@ import (
 
 // requestable reports whether an exception is of a shape that a team can ask for.
 func requestable(source records.Source, target records.Target) bool {
-	return (source.Kind == records.FromTeam || source.Kind == records.FromService) && !target.WholeTeam()
+	return (source.Kind == records.FromTeam || source.Kind == records.FromService) && (target.Service != "" || target.Outside())
 }
 
 // MayRequest is for making or editing an exception between two ends.

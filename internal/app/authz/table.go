@@ -21,6 +21,7 @@ const (
 	ManageMembers
 	DeleteService
 	RedirectService
+	ChangeStrictService
 	DeleteIncomingException
 	DecideIncomingRequest
 	EditTeamRules
@@ -35,6 +36,8 @@ const (
 	CreateTeam
 	DeleteTeam
 	ChangeTeamNetwork
+	ChangeTeamAdmission
+	LabelTeam
 	ListNamespaces
 	DisposeOfNamespace
 	ChangeSettings
@@ -108,6 +111,7 @@ var table = [permissionCount]row{
 	ManageMembers:           {teamAdmin, "add, change and remove members"},
 	DeleteService:           {teamAdmin, "delete a service's record"},
 	RedirectService:         {teamAdmin, "change a service that approved exceptions use"},
+	ChangeStrictService:     {teamAdmin, "make a service strict, end that, or change a strict service"},
 	DeleteIncomingException: {teamAdmin, "delete another team's exception into one of the team's services"},
 	DecideIncomingRequest:   {teamAdmin, "approve or decline a request into one of the team's services, if team_admins_approve is on"},
 	EditTeamRules:           {teamAdmin, "change the team's rules"},
@@ -122,6 +126,8 @@ var table = [permissionCount]row{
 	CreateTeam:            {systemAdmin, "create a team"},
 	DeleteTeam:            {systemAdmin, "delete a team"},
 	ChangeTeamNetwork:     {systemAdmin, "change a team's namespaces, isolation, egress or node ports"},
+	ChangeTeamAdmission:   {systemAdmin, "change whether a team admits the platform, or its own namespaces"},
+	LabelTeam:             {systemAdmin, "change a team's labels, which decide what exceptions include it"},
 	ListNamespaces:        {systemAdmin, "list the cluster's namespaces"},
 	DisposeOfNamespace:    {systemAdmin, "release or delete a namespace"},
 	ChangeSettings:        {systemAdmin, "change the network settings"},

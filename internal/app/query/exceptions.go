@@ -63,25 +63,22 @@ func (s Scope) passes(f ExceptionFilter, e *records.Exception) bool {
 	switch {
 	case f.AwaitingApproval && !e.AwaitsDecision(),
 		!s.requestPasses(f, e),
-		f.TargetTeam != "" && f.TargetTeam != e.Target.Team,
+		f.TargetTeam != "" && !s.leadsInto(e, f.TargetTeam),
 		f.SourceKind != "" && f.SourceKind != api.SourceKind(e.Source.Kind),
-		f.TargetKind != "" && f.TargetKind != targetKind(e.Target),
-		f.SourceTeam != "" && f.SourceTeam != s.SourceTeam(e.Source),
-		f.Team != "" && f.Team != e.Target.Team && f.Team != s.SourceTeam(e.Source):
+		f.TargetKind != "" && f.TargetKind != wire.TargetKind(e.Target),
+		f.SourceTeam != "" && !s.comesFrom(e, f.SourceTeam),
+		f.Team != "" && !s.leadsInto(e, f.Team) && !s.comesFrom(e, f.Team):
 		return false
 	}
 	return true
 }
 
-// targetKind also spells out the two kinds that a reply leaves out.
-func targetKind(t records.Target) api.TargetKind {
-	switch {
-	case t.Outside():
-		return api.TargetKind(t.Kind)
-	case t.WholeTeam():
-		return api.TargetKindTeam
-	}
-	return api.TargetKindService
+func (s Scope) leadsInto(e *records.Exception, team string) bool {
+	return e.Target.Team == team || s.KnownToSelect(e.Target.Teams, team)
+}
+
+func (s Scope) comesFrom(e *records.Exception, team string) bool {
+	return s.SourceTeam(e.Source) == team || s.KnownToSelect(e.Source.Teams, team)
 }
 
 // statuses returns a function that gives an exception's status, and is cheap enough to ask of all of them.
@@ -89,7 +86,7 @@ func (s Scope) statuses(known *netpol.Dormancy) func(*records.Exception) netpol.
 	dormant := sync.OnceValue(func() sets.Set[string] { return known.In(s.View) })
 	return func(e *records.Exception) netpol.Status {
 		switch {
-		case e.State != records.Approved || e.Expired(s.Now):
+		case e.State != records.Approved || e.Expired(s.Now) || e.Suspension != nil:
 			return netpol.Resolve(s.View, e).Status
 		case dormant().Has(e.ID):
 			return netpol.Dormant
@@ -131,7 +128,7 @@ func (q Queries) GetException(ctx context.Context, who auth.Principal, id string
 // resolve is netpol.Resolve, but does not take a cluster that has not been read for an empty one.
 func (s Scope) resolve(e *records.Exception) netpol.Resolution {
 	r := netpol.Resolve(s.View, e)
-	if r.Status == netpol.Dormant && !s.FactsLoaded {
+	if r.Status == netpol.Dormant && !r.Quarantined && !s.FactsLoaded {
 		r.Reason = "unknown, since the Kubernetes API has not answered since Bulkhead started"
 	}
 	return r
@@ -145,7 +142,7 @@ func (s Scope) ShowStoredException(e *records.Exception) api.Exception {
 	}
 	var note string
 	switch difference := netpol.Compare(s.View, e); {
-	case !s.FactsLoaded && shown.Status == api.ExceptionStatusDormant:
+	case !s.FactsLoaded && shown.Status == api.ExceptionStatusDormant && !shown.Quarantined:
 		shown.InCluster = api.ExceptionInClusterUnknown // Its reason says so already.
 		return shown
 	case !s.FactsLoaded || s.FactsStale:
@@ -178,13 +175,20 @@ func (s Scope) ShowException(e *records.Exception) api.Exception {
 		Status: api.ExceptionStatus(r.Status), StatusReason: r.Reason,
 		CreatedBy: e.CreatedBy, RequestedBy: e.Authors(), DecidedBy: e.DecidedBy, DecisionNote: e.DecisionNote, AppliedBy: e.AppliedBy,
 		Revision: e.Revision, CreatedAt: e.CreatedAt, UpdatedAt: e.UpdatedAt, Warnings: netpol.Warnings(s.View, e),
+		Labels: e.Labels, Quarantined: r.Quarantined,
+	}
+	if off := e.Suspension; off != nil {
+		shown.Suspension = &api.Suspension{By: off.By, At: off.At, Reason: off.Reason}
+	}
+	if s.SeesTarget(e.Target) {
+		shown.Warnings = append(shown.Warnings, netpol.NamedPortWarnings(s.View, e, s.Caller.Sees)...)
 	}
 	if r.Status == netpol.Active {
 		idle := netpol.Idle(s.View, e)
 		shown.Idle = idle != ""
 		shown.StatusReason = cmp.Or(r.Reason, idle)
 	}
-	if e.Target.Outside() || s.Caller.Sees(e.Target.Team) {
+	if e.Target.Outside() || e.Target.ManyTeams() || s.Caller.Sees(e.Target.Team) {
 		shown.PodPorts = wire.Ports(r.PodPorts)
 	} else if r.AboutPorts {
 		shown.StatusReason = "not every port leads to a pod of the target: ask team " + e.Target.Team

@@ -12,7 +12,7 @@ import (
 // searchException matches what a row of a list shows of the exception, or its id.
 func (s Scope) searchException(p Page, e *records.Exception, status func(*records.Exception) netpol.Status) bool {
 	if p.Search == "" || namesID(p.Search, e.ID) || p.matches(e.Reason, e.AppliedBy) ||
-		p.matchesSource(e.Source) || p.matchesTarget(e.Target) {
+		p.matchesSource(e.Source) || p.matchesTarget(e.Target) || p.matchesLabels(e.Labels) {
 		return true
 	}
 	all := "all declared"
@@ -29,7 +29,7 @@ func (s Scope) searchException(p Page, e *records.Exception, status func(*record
 		return true
 	}
 	// The status costs more, so it is left for a search that could be one.
-	statuses := []string{string(netpol.Active), string(netpol.Dormant), string(netpol.Expired), string(netpol.Requested), string(netpol.Declined)}
+	statuses := []string{string(netpol.Active), string(netpol.Dormant), string(netpol.Expired), string(netpol.Requested), string(netpol.Declined), string(netpol.Suspended)}
 	return p.matches(statuses...) && p.matches(string(status(e)))
 }
 
@@ -51,7 +51,9 @@ func (p Page) matchesSource(source records.Source) bool {
 	case records.FromAny, records.FromCIDR:
 		return p.matches(source.InWords())
 	case records.FromNamespace:
-		return p.matches(source.Namespace + " namespace")
+		return p.matches(source.Namespace+" namespace") || source.Pods != "" && p.matches(source.InWords(), source.Namespace+"/"+source.Pods)
+	case records.FromTeams:
+		return p.matchesTeams(source.Teams)
 	case records.FromNodes:
 		return p.matches("cluster nodes")
 	case records.FromAPIServer, records.FromCiliumIngress:
@@ -62,10 +64,29 @@ func (p Page) matchesSource(source records.Source) bool {
 }
 
 func (p Page) matchesTarget(t records.Target) bool {
+	if t.ManyTeams() {
+		return p.matchesTeams(t.Teams)
+	}
 	if t.Outside() {
 		return p.matches(t.InWords(), strings.TrimSuffix(string(t.Kind)+":"+t.Value(), ":"))
 	}
 	return p.matchesService(t.Team, t.Namespace, t.Service)
+}
+
+func (p Page) matchesTeams(selector string) bool {
+	if selector == records.AllTeams {
+		return p.matches(records.TeamsInWords(selector), "all-teams")
+	}
+	return p.matches(records.TeamsInWords(selector), "teams:"+selector)
+}
+
+func (p Page) matchesLabels(labels map[string]string) bool {
+	for key, value := range labels {
+		if p.matches(key + "=" + value) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p Page) matchesService(team, namespace, service string) bool {

@@ -1,6 +1,8 @@
 package query
 
 import (
+	"slices"
+
 	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/model/plan"
@@ -63,7 +65,32 @@ func (s Scope) SeesKey(key plan.Key) bool {
 }
 
 func (s Scope) seesException(e *records.Exception) bool {
-	return s.Caller.Sees(e.Target.Team) || s.Caller.Sees(s.SourceTeam(e.Source))
+	return s.SeesTarget(e.Target) || s.Caller.Sees(s.SourceTeam(e.Source)) || s.selectsOwnTeam(e.Source.Teams)
+}
+
+// SeesTarget reports whether a target is in one of the caller's teams, or includes one. A system admin sees all.
+func (s Scope) SeesTarget(t records.Target) bool {
+	return s.Caller.Sees(t.Team) || s.selectsOwnTeam(t.Teams)
+}
+
+func (s Scope) selectsOwnTeam(selector string) bool {
+	return selector != "" && slices.ContainsFunc(s.Caller.Teams(), func(name string) bool { return s.Records.Selects(selector, s.Records.Team(name)) })
+}
+
+// KnownToSelect reports whether a selector matches a team, as far as the caller may know. Another team's labels are not theirs to learn.
+func (s Scope) KnownToSelect(selector, team string) bool {
+	return (selector == records.AllTeams || s.Caller.Sees(team)) && s.Records.Selects(selector, s.Records.Team(team))
+}
+
+// InsideTeam reports whether both ends of an exception are in the one team that its target names.
+func (s Scope) InsideTeam(e *records.Exception) bool {
+	return e.Target.Team != "" && s.SourceTeam(e.Source) == e.Target.Team
+}
+
+// NeedsInsideException reports whether some pods of a target's own team reach it only through an exception, once that team is isolated.
+func (s Scope) NeedsInsideException(t records.Target) bool {
+	team, service := s.Records.Team(t.Team), s.Records.Service(t.Namespace, t.Service)
+	return team != nil && team.BlocksOwnTeam || service != nil && service.Strict
 }
 
 // SourceTeam returns the team that a source is all or part of, or "".

@@ -11,6 +11,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
 	"github.com/bulkhead-dev/bulkhead/internal/app/wire"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
+	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
@@ -49,7 +50,7 @@ func serviceMatches(p Page, service api.Service) bool {
 			texts = append(texts, fmt.Sprint(port.NodePort))
 		}
 	}
-	return p.matches(texts...) || p.spells(service.Type)
+	return p.matches(texts...) || p.spells(service.Type) || service.Strict && p.spells("strict")
 }
 
 // ListServiceNames returns the names of a team's services, to a member of any team.
@@ -108,12 +109,20 @@ func (s Scope) ShowService(team *records.Team, ref ServiceRef) api.Service {
 	if r := service.Record; r != nil {
 		shown.Registered, shown.Revision, shown.AppliedBy = true, r.Revision, r.AppliedBy
 		shown.Follows.Selector, shown.Follows.Ports = len(r.Selector) == 0, len(r.Ports) == 0
+		shown.Strict = r.Strict
+	}
+	if shown.Strict {
+		shown.StrictProblem = s.strictProblem(team, ref)
+	}
+	if q := s.Records.QuarantineOver(records.Target{Team: team.Name, Namespace: ref.Namespace, Service: ref.Name}); q != nil {
+		shown.QuarantineID = q.ID
 	}
 	if live := service.Live; live != nil {
 		shown.Type = string(live.Type)
 		if live.Exposed() {
 			shown.Exposure = api.ServiceExposureClosed
-			if p := (view.Placement{Team: team}); !s.Isolated(p) || s.NodePortsOpen(p) && len(service.Selector) > 0 {
+			p := view.Placement{Team: team}
+			if shown.QuarantineID == "" && (!s.Isolated(p) || s.NodePortsOpen(p) && len(service.Selector) > 0 && !shown.Strict) {
 				shown.Exposure = api.ServiceExposureOpen
 			}
 		}
@@ -124,4 +133,11 @@ func (s Scope) ShowService(team *records.Team, ref ServiceRef) api.Service {
 		})
 	}
 	return shown
+}
+
+func (s Scope) strictProblem(team *records.Team, ref ServiceRef) string {
+	if !s.Isolated(view.Placement{Team: team}) {
+		return "team " + team.Name + " is not isolated, so it has no effect yet"
+	}
+	return netpol.StrictProblem(s.View, ref.Namespace, ref.Name)
 }

@@ -37,7 +37,8 @@ func (s Scope) teamMatches(p Page, t *records.Team) bool {
 		state = "isolated"
 	}
 	return p.matches(t.Name, t.DisplayName) || p.matches(t.Patterns...) || p.matches(s.Namespaces(t)...) || p.spells(state, string(t.NodePorts)) ||
-		t.Egress == records.EgressRestricted && p.spells(string(t.Egress))
+		t.Egress == records.EgressRestricted && p.spells(string(t.Egress)) || p.matchesLabels(t.Labels) ||
+		(t.BlocksPlatform || t.BlocksOwnTeam) && p.spells("strict")
 }
 
 // ListTeamNames returns the names of all teams, to a member of any.
@@ -101,6 +102,10 @@ func (s Scope) ShowTeam(t *records.Team) api.Team {
 		Isolation:        api.Isolation(t.Isolation), Isolated: s.Isolated(view.Placement{Team: t}), NodePorts: api.TeamNodePorts(t.NodePorts),
 		Egress: api.Egress(t.Egress.OrOpen()), Restricted: s.Restricted(view.Placement{Team: t}),
 		Applied: s.applied(t), AppliedBy: t.AppliedBy, Revision: t.Revision, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
+		Labels: t.Labels, AdmitPlatform: !t.BlocksPlatform, AdmitOwnTeam: !t.BlocksOwnTeam,
+	}
+	if shown.Labels == nil {
+		shown.Labels = map[string]string{}
 	}
 	for _, name := range s.Namespaces(t) {
 		if p := s.Place(name); p.Team != nil {

@@ -42,6 +42,19 @@ func Target(t records.Target) api.Target {
 	return api.Target{Team: t.Team, Namespace: t.Namespace, Service: t.Service, Kind: api.TargetKind(t.Kind), Cidr: t.CIDR, Domain: t.Domain, Teams: t.Teams}
 }
 
+// TargetKind also spells out the kinds that Target leaves out.
+func TargetKind(t records.Target) api.TargetKind {
+	switch {
+	case t.Outside():
+		return api.TargetKind(t.Kind)
+	case t.ManyTeams():
+		return api.TargetKindTeams
+	case t.WholeTeam():
+		return api.TargetKindTeam
+	}
+	return api.TargetKindService
+}
+
 // Ports returns ports, never as nil.
 func Ports(ports []records.Port) []api.Port {
 	shown := make([]api.Port, len(ports))

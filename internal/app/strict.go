@@ -1,0 +1,54 @@
+package app
+
+import (
+	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
+	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
+	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
+	"github.com/bulkhead-dev/bulkhead/internal/model/records"
+	"github.com/bulkhead-dev/bulkhead/internal/model/view"
+)
+
+// This file checks the changes that make a service or a team strict.
+
+// checkStrict takes a service that has been put. It checks only what has changed, so that a file keeps applying.
+func (ch *change) checkStrict(record *records.Service) error {
+	old := ch.draft.Base().Service(record.Namespace, record.Name)
+	was := old != nil && old.Strict
+	if was == record.Strict && (!was || statesSame(old, record)) {
+		return nil
+	}
+	if err := ch.Caller.Need(authz.ChangeStrictService, record.Team); err != nil || !record.Strict {
+		return err
+	}
+	if !was && count(ch.Records.StrictIn(record.Namespace)) > records.MaxStrictPerNamespace {
+		return problem.In(problem.CodeLimitExceeded, "strict", "namespace {name} has reached the limit of {limit} strict services: give them namespaces of their own, and make the team strict",
+			record.Namespace, records.MaxStrictPerNamespace)
+	}
+	ch.services.Insert(record.Namespace)
+	switch service := ch.Service(record.Namespace, record.Name); {
+	case service.Problem != "" && service.Live == nil:
+		ch.warn("service %s is strict, but %s", service, netpol.StrictProblem(ch.View, record.Namespace, record.Name))
+	case service.Problem != "":
+		return problem.In(problem.CodeNeedsSelector, "strict", "{reason}. NetworkPolicy needs pod labels", service.Problem).With("team", record.Team).With("service", record.Name)
+	default:
+		if err := ch.checkClosesExactly(record); err != nil {
+			return err
+		}
+	}
+	if !ch.Isolated(view.Placement{Team: ch.Records.Team(record.Team)}) {
+		ch.warn("team %s is not isolated, so service %s/%s is not strict yet: it is from the moment that the team is isolated", record.Team, record.Namespace, record.Name)
+	}
+	return nil
+}
+
+// checkClosesExactly refuses a strict service that would close other pods than its own.
+func (ch *change) checkClosesExactly(record *records.Service) error {
+	why := netpol.WhyInexact(ch.View, record.Namespace, record.Name)
+	if why == "" {
+		why = netpol.WhyTooNarrow(ch.View, ch.Place(record.Namespace))
+	}
+	if why != "" {
+		return problem.Field("strict", "service {namespace}/{service} cannot be strict: {reason}", record.Namespace, record.Name, why)
+	}
+	return nil
+}
