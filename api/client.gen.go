@@ -2421,10 +2421,10 @@ type Preview struct {
 	// Carried The first 5,000 connections that would pass only through a policy that is not Bulkhead's. Their suggestions would replace it.
 	Carried []PreviewFlow `json:"carried,omitempty,omitzero"`
 
-	// Connections Stored connections into the team, or into any team. With `direction=egress`, those out of it.
+	// Connections Stored connections into the team, or into any team. With `direction=egress`, those out of it. For a strict team or service, also those that the cluster declares.
 	Connections int `json:"connections"`
 
-	// Incomplete Only with `direction=egress`. None of the team's stored traffic goes to a host outside or to a node, or an import of an earlier release left out what went out of the cluster. An empty `blocked` then does not mean that nothing would break.
+	// Incomplete With `direction=egress`, none of the team's stored traffic goes to a host outside or to a node, or an import of an earlier release left out what went out of the cluster. For a strict team or service, some of the callers that it would lose are not known. The warnings say which. An empty `blocked` then does not mean that nothing would break.
 	Incomplete bool `json:"incomplete,omitempty,omitzero"`
 
 	// NewlyAllowed The first 5,000 connections that a team's own policies refuse now, and that would pass.
@@ -4003,6 +4003,15 @@ type GetPreviewParams struct {
 
 	// Direction With `egress`, restrict the team too, and show what goes out of it. That needs `team`.
 	Direction *Direction `form:"direction,omitempty" json:"direction,omitempty"`
+
+	// AdmitPlatform Preview the team with this value. That needs `team`. The default is the team's own.
+	AdmitPlatform *bool `form:"admit_platform,omitempty" json:"admit_platform,omitempty"`
+
+	// AdmitOwnTeam Preview the team with this value. That needs `team`. The default is the team's own.
+	AdmitOwnTeam *bool `form:"admit_own_team,omitempty" json:"admit_own_team,omitempty"`
+
+	// Strict Preview this service of the team as strict. Write `NAMESPACE/SERVICE` where its name is ambiguous. That needs `team`.
+	Strict *string `form:"strict,omitempty" json:"strict,omitempty"`
 }
 
 // AcceptSuggestionsParams defines parameters for AcceptSuggestions.
@@ -11854,6 +11863,42 @@ func NewGetPreviewRequest(server string, params *GetPreviewParams) (*http.Reques
 		if params.Direction != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "direction", *params.Direction, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.AdmitPlatform != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "admit_platform", *params.AdmitPlatform, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.AdmitOwnTeam != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "admit_own_team", *params.AdmitOwnTeam, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Strict != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "strict", *params.Strict, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {

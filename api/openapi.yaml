@@ -1114,6 +1114,21 @@ paths:
           x-go-type-skip-optional-pointer: false
           description: With `egress`, restrict the team too, and show what goes out of it. That needs `team`.
           schema: {$ref: '#/components/schemas/Direction'}
+        - name: admit_platform
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Preview the team with this value. That needs `team`. The default is the team's own.
+          schema: {type: boolean}
+        - name: admit_own_team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Preview the team with this value. That needs `team`. The default is the team's own.
+          schema: {type: boolean}
+        - name: strict
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Preview this service of the team as strict. Write `NAMESPACE/SERVICE` where its name is ambiguous. That needs `team`.
+          schema: {type: string}
       responses:
         '200':
           description: The preview.
@@ -3460,7 +3475,7 @@ components:
       type: object
       required: [connections, blocked, total_blocked, total_unresolvable, newly_allowed, widened_policies, suggestions]
       properties:
-        connections: {type: integer, description: 'Stored connections into the team, or into any team. With `direction=egress`, those out of it.'}
+        connections: {type: integer, description: 'Stored connections into the team, or into any team. With `direction=egress`, those out of it. For a strict team or service, also those that the cluster declares.'}
         blocked:
           type: array
           description: The first 5,000 connections that would be refused, unresolvable ones first.
@@ -3470,8 +3485,8 @@ components:
         incomplete:
           type: boolean
           description: >-
-            Only with `direction=egress`. None of the team's stored traffic goes to a host outside or to a node, or an import of an earlier release left out
-            what went out of the cluster. An empty `blocked` then does not mean that nothing would break.
+            With `direction=egress`, none of the team's stored traffic goes to a host outside or to a node, or an import of an earlier release left out
+            what went out of the cluster. For a strict team or service, some of the callers that it would lose are not known. The warnings say which. An empty `blocked` then does not mean that nothing would break.
         newly_allowed:
           type: array
           description: The first 5,000 connections that a team's own policies refuse now, and that would pass.

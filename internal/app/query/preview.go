@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -28,13 +29,16 @@ const maxPreviewFlows = 5_000
 
 // GetPreview shows what isolating one team, or with "" all, would do to the stored traffic.
 // For egress, it shows what restricting the team would do.
-func (q Queries) GetPreview(ctx context.Context, who auth.Principal, team string, direction api.Direction) (shown api.Preview, err error) {
+func (q Queries) GetPreview(ctx context.Context, who auth.Principal, in api.GetPreviewParams) (shown api.Preview, err error) {
+	team, direction := *cmp.Or(in.Team, new("")), *cmp.Or(in.Direction, new(api.DirectionIngress))
 	egress := direction == api.DirectionEgress
 	switch {
 	case direction != "" && !direction.Valid():
 		return shown, problem.Field("direction", "{value:quote} is not a direction: use ingress or egress", string(direction))
 	case egress && team == "":
 		return shown, problem.In(problem.CodeRequired, "team", "egress is previewed for one team at a time: name the team")
+	case team == "" && (in.AdmitPlatform != nil || in.AdmitOwnTeam != nil || in.Strict != nil):
+		return shown, problem.In(problem.CodeRequired, "team", "a strict team or service is previewed for one team at a time: name the team")
 	}
 	s, err := q.clusterScope(ctx, who)
 	if err == nil {
@@ -52,6 +56,10 @@ func (q Queries) GetPreview(ctx context.Context, who auth.Principal, team string
 	s.Facts = q.Cluster.Facts()
 	pods := q.newWorkloadReader()
 	o := preview.Options{Team: team, Egress: egress, Pods: func(namespace string) ([]*facts.Pod, error) { return pods.in(ctx, namespace) }}
+	o.Switches, err = s.previewSwitches(team, in)
+	if err != nil {
+		return shown, err
+	}
 	if !s.Caller.SeesEverything() {
 		o.Sees = s.SeesNamespace
 	}

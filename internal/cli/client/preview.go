@@ -21,47 +21,77 @@ func previewCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "preview", Short: "Show what isolation, or restricting egress, would do to the stored traffic, and accept the suggested exceptions",
 		Example: "  bulkhead preview\n  bulkhead preview --team payments --accept\n  bulkhead preview --team payments --fail-on-blocked && bulkhead isolation on payments --yes\n" +
-			"  bulkhead preview --team payments --egress",
+			"  bulkhead preview --team payments --egress\n  bulkhead preview --team payments --admit-platform=false --admit-own-team=false\n" +
+			"  bulkhead preview --team payments --strict ledger",
 	}
 	team := teamFlag(cmd, "isolate only this team (default: every team, or for a member their own)")
 	egress := cmd.Flags().Bool("egress", false, "restrict the team's egress, and show what goes out of it")
 	accept := cmd.Flags().Bool("accept", false, "create the suggested exceptions, all or none")
-	strict := cmd.Flags().Bool("fail-on-blocked", false, "exit with 2 if a known connection would be blocked, or with --egress if outbound traffic is missing")
+	admitPlatform := cmd.Flags().Bool("admit-platform", true, "with =false, preview the team closed to the platform; left out, the team is as it is")
+	admitOwnTeam := cmd.Flags().Bool("admit-own-team", true, "with =false, preview the team's namespaces closed to each other; left out, the team is as it is")
+	strict := cmd.Flags().String("strict", "", "preview this `SERVICE` of the team as strict, or NAMESPACE/SERVICE")
+	fail := cmd.Flags().Bool("fail-on-blocked", false, "exit with 2 if a known connection would be blocked, or if traffic is missing for --egress or a strict team or service")
 	return writeCommand(cmd, func(s *session, _ []string) error {
 		s.typedNames = append(s.typedNames, api.Target{Team: *team})
 		if !*accept && s.changed("fail-on-breaks", "expect") {
 			return errors.New("--fail-on-breaks and --expect are about a write, which needs --accept: to fail on what isolation would block, use --fail-on-blocked")
 		}
-		p, err := s.preview(team, *egress)
+		params := &api.GetPreviewParams{Team: optional(*team)}
+		if *egress {
+			params.Direction = new(api.DirectionEgress)
+		}
+		if s.changed("admit-platform") {
+			params.AdmitPlatform = admitPlatform
+		}
+		if s.changed("admit-own-team") {
+			params.AdmitOwnTeam = admitOwnTeam
+		}
+		if s.changed("strict") {
+			params.Strict = strict
+		}
+		p, err := s.preview(params)
 		if err != nil {
 			return err
 		}
 		s.warn(p.Warnings)
 		if *accept {
-			return cmp.Or(s.accept(p, *egress), exitNoIf(*strict && (p.TotalUnresolvable > 0 || p.Incomplete)))
+			return cmp.Or(s.accept(p, *egress), exitNoIf(*fail && (p.TotalUnresolvable > 0 || p.Incomplete)))
 		}
 		if err := terminal.Print(s.cmd, p, func(w io.Writer) { printPreview(w, p, *egress) }); err != nil {
 			return err
 		}
 		if len(p.Suggestions) > 0 && terminal.Format(s.cmd) == "table" {
-			s.adviseAccepting(*team, *egress)
+			s.adviseAccepting(params)
 		}
-		return exitNoIf(*strict && (p.TotalBlocked+p.TotalUnresolvable > 0 || p.Incomplete))
+		return exitNoIf(*fail && (p.TotalBlocked+p.TotalUnresolvable > 0 || p.Incomplete))
 	})
 }
 
-// preview sets team to a member's own, if none was given: only system admins see all teams at once.
-func (s *session) preview(team *string, egress bool) (api.Preview, error) {
-	if *team == "" && egress {
-		return api.Preview{}, errors.New("--egress previews one team: name it with --team")
+// previewFlags spells the parameters, other than the team, as flags.
+func previewFlags(params *api.GetPreviewParams) (flags string) {
+	if params.Direction != nil {
+		flags += " --egress"
 	}
-	params := &api.GetPreviewParams{Team: optional(*team)}
-	if egress {
-		params.Direction = new(api.DirectionEgress)
+	if params.AdmitPlatform != nil {
+		flags += fmt.Sprintf(" --admit-platform=%t", *params.AdmitPlatform)
+	}
+	if params.AdmitOwnTeam != nil {
+		flags += fmt.Sprintf(" --admit-own-team=%t", *params.AdmitOwnTeam)
+	}
+	if params.Strict != nil {
+		flags += " --strict " + *params.Strict
+	}
+	return flags
+}
+
+// preview sets the team to a member's own, if none was given: only system admins see all teams at once.
+func (s *session) preview(params *api.GetPreviewParams) (api.Preview, error) {
+	if flags := strings.Fields(previewFlags(params)); params.Team == nil && len(flags) > 0 {
+		return api.Preview{}, fmt.Errorf("%s previews one team: name it with --team", flags[0])
 	}
 	p, err := read[api.Preview](s.GetPreview(s.ctx, params))
 	refusal, refused := errors.AsType[*serverProblem](err)
-	if *team != "" || !refused || refusal.Status != http.StatusForbidden {
+	if params.Team != nil || !refused || refusal.Status != http.StatusForbidden {
 		return p, err
 	}
 	me, _ := read[api.Me](s.GetMe(s.ctx))
@@ -70,18 +100,22 @@ func (s *session) preview(team *string, egress bool) (api.Preview, error) {
 	case 0:
 		return p, err
 	case 1:
-		*team = own[0]
-		s.note("This is the preview for your team, %s.", *team)
-		return s.preview(team, egress)
+		params.Team = &own[0]
+		s.note("This is the preview for your team, %s.", own[0])
+		return s.preview(params)
 	}
 	return p, fmt.Errorf("give one of your teams with --team: %s", firstFew(own, len(own)))
 }
 
-func (s *session) adviseAccepting(team string, egress bool) {
-	command := "bulkhead preview" + pick(team == "", "", " --team "+team) + pick(egress, " --egress", "") + " --accept"
+func (s *session) adviseAccepting(params *api.GetPreviewParams) {
+	command := "bulkhead preview"
+	if params.Team != nil {
+		command += " --team " + *params.Team
+	}
+	command += previewFlags(params) + " --accept"
 	if me, err := read[api.Me](s.GetMe(s.ctx)); err == nil && !me.Admin {
 		s.note("A system admin can create them: %s", command)
-		if egress {
+		if params.Direction != nil {
 			s.note("An editor can ask for one: bulkhead exceptions request SOURCE TARGET --reason TEXT")
 		}
 		return
@@ -106,12 +140,15 @@ func (s *session) accept(p api.Preview, egress bool) error {
 func previewSummary(p api.Preview, egress bool) string {
 	// What cannot be resolved never counts as passing.
 	blocked := max(p.TotalBlocked, p.TotalUnresolvable)
+	if blocked == 0 && p.Incomplete && !egress {
+		return fmt.Sprintf("It is unknown what would be blocked, since not all callers are known. Of %s, none would be.", count(p.Connections, "known connection"))
+	}
 	if p.Connections == 0 && blocked == 0 {
 		return "There is nothing to preview. A system admin adds traffic with `bulkhead flows import FILE` or `bulkhead flows scan`."
 	}
 	text := fmt.Sprintf("%s would block%s %s of %s.", pick(egress, "Restricting egress", "Isolation"), pick(p.TotalUnresolvable > 0, ", or may block,", ""), pick(blocked == 0, "none", fmt.Sprint(blocked)), count(p.Connections, "known connection"))
 	if p.Incomplete {
-		text += " What goes out of the cluster is not known in full, so more may break."
+		text += pick(egress, " What goes out of the cluster is not known in full", " Not all callers are known") + ", so more may break."
 	}
 	if p.TotalCarried > 0 {
 		text += fmt.Sprintf(" %d would pass only through a policy that is not Bulkhead's.", p.TotalCarried)

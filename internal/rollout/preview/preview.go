@@ -62,6 +62,8 @@ type Options struct {
 	Team string
 	// Egress restricts the team, which must exist, and takes the flows out of it.
 	Egress bool
+	// Switches need a team that exists.
+	Switches Switches
 	// Sees reports whether the reader may know what is in a namespace. Nil sees all.
 	Sees func(namespace string) bool
 	// Pods returns one pod of each workload.
@@ -92,9 +94,10 @@ type drop struct {
 // New starts a preview.
 func New(v view.View, o Options) *Preview {
 	o.Limit = cmp.Or(o.Limit, MaxRows)
-	p := &Preview{Options: o, live: check.Live(v), isolated: check.Isolated(v), resolver: resolve.New(v, o.Pods), dropped: map[[sha256.Size]byte]drop{}}
+	draft := o.Switches.applyTo(v, o.Team)
+	p := &Preview{Options: o, live: check.Live(v), isolated: check.Isolated(draft), resolver: resolve.New(v, o.Pods), dropped: map[[sha256.Size]byte]drop{}}
 	if o.Egress {
-		p.isolated = check.Planned(restricting(v, o.Team))
+		p.isolated = check.Planned(restricting(draft, o.Team))
 	}
 	p.suggester = p.isolated.Suggester(o.Pods)
 	return p

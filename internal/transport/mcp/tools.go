@@ -122,7 +122,7 @@ func (s *server) addTools() {
 }
 
 func (s *server) preview(ctx context.Context, who auth.Principal, in previewQuery) (any, error) {
-	p, err := s.Queries.GetPreview(ctx, who, in.Team, in.Direction)
+	p, err := s.Queries.GetPreview(ctx, who, api.GetPreviewParams{Team: &in.Team, Direction: &in.Direction})
 	shorten(&p.Blocked, "blocked", in.limit(), &p.Warnings)
 	shorten(&p.Carried, "carried", in.limit(), &p.Warnings)
 	shorten(&p.NewlyAllowed, "newly_allowed", in.limit(), &p.Warnings)

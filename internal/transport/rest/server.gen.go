@@ -3967,6 +3967,45 @@ func (siw *ServerInterfaceWrapper) GetPreview(w http.ResponseWriter, r *http.Req
 		return
 	}
 
+	// ------------- Optional query parameter "admit_platform" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "admit_platform", r.URL.Query(), &params.AdmitPlatform, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "admit_platform"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "admit_platform", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "admit_own_team" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "admit_own_team", r.URL.Query(), &params.AdmitOwnTeam, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "admit_own_team"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "admit_own_team", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "strict" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "strict", r.URL.Query(), &params.Strict, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "strict"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "strict", Err: err})
+		}
+		return
+	}
+
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetPreview(w, r, params)
 	}))

@@ -29,7 +29,7 @@ func (s *server) ScanWorkloads(ctx context.Context, r ScanWorkloadsRequestObject
 }
 
 func (s *server) GetPreview(ctx context.Context, r GetPreviewRequestObject) (GetPreviewResponseObject, error) {
-	preview, err := s.Queries.GetPreview(ctx, who(ctx), val(r.Params.Team), val(r.Params.Direction))
+	preview, err := s.Queries.GetPreview(ctx, who(ctx), r.Params)
 	return GetPreview200JSONResponse(preview), err
 }
 

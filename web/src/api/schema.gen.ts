@@ -2532,14 +2532,14 @@ export interface components {
         /** @enum {string} */
         Direction: "ingress" | "egress";
         Preview: {
-            /** @description Stored connections into the team, or into any team. With `direction=egress`, those out of it. */
+            /** @description Stored connections into the team, or into any team. With `direction=egress`, those out of it. For a strict team or service, also those that the cluster declares. */
             connections: number;
             /** @description The first 5,000 connections that would be refused, unresolvable ones first. */
             blocked: components["schemas"]["PreviewFlow"][];
             total_blocked: number;
             /** @description Blocked connections with no suggestion. That includes all past the first 15,000. */
             total_unresolvable: number;
-            /** @description Only with `direction=egress`. None of the team's stored traffic goes to a host outside or to a node, or an import of an earlier release left out what went out of the cluster. An empty `blocked` then does not mean that nothing would break. */
+            /** @description With `direction=egress`, none of the team's stored traffic goes to a host outside or to a node, or an import of an earlier release left out what went out of the cluster. For a strict team or service, some of the callers that it would lose are not known. The warnings say which. An empty `blocked` then does not mean that nothing would break. */
             incomplete?: boolean;
             /** @description The first 5,000 connections that a team's own policies refuse now, and that would pass. */
             newly_allowed: components["schemas"]["PreviewFlow"][];
@@ -4924,6 +4924,12 @@ export interface operations {
                 team?: string;
                 /** @description With `egress`, restrict the team too, and show what goes out of it. That needs `team`. */
                 direction?: components["schemas"]["Direction"];
+                /** @description Preview the team with this value. That needs `team`. The default is the team's own. */
+                admit_platform?: boolean;
+                /** @description Preview the team with this value. That needs `team`. The default is the team's own. */
+                admit_own_team?: boolean;
+                /** @description Preview this service of the team as strict. Write `NAMESPACE/SERVICE` where its name is ambiguous. That needs `team`. */
+                strict?: string;
             };
             header?: never;
             path?: never;
