@@ -92,16 +92,16 @@ func (a *applier) readException(w *wanted, entry configfile.Exception) (err erro
 		return a.declare(t, end+".", namespace, "service", name)
 	}
 	s, t := entry.Source, entry.Target
-	w.Source, err = a.parseSource(api.Source{Kind: api.SourceKind(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, Cidr: s.CIDR}, find)
+	w.Source, err = a.parseSource(api.Source{Kind: api.SourceKind(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, Cidr: s.CIDR, Teams: s.Teams, Pods: s.Pods}, find)
 	if err != nil {
 		return err
 	}
-	w.Target, err = a.parseTarget(api.Target{Kind: api.TargetKind(t.Kind), Team: t.Team, Namespace: t.Namespace, Service: t.Service, Cidr: t.CIDR, Domain: t.Domain}, find)
+	w.Target, err = a.parseTarget(api.Target{Kind: api.TargetKind(t.Kind), Team: t.Team, Namespace: t.Namespace, Service: t.Service, Cidr: t.CIDR, Domain: t.Domain, Teams: t.Teams}, find)
 	if err != nil {
 		return err
 	}
 	for _, p := range entry.Ports {
-		w.given = append(w.given, records.Port{Port: p.Port, Protocol: p.Protocol})
+		w.given = append(w.given, p.Record())
 	}
 	w.Ports, err = records.ParsePorts("ports", w.given)
 	if err != nil {

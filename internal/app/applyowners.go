@@ -107,7 +107,7 @@ func matters(r records.Record, forgotten func(namespace string) bool) bool {
 		return !forgotten(r.Source.Namespace) && (r.Target.Outside() || !forgotten(r.Target.Namespace))
 	case *records.Retired, *records.Acknowledgement:
 		return false
-	case *records.Install, *records.Settings, *records.Guardrails, *records.Team, *records.Member, *records.Rule, *records.Approval:
+	case *records.Install, *records.Settings, *records.Guardrails, *records.Team, *records.Member, *records.Rule, *records.Approval, *records.Quarantine:
 	}
 	return true
 }
@@ -130,7 +130,7 @@ func (ch *change) warnApplied(changes []records.Change) {
 	for _, c := range changes {
 		owner := records.AppliedBy(c.Before)
 		taken := c.After != nil && records.AppliedBy(c.After) != owner
-		if owner != "" && owner != ch.source && !taken && !sources.Has(owner) && configfile.Show(c.Before) != configfile.Show(c.After) {
+		if owner != "" && owner != ch.source && !taken && !sources.Has(owner) && asInFile(c.Before) != asInFile(c.After) {
 			sources.Insert(owner)
 			if switches := onlySwitches(c); switches != "" {
 				ch.warn("team %s is %s: the next apply undoes this only if that file states the team's %s", c.Key.ID, ownedBy(owner), switches)
@@ -139,6 +139,16 @@ func (ch *change) warnApplied(changes []records.Change) {
 			}
 		}
 	}
+}
+
+// asInFile leaves out a suspension, which no apply undoes.
+func asInFile(r records.Record) string {
+	if e, ok := r.(*records.Exception); ok {
+		resumed := new(*e)
+		resumed.Suspension = nil
+		r = resumed
+	}
+	return configfile.Show(r)
 }
 
 // onlySwitches names what changes of a team's isolation and egress, which a file leaves alone unless it states them.

@@ -9,6 +9,8 @@ package configfile
 import (
 	"iter"
 	"time"
+
+	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 )
 
 // Version is that of the format.
@@ -79,6 +81,12 @@ type List[E any] []E
 // IsZero makes the writer leave out only nil.
 func (l List[E]) IsZero() bool { return l == nil }
 
+// Labels differ when they are left out, as nil, and {}.
+type Labels map[string]string
+
+// IsZero makes the writer leave out only nil.
+func (l Labels) IsZero() bool { return l == nil }
+
 // Team is a team with the records that it holds.
 type Team struct {
 	At          `yaml:"-"`
@@ -89,6 +97,9 @@ type Team struct {
 	InitialIsolation Switch          `yaml:"initial_isolation,omitempty"`
 	NodePorts        string          `yaml:"node_ports,omitempty" oneof:"inherit open closed"`
 	Egress           string          `yaml:"egress,omitempty" oneof:"open restricted"`
+	AdmitPlatform    *bool           `yaml:"admit_platform,omitempty"`
+	AdmitOwnTeam     *bool           `yaml:"admit_own_team,omitempty"`
+	Labels           Labels          `yaml:"labels,flow,omitempty"`
 	Adopt            bool            `yaml:"adopt,omitempty"`
 	Namespaces       List[Namespace] `yaml:"namespaces,omitempty"`
 	Patterns         List[string]    `yaml:"namespace_patterns,flow,omitempty"`
@@ -99,7 +110,8 @@ type Team struct {
 
 // OnlyNamed reports whether the entry states nothing about the team itself.
 func (t Team) OnlyNamed() bool {
-	return t.DisplayName == nil && t.Isolation == "" && t.NodePorts == "" && t.Egress == "" && t.Namespaces == nil && t.Patterns == nil
+	return t.DisplayName == nil && t.Isolation == "" && t.NodePorts == "" && t.Egress == "" && t.Namespaces == nil && t.Patterns == nil &&
+		t.AdmitPlatform == nil && t.AdmitOwnTeam == nil && t.Labels == nil
 }
 
 // Namespace may be written as just its name.
@@ -115,6 +127,7 @@ type Service struct {
 	Namespace string            `yaml:"namespace"`
 	Selector  map[string]string `yaml:"selector,omitempty"`
 	Ports     ServicePorts      `yaml:"ports,omitempty"`
+	Strict    *bool             `yaml:"strict,omitempty"`
 }
 
 // Member gives a user or group a role.
@@ -127,13 +140,14 @@ type Member struct {
 
 // Retired is a namespace that has left its team.
 type Retired struct {
-	At         `yaml:"-"`
-	Name       string `yaml:"name" is:"required"`
-	FormerTeam string `yaml:"former_team,omitempty"`
-	Origin     string `yaml:"origin" oneof:"created adopted matched"`
-	Isolation  Switch `yaml:"isolation,omitempty"`
-	NodePorts  string `yaml:"node_ports,omitempty" oneof:"inherit open closed"`
-	Egress     string `yaml:"egress,omitempty" oneof:"open restricted"`
+	At            `yaml:"-"`
+	Name          string `yaml:"name" is:"required"`
+	FormerTeam    string `yaml:"former_team,omitempty"`
+	Origin        string `yaml:"origin" oneof:"created adopted matched"`
+	Isolation     Switch `yaml:"isolation,omitempty"`
+	NodePorts     string `yaml:"node_ports,omitempty" oneof:"inherit open closed"`
+	Egress        string `yaml:"egress,omitempty" oneof:"open restricted"`
+	AdmitPlatform *bool  `yaml:"admit_platform,omitempty"`
 }
 
 // Exception is an approved exception.
@@ -144,25 +158,31 @@ type Exception struct {
 	Ports     Ports      `yaml:"ports"`
 	Reason    Text       `yaml:"reason,omitempty" is:"text"`
 	ExpiresAt *time.Time `yaml:"expires_at,omitempty" is:"nullable"`
+	Labels    Labels     `yaml:"labels,flow,omitempty"`
+	// InsideTeam accepts both ends in one team although that traffic is allowed anyway. It is not stored.
+	InsideTeam bool `yaml:"inside_team,omitempty"`
 }
 
 // Source is the calling end of an exception.
 type Source struct {
-	Kind      string `yaml:"kind" is:"required" oneof:"any team service namespace cidr nodes api-server cilium-ingress"`
+	Kind      string `yaml:"kind" is:"required" oneof:"any team teams service namespace cidr nodes api-server cilium-ingress"`
 	Team      string `yaml:"team,omitempty"`
 	Namespace string `yaml:"namespace,omitempty"`
 	Service   string `yaml:"service,omitempty"`
 	CIDR      string `yaml:"cidr,omitempty"`
+	Teams     string `yaml:"teams,omitempty"`
+	Pods      string `yaml:"pods,omitempty"`
 }
 
 // Target is the called end of an exception.
 type Target struct {
-	Kind      string `yaml:"kind,omitempty" oneof:"team service cidr domain internet api-server namespace"`
+	Kind      string `yaml:"kind,omitempty" oneof:"team teams service cidr domain internet api-server namespace"`
 	Team      string `yaml:"team,omitempty"`
 	Namespace string `yaml:"namespace,omitempty"`
 	Service   string `yaml:"service,omitempty"`
 	CIDR      string `yaml:"cidr,omitempty"`
 	Domain    string `yaml:"domain,omitempty"`
+	Teams     string `yaml:"teams,omitempty"`
 }
 
 // Acknowledgement accepts a finding.
@@ -176,13 +196,37 @@ type Acknowledgement struct {
 	ExpiresAt *time.Time `yaml:"expires_at,omitempty" is:"nullable"`
 }
 
-// Test says that a connection must be allowed, or must be blocked.
+// Test says that a connection must be allowed, or must be blocked. With Only it says that nobody else reaches the target.
 type Test struct {
-	At       `yaml:"-"`
-	Name     Text   `yaml:"name,omitempty"`
-	Source   string `yaml:"source" is:"required"`
-	Target   string `yaml:"target" is:"required"`
-	Port     Port   `yaml:"port" is:"required"`
+	At     `yaml:"-"`
+	Name   Text   `yaml:"name,omitempty"`
+	Source string `yaml:"source,omitempty"`
+	Target string `yaml:"target" is:"required"`
+	// Port may be left out with Only, for every port.
+	Port     Port   `yaml:"port,omitempty"`
 	Protocol string `yaml:"protocol,omitempty"`
-	Expect   string `yaml:"expect" is:"required" oneof:"allowed blocked"`
+	Expect   string `yaml:"expect,omitempty" oneof:"allowed blocked"`
+	// Only takes the place of Source and Expect. It is empty, and not nil, for nobody.
+	Only List[string] `yaml:"only,flow,omitempty"`
+}
+
+func (t *Test) check() error {
+	const either = "a test has either source and expect, or only: remove one of them"
+	switch {
+	case t.Only != nil && t.Source != "":
+		return problem.Field("source", either)
+	case t.Only != nil && t.Expect != "":
+		return problem.Field("expect", either)
+	case t.Only != nil && t.Protocol != "" && t.Port.Port == 0:
+		return problem.Field("protocol", "it needs a port: give one, or remove the protocol to test every port")
+	case t.Only != nil:
+		return nil
+	case t.Source == "":
+		return missing("source")
+	case t.Port.Port == 0:
+		return missing("port")
+	case t.Expect == "":
+		return missing("expect")
+	}
+	return nil
 }

@@ -187,7 +187,7 @@ const labelTag reflect.StructTag = `is:"label"`
 
 func (d *decoder) labels(at At, n *yaml.Node, v reflect.Value) error {
 	labels := map[string]string{}
-	v.Set(reflect.ValueOf(labels))
+	v.Set(reflect.ValueOf(labels).Convert(v.Type()))
 	return pairs(at, n, func(key string, _, value At) error {
 		var text string
 		err := d.value(value, reflect.ValueOf(&text).Elem(), labelTag)
@@ -205,6 +205,9 @@ func (d *decoder) entry(at At, n *yaml.Node, v reflect.Value) error {
 				return d.value(value, v.FieldByIndex(field.Index), field.Tag)
 			}
 		}
+		if strings.Contains(name, "=") {
+			return key.Blame(problem.New(problem.CodeUnknownField, "unknown field: put a selector that has a comma in quotes"))
+		}
 		if near := problem.Nearest(name, keys(t)); near != "" {
 			return key.Blame(problem.New(problem.CodeUnknownField, "unknown field: did you mean {suggestion}?", near))
 		}
@@ -212,13 +215,23 @@ func (d *decoder) entry(at At, n *yaml.Node, v reflect.Value) error {
 	})
 	for i := 0; i < t.NumField() && err == nil; i++ {
 		if field := t.Field(i); field.Tag.Get("is") == "required" && v.Field(i).IsZero() {
-			return at.field(keyOf(field), at.node).Blame(problem.New(problem.CodeRequired, "this field is required"))
+			return at.Blame(missing(keyOf(field)))
 		}
+	}
+	if entry, ok := v.Addr().Interface().(checked); ok && err == nil {
+		err = at.Blame(entry.check())
 	}
 	if position := v.Field(0); err == nil && position.Type() == reflect.TypeFor[At]() {
 		position.Set(reflect.ValueOf(at.kept()))
 	}
 	return err
+}
+
+// checked is an entry in which one field decides whether another is needed.
+type checked interface{ check() error }
+
+func missing(field string) error {
+	return problem.In(problem.CodeRequired, field, "this field is required")
 }
 
 // pairs visits the fields of a map, and refuses one that is repeated.

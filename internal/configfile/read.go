@@ -165,6 +165,8 @@ func syntaxError(err error, text []byte, lines, offset int) error {
 		cause = "indent with spaces, not tabs: " + cause
 	case bytes.Contains(content, []byte(": *.")):
 		cause = "put a domain that starts with * in quotes: " + cause
+	case bytes.Contains(content, []byte("teams: *")):
+		cause = `write "*" in quotes: ` + cause
 	case bytes.Contains(text, []byte(":\u00a0")):
 		cause = "a colon in the file is followed by a non-breaking space: " + cause
 	}

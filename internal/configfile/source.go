@@ -94,7 +94,7 @@ func exportedSince(r records.Record) (time.Time, bool) {
 			return r.Signoff.At, r.State == records.Approved
 		}
 		return lastUnowned(r.Meta), r.State == records.Approved
-	case *records.Install, *records.Settings, *records.Guardrails, *records.Retired:
+	case *records.Install, *records.Settings, *records.Guardrails, *records.Retired, *records.Quarantine:
 	}
 	return time.Time{}, false
 }
@@ -156,12 +156,19 @@ func (f *File) dropDefaults() {
 		if len(t.Patterns) == 0 {
 			t.Patterns = nil
 		}
+		t.AdmitPlatform, t.AdmitOwnTeam = nilIf(t.AdmitPlatform, true), nilIf(t.AdmitOwnTeam, true)
+		if len(t.Labels) == 0 {
+			t.Labels = nil
+		}
+		for j, s := range t.Services {
+			t.Services[j].Strict = nilIf(s.Strict, false)
+		}
 		t.dropDefaults()
 	}
 	for i := range f.Retired {
 		r := &f.Retired[i]
 		r.Isolation, r.NodePorts = unless(r.Isolation, on), unless(r.NodePorts, inherit)
-		r.Egress = unless(r.Egress, string(records.EgressOpen))
+		r.Egress, r.AdmitPlatform = unless(r.Egress, string(records.EgressOpen)), nilIf(r.AdmitPlatform, true)
 	}
 }
 
@@ -174,6 +181,13 @@ func (a Admission) dropDefaults() {
 			a.Bundles[i].AlwaysInject = nil
 		}
 	}
+}
+
+func nilIf(value *bool, usual bool) *bool {
+	if value != nil && *value == usual {
+		return nil
+	}
+	return value
 }
 
 func unless[T ~string](value, usual T) T {

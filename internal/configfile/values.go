@@ -1,6 +1,7 @@
 package configfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -93,9 +94,72 @@ func (p Port) MarshalYAML() (any, error) {
 	return records.Port{Port: p.Port, Protocol: p.Protocol}.String(), nil
 }
 
+// ExceptionPort is a Port that may also be a range or a name, written as 9000-9100 or dns/UDP.
+type ExceptionPort struct {
+	Port     int32  `yaml:"port,omitempty"`
+	EndPort  int32  `yaml:"end_port,omitempty"`
+	Name     string `yaml:"name,omitempty"`
+	Protocol string `yaml:"protocol"`
+}
+
+func (p *ExceptionPort) check() error {
+	if p.Port == 0 && p.Name == "" {
+		return missing("port")
+	}
+	return nil
+}
+
+var portName = regexp.MustCompile(`^[0-9-]*[a-zA-Z][a-zA-Z0-9-]*$`)
+
+// readsAsName is false for a word that was more likely meant as a number, such as 0x50, or as every port.
+func readsAsName(word string) bool {
+	_, notWhole := strconv.ParseInt(word, 0, 64)
+	_, notFloat := strconv.ParseFloat(word, 64)
+	return portName.MatchString(word) && notWhole != nil && notFloat != nil && !strings.EqualFold(word, "all")
+}
+
+func (p *ExceptionPort) fromScalar(word string) (err error) {
+	ports, protocol, cut := strings.Cut(word, "/")
+	first, last, isRange := strings.Cut(ports, "-")
+	p.Protocol = protocol
+	switch {
+	case cut && protocol == "":
+		err = fmt.Errorf("%s lacks its protocol: write it as 80 or 53/UDP", problem.Quote(word))
+	case strings.EqualFold(ports, "all"):
+		err = errors.New("all is not one port: write `ports: all` for every port of the service, or a range such as 1-65535")
+	case readsAsName(ports):
+		p.Name = ports
+	case isRange && first != "":
+		var badEnd error
+		p.Port, err = parseNumber(first)
+		p.EndPort, badEnd = parseNumber(last)
+		err = cmp.Or(err, badEnd)
+	default:
+		p.Port, err = parseNumber(ports)
+	}
+	return err
+}
+
+// Record returns the port as the records have it, unchecked.
+func (p ExceptionPort) Record() records.Port {
+	return records.Port{Port: p.Port, EndPort: p.EndPort, Named: p.Name, Protocol: p.Protocol}
+}
+
+// MarshalYAML writes the short form, if that reads back the same.
+func (p ExceptionPort) MarshalYAML() (any, error) {
+	type plain ExceptionPort
+	switch {
+	case p.Record().Single():
+		return Port{p.Port, p.Protocol}.MarshalYAML()
+	case p.Name != "" && !readsAsName(p.Name):
+		return plain(p), nil
+	}
+	return strings.TrimSuffix(p.Record().String(), "/TCP"), nil
+}
+
 // Ports is nil for every port of the target. Only the word all, or leaving the field
 // out, says that: an empty list is more likely a template's mistake.
-type Ports []Port
+type Ports []ExceptionPort
 
 func (p *Ports) fromScalar(word string) error {
 	if strings.EqualFold(word, "all") {
@@ -112,7 +176,7 @@ func (p Ports) MarshalYAML() (any, error) {
 	if len(p) == 0 {
 		return "all", nil
 	}
-	return oneLine([]Port(p))
+	return oneLine([]ExceptionPort(p))
 }
 
 // ServicePorts is nil for those of the Kubernetes Service.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"io"
 	"iter"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -64,9 +65,19 @@ func (x selection) lists() File {
 	}
 	approved := slices.DeleteFunc(slices.Collect(x.Exceptions("")), func(e *records.Exception) bool { return e.State != records.Approved })
 	slices.SortFunc(approved, compareExceptions)
-	f.Exceptions = entries(x, slices.Values(approved), exceptionOf)
+	f.Exceptions = entries(x, slices.Values(approved), x.exceptionOf)
 	f.Acknowledgements = entries(x, x.Acknowledgements(""), acknowledgementOf)
 	return f
+}
+
+// exceptionOf marks an exception inside one team, so that another install accepts it even if it has no effect there.
+func (x selection) exceptionOf(e *records.Exception) Exception {
+	entry := exceptionOf(e)
+	if team := x.Team(e.Target.Team); team != nil {
+		name := e.Source.Namespace
+		entry.InsideTeam = e.Source.Team == team.Name || e.Source.Kind == records.FromNamespace && (slices.Contains(team.Named(), name) || team.Matches(name))
+	}
+	return entry
 }
 
 func entries[R records.Record, E any](x selection, all iter.Seq[R], entryOf func(R) E) (list []E) {
@@ -81,14 +92,34 @@ func entries[R records.Record, E any](x selection, all iter.Seq[R], entryOf func
 func compareExceptions(a, b *records.Exception) int {
 	ends := func(e *records.Exception) []string {
 		s, t := e.Source, e.Target
-		return []string{t.Team, t.Namespace, t.Service, string(t.Kind), t.Value(), string(s.Kind), s.Team, s.Namespace, s.Service, s.CIDR}
+		return []string{t.Team, t.Namespace, t.Service, string(t.Kind), t.Value(), t.Teams, string(s.Kind), s.Team, s.Namespace, s.Service, s.CIDR, s.Teams, s.Pods}
 	}
 	never := &time.Time{}
 	return cmp.Or(slices.Compare(ends(a), ends(b)), slices.CompareFunc(a.Ports, b.Ports, records.Port.Compare),
 		cmp.Or(a.ExpiresAt, never).Compare(*cmp.Or(b.ExpiresAt, never)), strings.Compare(a.Reason, b.Reason))
 }
 
+// suspended and quarantine are shown in a review, and no file holds them. They leave out who acted and when,
+// which differs between a dry run and its write.
+type (
+	suspended struct {
+		Exception  `yaml:",inline"`
+		Suspension suspension `yaml:"suspended,flow"`
+	}
+	suspension struct {
+		Reason Text `yaml:"reason"`
+	}
+	quarantine struct {
+		Team      string            `yaml:"team"`
+		Namespace string            `yaml:"namespace,omitempty"`
+		Service   string            `yaml:"service,omitempty"`
+		Selector  map[string]string `yaml:"selector,omitempty"`
+		Reason    Text              `yaml:"reason"`
+	}
+)
+
 // Show returns one record as an export has it, or "" for nil. A team comes without the records that it holds.
+// It also shows a quarantine and a suspension, which an export leaves out.
 func Show(r records.Record) string {
 	entry := Entry(r)
 	if entry == nil {
@@ -120,6 +151,11 @@ func Entry(r records.Record) (entry any) {
 		entry = memberOf(r)
 	case *records.Exception:
 		entry = exceptionOf(r)
+		if r.Suspension != nil {
+			entry = suspended{exceptionOf(r), suspension{Text(r.Suspension.Reason)}}
+		}
+	case *records.Quarantine:
+		entry = quarantine{r.Team, r.Namespace, r.Service, r.Selector, Text(r.Reason)}
 	case *records.Acknowledgement:
 		entry = acknowledgementOf(r)
 	case *records.Install: // No file holds it.
@@ -149,7 +185,9 @@ func teamOf(t *records.Team) Team {
 	team := Team{
 		Name: t.Name, DisplayName: new(Text(t.DisplayName)), Isolation: Switch(t.Isolation), NodePorts: string(t.NodePorts),
 		Egress: string(t.Egress.OrOpen()), Namespaces: List[Namespace]{}, Patterns: append(List[string]{}, t.Patterns...),
+		AdmitPlatform: new(!t.BlocksPlatform), AdmitOwnTeam: new(!t.BlocksOwnTeam), Labels: Labels{},
 	}
+	maps.Copy(team.Labels, t.Labels)
 	for _, n := range t.Namespaces {
 		if n.Origin != records.Matched {
 			team.Namespaces = append(team.Namespaces, Namespace{n.Name, string(n.Origin)})
@@ -161,12 +199,12 @@ func teamOf(t *records.Team) Team {
 func retiredOf(r *records.Retired) Retired {
 	return Retired{
 		Name: r.Name, FormerTeam: r.FormerTeam, Origin: string(r.Origin),
-		Isolation: Switch(r.Isolation), NodePorts: string(r.NodePorts), Egress: string(r.Egress.OrOpen()),
+		Isolation: Switch(r.Isolation), NodePorts: string(r.NodePorts), Egress: string(r.Egress.OrOpen()), AdmitPlatform: new(!r.BlocksPlatform),
 	}
 }
 
 func serviceOf(s *records.Service) Service {
-	service := Service{Name: s.Name, Namespace: s.Namespace, Selector: s.Selector}
+	service := Service{Name: s.Name, Namespace: s.Namespace, Selector: s.Selector, Strict: new(s.Strict)}
 	for _, p := range s.Ports {
 		service.Ports = append(service.Ports, ServicePort{p.Port.Port, p.Protocol, p.TargetPort})
 	}
@@ -180,12 +218,15 @@ func memberOf(m *records.Member) Member {
 func exceptionOf(e *records.Exception) Exception {
 	s, t := e.Source, e.Target
 	exception := Exception{
-		Source: Source{Kind: string(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, CIDR: s.CIDR},
-		Target: Target{Kind: string(t.Kind), Team: t.Team, Namespace: t.Namespace, Service: t.Service, CIDR: t.CIDR, Domain: t.Domain},
+		Source: Source{Kind: string(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, CIDR: s.CIDR, Teams: s.Teams, Pods: s.Pods},
+		Target: Target{Kind: string(t.Kind), Team: t.Team, Namespace: t.Namespace, Service: t.Service, CIDR: t.CIDR, Domain: t.Domain, Teams: t.Teams},
 		Reason: Text(e.Reason), ExpiresAt: e.ExpiresAt,
 	}
+	if len(e.Labels) > 0 {
+		exception.Labels = e.Labels
+	}
 	for _, p := range e.Ports {
-		exception.Ports = append(exception.Ports, Port{Port: p.Port, Protocol: p.Protocol})
+		exception.Ports = append(exception.Ports, ExceptionPort{Port: p.Port, EndPort: p.EndPort, Name: p.Named, Protocol: p.Protocol})
 	}
 	return exception
 }

@@ -223,3 +223,14 @@ func optional[T cmp.Ordered](value T) *T {
 	}
 	return &value
 }
+
+// optionalBool adds a flag that is nil unless it is given.
+func optionalBool(cmd *cobra.Command, name, usage string) func() *bool {
+	value := cmd.Flags().Bool(name, false, usage)
+	return func() *bool {
+		if !cmd.Flags().Changed(name) {
+			return nil
+		}
+		return value
+	}
+}

@@ -61,10 +61,10 @@ func (s *session) completions(placeholder string, args []string, typed string) [
 		names, _ := s.teamNames()
 		names = each(names, func(name string) string { return name + "/" })
 		if placeholder == "SOURCE" && s.cmd.Name() != "check" {
-			names = append(names, "any", "nodes", "api-server", "cilium-ingress", "namespace:")
+			names = append(names, "all-teams", "teams:", "any", "nodes", "api-server", "cilium-ingress", "namespace:")
 		}
 		if placeholder == "TARGET" && s.cmd.Parent().Name() == "exceptions" {
-			names = append(names, "cidr:", "domain:", "namespace:", "api-server", "internet")
+			names = append(names, "all-teams:", "teams:", "cidr:", "domain:", "namespace:", "api-server", "internet")
 		}
 		return names
 	case "NAMESPACE":

@@ -18,10 +18,15 @@ import (
 
 const expiresUsage = "when it ends: 12h, 7d, 2w, a date, an RFC 3339 time, or never"
 
+const insideTeamUsage = "accept both ends in one team although that traffic is still allowed, to prepare a strict team or service"
+
 // wideSource names a source that is most of a network, or returns "".
 func wideSource(source api.Source) string {
 	if source.Kind == api.SourceKindAny {
 		return "everyone, inside the cluster and outside"
+	}
+	if source.Teams == "*" {
+		return "every team, also those that are made later"
 	}
 	if p, err := netip.ParsePrefix(source.Cidr); err == nil && p.Bits() <= p.Addr().BitLen()/4 {
 		return "all of " + source.Cidr
@@ -29,9 +34,9 @@ func wideSource(source api.Source) string {
 	return ""
 }
 
-// parseSource leaves api-server and cilium-ingress to a team of that name, which those words meant before they were kinds.
+// parseSource leaves api-server, cilium-ingress and all-teams to a team of that name, which those words meant before they were kinds.
 func (s *session) parseSource(text string) (api.Source, error) {
-	if text == string(api.SourceKindAPIServer) || text == string(api.SourceKindCiliumIngress) {
+	if text == string(api.SourceKindAPIServer) || text == string(api.SourceKindCiliumIngress) || text == notation.AllTeams {
 		teams, err := s.teamNames()
 		if err != nil {
 			return api.Source{}, err
@@ -44,7 +49,7 @@ func (s *session) parseSource(text string) (api.Source, error) {
 	return notation.ParseSource(text)
 }
 
-// parseTarget is parseSource for the targets internet and api-server.
+// parseTarget is parseSource for the targets internet, api-server and all-teams.
 func (s *session) parseTarget(text string) (api.Target, []api.Port, error) {
 	if word, _, _ := strings.Cut(text, ":"); notation.IsTargetKind(word) {
 		teams, err := s.teamNames()
@@ -64,7 +69,7 @@ func wideTarget(target api.Target) string {
 	if target.Kind == api.TargetKindInternet {
 		return "the whole internet"
 	}
-	return wideSource(api.Source{Cidr: target.Cidr})
+	return wideSource(api.Source{Cidr: target.Cidr, Teams: target.Teams})
 }
 
 func (s *session) rememberEnds(source api.Source, target api.Target) {
@@ -79,7 +84,9 @@ func exceptionsCreate() *cobra.Command {
 SOURCE is one of:
   shop                  a team (team:any for one that is named any or nodes)
   shop/checkout         a service, or shop/shop-eu/checkout to name its namespace
-  namespace:tools       a namespace
+  all-teams             every team, now and later (kind:all-teams if a team has that name)
+  teams:tier=web        the teams whose labels match a selector
+  namespace:tools       a namespace, or namespace:tools/app=prometheus for some of its pods
   10.1.0.0/16           an address or a range, IPv4 or IPv6
   nodes                 the cluster's nodes, and so pods on the host network
   api-server            the API server, for a webhook (kind:api-server if a team has that name)
@@ -87,7 +94,11 @@ SOURCE is one of:
   any                   everyone
 
 TARGET is a service with the ports that callers dial, or without ports all that it declares.
-It may also be a whole team, with its pods' ports.
+It may also be a whole team, all-teams or teams:SELECTOR, with their pods' ports.
+Only a system admin can use all-teams and teams:SELECTOR.
+
+PORTS is a list of numbers, ranges and names, such as 80,53/udp,9000-9100,metrics.
+A name opens the port that a pod or its Service declares under it, and only on those pods.
 
 For a team whose egress is restricted, TARGET may be outside the teams. Without ports it is every port:
   domain:api.example.com    a name; '*.example.com' is every name below example.com, and not that itself
@@ -97,16 +108,21 @@ For a team whose egress is restricted, TARGET may be outside the teams. Without 
   internet                  every public address (likewise kind:internet)`,
 		Example: "  bulkhead exceptions create shop/checkout payments/ledger:80 --reason 'posts orders' --expires 7d\n" +
 			"  bulkhead exceptions create namespace:monitoring payments:9090,9100\n" +
+			"  bulkhead exceptions create namespace:monitoring/app=prometheus all-teams:metrics\n" +
+			"  bulkhead exceptions create all-teams data/kafka:9092 --label ticket=OPS-12\n" +
 			"  bulkhead exceptions create 192.168.4.0/24 infra/dns:53,53/udp\n" +
 			"  bulkhead exceptions create payments/ledger domain:api.example.com:443",
 	}
 	var e api.NewException
 	cmd.Flags().StringVar(&e.Reason, "reason", "", "why it is needed")
 	expires := cmd.Flags().String("expires", "never", expiresUsage)
+	labelEdits := labelFlag(cmd, "a note as `KEY=VALUE`, such as a ticket; repeat it for more")
+	cmd.Flags().BoolVar(&e.InsideTeam, "inside-team", false, insideTeamUsage)
 	sourceSelector := cmd.Flags().String("source-selector", "", "if the source service does not exist, register it with these pod `labels`, such as app=worker")
 	targetSelector := cmd.Flags().String("target-selector", "", "likewise for the target service, with the exception's ports")
 	return writeCommand(cmd, func(s *session, args []string) error {
-		var errs [5]error
+		var errs [6]error
+		e.Labels, errs[5] = editLabels(nil, *labelEdits)
 		e.SourceSelector, errs[3] = parseLabels("source-selector", *sourceSelector)
 		e.TargetSelector, errs[4] = parseLabels("target-selector", *targetSelector)
 		e.Source, errs[0] = s.parseSource(args[0])
@@ -137,15 +153,17 @@ func exceptionsUpdate() *cobra.Command {
 	flags := cmd.Flags()
 	source := flags.String("source", "", "a new source, written as for create")
 	target := flags.String("target", "", "a new target, with or without new ports")
-	ports := flags.String("ports", "", "the new list, such as 80,53/udp, or all")
+	ports := flags.String("ports", "", "the new list, such as 80,53/udp,9000-9100,metrics, or all")
 	reason := flags.String("reason", "", "why it is needed")
 	expires := flags.String("expires", "", expiresUsage)
+	labelEdits := labelFlag(cmd, "a note to set as `KEY=VALUE`, or to remove as KEY-; repeat it for more")
+	insideTeam := flags.Bool("inside-team", false, insideTeamUsage)
 	completeFlag(cmd, "source", "SOURCE")
 	completeFlag(cmd, "target", "TARGET")
 	return writeCommand(cmd, func(s *session, args []string) error {
-		var patch api.ExceptionPatch
+		patch := api.ExceptionPatch{InsideTeam: *insideTeam}
 		var list []api.Port
-		errs := [6]error{s.needChange("source", "target", "ports", "reason", "expires")}
+		errs := [6]error{s.needChange("source", "target", "ports", "reason", "expires", "label")}
 		if *source != "" {
 			patch.Source, errs[1] = s.parseSource(*source)
 		}
@@ -169,6 +187,11 @@ func exceptionsUpdate() *cobra.Command {
 		var e api.Exception
 		prepare := func() (err error) {
 			e, err = s.exception(args[0])
+			if err == nil && s.changed("label") {
+				var after map[string]string
+				after, err = editLabels(e.Labels, *labelEdits)
+				patch.Labels.Set(after)
+			}
 			return err
 		}
 		errs[5] = prepare()
@@ -204,12 +227,22 @@ func (s *session) createCommand(e api.NewException) string {
 	}
 	e.Source.Namespace = needed(e.Source.Team, e.Source.Namespace, e.Source.Service)
 	e.Target.Namespace = needed(e.Target.Team, e.Target.Namespace, e.Target.Service)
-	target := notation.Target(e.Target, e.Ports)
-	if kind := string(e.Target.Kind); notation.IsTargetKind(kind) {
+	unambiguous := func(end string) string {
+		word, _, _ := strings.Cut(end, ":")
+		if !notation.IsTargetKind(word) {
+			return end
+		}
 		teams, err := s.teamNames()
-		target = pick(err != nil || slices.Contains(teams, kind), "kind:"+target, target)
+		return pick(err != nil || slices.Contains(teams, word), "kind:"+end, end)
 	}
-	words := []string{"bulkhead", "exceptions", "create", notation.Source(e.Source), target}
+	source := notation.Source(e.Source)
+	if e.Source.Kind != api.SourceKindTeam {
+		source = unambiguous(source)
+	}
+	words := []string{"bulkhead", "exceptions", "create", source, unambiguous(notation.Target(e.Target, e.Ports))}
+	if e.InsideTeam {
+		words = append(words, "--inside-team")
+	}
 	if len(e.SourceSelector) > 0 {
 		words = append(words, "--source-selector", labels.Set(e.SourceSelector).String())
 	}

@@ -97,7 +97,7 @@ func exceptionsList() *cobra.Command {
 	from := cmd.Flags().String("from", "", "only those from this team")
 	to := cmd.Flags().String("to", "", "only those into this team")
 	pending := cmd.Flags().Bool("pending", false, "only requests and edits that wait for approval")
-	choose(cmd, &status, "status", "active dormant expired requested declined", "only those with this status")
+	choose(cmd, &status, "status", "active dormant expired requested declined suspended", "only those with this status")
 	completeFlag(cmd, "from", "TEAM")
 	completeFlag(cmd, "to", "TEAM")
 	return readCommand(cmd, func(s *session, _ []string) error {

@@ -117,12 +117,15 @@ func parseLabels(flag, text string) (map[string]string, error) {
 	return set, nil
 }
 
+const strictUsage = "while its team is isolated, Bulkhead admits nothing to its pods but the exceptions to this service"
+
 func servicesCreate() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "create TEAM/SERVICE", Short: "Describe pods that have no Kubernetes Service, or state a Service's pods or ports",
-		Example: "  bulkhead services create shop/worker --selector app=worker --ports 9090",
+		Use: "create TEAM/SERVICE", Short: "Describe pods that have no Kubernetes Service, state a Service's pods or ports, or make one strict",
+		Example: "  bulkhead services create shop/worker --selector app=worker --ports 9090\n  bulkhead services create payments/vault --strict",
 	}
 	stated := statedFlags(cmd)
+	strict := cmd.Flags().Bool("strict", false, strictUsage)
 	return writeCommand(cmd, func(s *session, args []string) error {
 		ref, badName := s.service(args[0])
 		selector, ports, err := stated()
@@ -131,23 +134,24 @@ func servicesCreate() *cobra.Command {
 		}
 		return write(s, askIfBreaks("Create service "+args[0]+"?"), func(o options) (*http.Response, error) {
 			return s.CreateService(o.ctx, ref.Team, &api.CreateServiceParams{Wait: o.wait, DryRun: o.dryRun, Expect: o.expect},
-				api.NewService{Name: ref.Service, Namespace: ref.Namespace, Selector: selector, Ports: ports})
+				api.NewService{Name: ref.Service, Namespace: ref.Namespace, Selector: selector, Ports: ports, Strict: *strict})
 		}, func(v api.Service) string { return "service " + serviceName(v) + " created" })
 	})
 }
 
 func servicesUpdate() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "update TEAM/SERVICE", Aliases: []string{"set"}, Short: "Change a service's pods or ports",
-		Example: "  bulkhead services update shop/worker --ports 9090,9091\n  bulkhead services update shop/checkout --follow both",
+		Use: "update TEAM/SERVICE", Aliases: []string{"set"}, Short: "Change a service's pods or ports, or whether it is strict",
+		Example: "  bulkhead services update shop/worker --ports 9090,9091\n  bulkhead services update shop/checkout --follow both\n  bulkhead services update payments/vault --strict",
 	}
 	var follow string
 	stated := statedFlags(cmd)
+	strict := optionalBool(cmd, "strict", strictUsage+"; =false ends that")
 	choose(cmd, &follow, "follow", "selector ports both", "take this from the Kubernetes Service again")
 	return writeCommand(cmd, func(s *session, args []string) error {
 		ref, badName := s.service(args[0])
 		selector, ports, err := stated()
-		if err := cmp.Or(badName, err, s.needChange("selector", "ports", "follow")); err != nil {
+		if err := cmp.Or(badName, err, s.needChange("selector", "ports", "follow", "strict")); err != nil {
 			return err
 		}
 		followed := strings.Fields(strings.Replace(follow, "both", "selector ports", 1))
@@ -155,14 +159,18 @@ func servicesUpdate() *cobra.Command {
 			return errors.New("--follow drops what is stated, so it cannot be given together with a new value")
 		}
 		// A nil map or list is sent as null, which means following the Kubernetes Service.
-		var patch api.ServicePatch
+		patch := api.ServicePatch{Strict: strict()}
 		if selector != nil || follow == "selector" || follow == "both" {
 			patch.Selector.Set(selector)
 		}
 		if ports != nil || follow == "ports" || follow == "both" {
 			patch.Ports.Set(ports)
 		}
-		return write(s, askIfBreaks("Change service "+args[0]+"?"), func(o options) (*http.Response, error) {
+		p := askIfBreaks("Change service " + args[0] + "?")
+		if patch.Strict != nil {
+			p = ask("Change service " + args[0] + "?")
+		}
+		return write(s, p, func(o options) (*http.Response, error) {
 			return s.UpdateService(o.ctx, ref.Team, ref.Service, &api.UpdateServiceParams{Wait: o.wait, DryRun: o.dryRun, Expect: o.expect, Namespace: optional(ref.Namespace)}, patch)
 		}, func(v api.Service) string { return "service " + serviceName(v) + " updated" })
 	})

@@ -85,6 +85,13 @@ const (
 	egressUsage    = "what its pods reach while it is isolated; restricted leaves DNS, the team itself and the targets of its exceptions"
 )
 
+// admitFlags adds the flags of a strict team, and returns a function that reads them. What is not given is nil.
+func admitFlags(cmd *cobra.Command) func() (platform, ownTeam *bool) {
+	platform := optionalBool(cmd, "admit-platform", "with =false, the platform's namespaces reach the isolated team only through exceptions")
+	ownTeam := optionalBool(cmd, "admit-own-team", "with =false, each namespace of the isolated team admits only itself and its exceptions")
+	return func() (*bool, *bool) { return platform(), ownTeam() }
+}
+
 func teamsCreate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "create NAME", Short: "Create a team and its namespaces",
@@ -98,9 +105,16 @@ func teamsCreate() *cobra.Command {
 	choose(cmd, &team.Isolation, "isolation", "on off", "(default: on, or off if it adopts or matches a namespace that was not isolated)")
 	choose(cmd, &team.NodePorts, "node-ports", "inherit open closed", nodePortsUsage)
 	choose(cmd, &team.Egress, "egress", "open restricted", egressUsage)
+	labelEdits := labelFlag(cmd, "a label as `KEY=VALUE`, which the team selectors of exceptions match; repeat it for more")
+	admits := admitFlags(cmd)
 	completeFlag(cmd, "namespace", "NAMESPACE")
-	return writeCommand(cmd, func(s *session, args []string) error {
+	return writeCommand(cmd, func(s *session, args []string) (err error) {
+		team.Labels, err = editLabels(nil, *labelEdits)
+		if err != nil {
+			return err
+		}
 		team.Name = args[0]
+		team.AdmitPlatform, team.AdmitOwnTeam = admits()
 		team.OffIfRunning = team.NamespacePatterns != nil
 		p := askIf(team.Adopt && (team.Isolation == api.IsolationOn || team.Egress == api.EgressRestricted), "Create team "+team.Name+"?")
 		if team.Adopt || team.NamespacePatterns != nil {
@@ -122,9 +136,10 @@ const leavingUsage = "what becomes of namespaces that leave: kept as they are an
 
 func teamsUpdate() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "update TEAM", Aliases: []string{"set"}, Short: "Change a team's namespaces, display name, egress or node ports",
+		Use: "update TEAM", Aliases: []string{"set"}, Short: "Change a team's namespaces, display name, labels, egress, node ports or whom it admits",
 		Example: "  bulkhead teams update shop --add-namespace shop-jobs\n  bulkhead teams update shop --remove-namespace shop-old --leaving delete\n" +
-			"  bulkhead teams update payments --egress restricted",
+			"  bulkhead teams update payments --egress restricted\n  bulkhead teams update shop --label tier=web --label legacy-\n" +
+			"  bulkhead teams update payments --admit-platform=false",
 	}
 	var patch api.TeamPatch
 	flags := cmd.Flags()
@@ -138,17 +153,25 @@ func teamsUpdate() *cobra.Command {
 	choose(cmd, &leaving, "leaving", "keep release delete", leavingUsage)
 	choose(cmd, &patch.NodePorts, "node-ports", "inherit open closed", nodePortsUsage)
 	choose(cmd, &patch.Egress, "egress", "open restricted", egressUsage)
+	labelEdits := labelFlag(cmd, "a label to set as `KEY=VALUE`, or to remove as KEY-; repeat it for more")
+	admits := admitFlags(cmd)
 	completeFlag(cmd, "add-namespace", "NAMESPACE")
 	return writeCommand(cmd, func(s *session, args []string) error {
-		if err := s.needChange("display-name", "add-namespace", "remove-namespace", "add-pattern", "remove-pattern", "node-ports", "egress"); err != nil {
+		if err := s.needChange("display-name", "add-namespace", "remove-namespace", "add-pattern", "remove-pattern", "node-ports", "egress", "label", "admit-platform", "admit-own-team"); err != nil {
 			return err
 		}
+		patch.AdmitPlatform, patch.AdmitOwnTeam = admits()
 		var team api.Team
 		prepare := func() error {
-			var errs [3]error
+			var errs [4]error
 			team, errs[0] = read[api.Team](s.GetTeam(s.ctx, args[0]))
 			patch.Namespaces, errs[1] = edited("namespace", team.Namespaces, *add, *remove)
 			patch.NamespacePatterns, errs[2] = edited("pattern", team.NamespacePatterns, *addPatterns, *removePatterns)
+			if s.changed("label") {
+				var after map[string]string
+				after, errs[3] = editLabels(team.Labels, *labelEdits)
+				patch.Labels.Set(after)
+			}
 			return cmp.Or(errs[:]...)
 		}
 		if err := prepare(); err != nil {
@@ -160,7 +183,7 @@ func teamsUpdate() *cobra.Command {
 		update := func(o options) (*http.Response, error) {
 			return s.UpdateTeam(o.ctx, team.Name, &api.UpdateTeamParams{Wait: o.wait, DryRun: o.dryRun, Expect: o.expect, IfMatch: o.ifMatch(team.Revision), Namespaces: &leaving}, patch)
 		}
-		wide := s.changed("remove-namespace", "remove-pattern", "node-ports") || patch.Adopt && team.Isolated || cmp.Or(patch.Egress, team.Egress) != team.Egress
+		wide := s.changed("remove-namespace", "remove-pattern", "node-ports", "label", "admit-platform", "admit-own-team") || patch.Adopt && team.Isolated || cmp.Or(patch.Egress, team.Egress) != team.Egress
 		p := askIf(wide, "Change team "+team.Name+"?").orOnSideEffects()
 		p.reread = prepare
 		c := change[api.Team]{prompt: p, requests: []request{update}}

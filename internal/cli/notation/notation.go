@@ -44,15 +44,21 @@ func parsePath(s string) (t api.Target, err error) {
 
 // isKind reports whether a word alone stands for a kind of source, and not for a team.
 func isKind(word string) bool {
-	return slices.Contains([]string{"any", "nodes", "api-server", "cilium-ingress"}, word)
+	return slices.Contains([]string{"any", "nodes", "api-server", "cilium-ingress", AllTeams}, word)
 }
 
-// ParseSource reads any, nodes, api-server, cilium-ingress, a team, a service, namespace:NAME, or an address or range.
+// ParseSource reads any, nodes, api-server, cilium-ingress, a team, a service, all-teams,
+// teams:SELECTOR, namespace:NAME, namespace:NAME/LABELS, or an address or range.
 func ParseSource(s string) (source api.Source, err error) {
 	kind, name, prefixed := strings.Cut(s, ":")
 	host, _, _ := strings.Cut(s, "/")
 	_, notAddress := netip.ParseAddr(host)
 	switch {
+	case s == AllTeams, s == "kind:"+AllTeams:
+		source = api.Source{Kind: api.SourceKindTeams, Teams: "*"}
+	case prefixed && kind == "teams":
+		source.Kind = api.SourceKindTeams
+		source.Teams, err = ParseTeams(name)
 	case isKind(s):
 		source.Kind = api.SourceKind(s)
 	case prefixed && kind == "kind" && isKind(name):
@@ -61,13 +67,12 @@ func ParseSource(s string) (source api.Source, err error) {
 		source.Kind = api.SourceKindTeam
 		source.Team, err = syntax.ParseName("source", name)
 	case prefixed && (kind == "namespace" || kind == "ns"):
-		source.Kind = api.SourceKindNamespace
-		source.Namespace, err = syntax.ParseName("source", name)
+		source, err = parseNamespace(name)
 	case notAddress == nil || strings.Contains(host, ".") && strings.Trim(host, "0123456789.") == "":
 		source.Kind = api.SourceKindCidr
 		source.Cidr, err = syntax.ParseCIDR("source", s)
 	case strings.ContainsAny(s, ":.*"):
-		err = fmt.Errorf("%s is not a source: write TEAM, TEAM/SERVICE, namespace:NAME, an address or range, nodes, api-server, cilium-ingress or any. Ports go on the target", problem.Quote(s))
+		err = fmt.Errorf("%s is not a source: write TEAM, TEAM/SERVICE, all-teams, teams:SELECTOR, namespace:NAME, an address or range, nodes, api-server, cilium-ingress or any. Ports go on the target", problem.Quote(s))
 	default:
 		var ref api.Target
 		ref, err = parsePath(s)
@@ -79,6 +84,16 @@ func ParseSource(s string) (source api.Source, err error) {
 	return source, err
 }
 
+func parseNamespace(s string) (source api.Source, err error) {
+	name, pods, narrowed := strings.Cut(s, "/")
+	source.Kind = api.SourceKindNamespace
+	source.Namespace, err = syntax.ParseName("source", name)
+	if err == nil && narrowed {
+		source.Pods, err = parsePods(pods)
+	}
+	return source, err
+}
+
 // Source is the inverse of ParseSource.
 func Source(s api.Source) string {
 	switch {
@@ -86,8 +101,10 @@ func Source(s api.Source) string {
 		return "team:" + s.Team
 	case s.Kind == api.SourceKindTeam || s.Kind == api.SourceKindService:
 		return path(s.Team, s.Namespace, s.Service)
+	case s.Kind == api.SourceKindTeams:
+		return Teams(s.Teams)
 	case s.Kind == api.SourceKindNamespace:
-		return "namespace:" + s.Namespace
+		return "namespace:" + path(s.Namespace, "", s.Pods)
 	}
 	return cmp.Or(s.Cidr, string(s.Kind))
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func FuzzWhatIsPrintedReadsBackTheSame(f *testing.F) {
-	for _, s := range []string{"any", "team:nodes", "ns:shop", "shop/web/cart:80,53/udp", "2001:db8::/32", "192.0.2.7", "80,3868/SCTP", "cidr:[2001:db8::7]:443", "domain:*.Example.com.:443", "kind:ns:80", "team:internet:80"} {
+	for _, s := range []string{"any", "team:nodes", "ns:shop", "shop/web/cart:80,53/udp", "2001:db8::/32", "192.0.2.7", "80,3868/SCTP", "cidr:[2001:db8::7]:443", "domain:*.Example.com.:443", "kind:ns:80", "team:internet:80", "teams:a in (b):http,1-9", "ns:a/b=c", "team:ns:http"} {
 		f.Add(s)
 	}
 	f.Fuzz(func(t *testing.T, s string) {

@@ -12,19 +12,25 @@ import (
 
 func TestEveryKindOfSourceIsReadAndWrittenBack(t *testing.T) {
 	for text, want := range map[string]api.Source{
-		"any":              {Kind: "any"},
-		"nodes":            {Kind: "nodes"},
-		"api-server":       {Kind: "api-server"},
-		"cilium-ingress":   {Kind: "cilium-ingress"},
-		"team:api-server":  {Kind: "team", Team: "api-server"},
-		"shop":             {Kind: "team", Team: "shop"},
-		"42":               {Kind: "team", Team: "42"},
-		"team:any":         {Kind: "team", Team: "any"},
-		"any/web":          {Kind: "service", Team: "any", Service: "web"},
-		"shop/eu/checkout": {Kind: "service", Team: "shop", Namespace: "eu", Service: "checkout"},
-		"namespace:tools":  {Kind: "namespace", Namespace: "tools"},
-		"10.1.0.0/16":      {Kind: "cidr", Cidr: "10.1.0.0/16"},
-		"fd00::/8":         {Kind: "cidr", Cidr: "fd00::/8"},
+		"any":                               {Kind: "any"},
+		"nodes":                             {Kind: "nodes"},
+		"api-server":                        {Kind: "api-server"},
+		"cilium-ingress":                    {Kind: "cilium-ingress"},
+		"team:api-server":                   {Kind: "team", Team: "api-server"},
+		"all-teams":                         {Kind: "teams", Teams: "*"},
+		"team:all-teams":                    {Kind: "team", Team: "all-teams"},
+		"all-teams/web":                     {Kind: "service", Team: "all-teams", Service: "web"},
+		"teams":                             {Kind: "team", Team: "teams"},
+		"teams:a.io/tier in (web,api),!old": {Kind: "teams", Teams: "a.io/tier in (web,api),!old"},
+		"namespace:tools/a.io/name=x,b=":    {Kind: "namespace", Namespace: "tools", Pods: "a.io/name=x,b="},
+		"shop":                              {Kind: "team", Team: "shop"},
+		"42":                                {Kind: "team", Team: "42"},
+		"team:any":                          {Kind: "team", Team: "any"},
+		"any/web":                           {Kind: "service", Team: "any", Service: "web"},
+		"shop/eu/checkout":                  {Kind: "service", Team: "shop", Namespace: "eu", Service: "checkout"},
+		"namespace:tools":                   {Kind: "namespace", Namespace: "tools"},
+		"10.1.0.0/16":                       {Kind: "cidr", Cidr: "10.1.0.0/16"},
+		"fd00::/8":                          {Kind: "cidr", Cidr: "fd00::/8"},
 	} {
 		if got, err := ParseSource(text); err != nil || got != want || Source(got) != text {
 			t.Errorf("%s: got %+v, %v, written as %s", text, got, err, Source(got))
@@ -50,6 +56,19 @@ func TestEveryKindOfTargetIsReadAndWrittenBack(t *testing.T) {
 		{"namespace:42", "", api.Target{Team: "namespace"}},
 		{"domain:80,53/udp", "", api.Target{Team: "domain"}},
 		{"team:internet:80", "", api.Target{Team: "internet"}},
+		{"all-teams:metrics", "", api.Target{Teams: "*"}},
+		{"teams:*:80", "all-teams:80", api.Target{Teams: "*"}},
+		{"kind:all-teams:80", "all-teams:80", api.Target{Teams: "*"}},
+		{"teams:a.io/tier=web,env!=dev:9000-9100/udp,DNS/UDP", "teams:a.io/tier=web,env!=dev:9000-9100/udp,dns/udp", api.Target{Teams: "a.io/tier=web,env!=dev"}},
+		{"teams:pci", "", api.Target{Teams: "pci"}},
+		{"kind:teams:80", "", api.Target{Teams: "80"}},
+		{"teams:80", "", api.Target{Team: "teams"}},
+		{"team:teams:metrics", "", api.Target{Team: "teams"}},
+		{"team:all-teams:80", "", api.Target{Team: "all-teams"}},
+		{"namespace:metrics", "", api.Target{Kind: "namespace", Namespace: "metrics"}},
+		{"namespace:80-90", "", api.Target{Kind: "namespace", Namespace: "80-90"}},
+		{"team:namespace:80-90", "", api.Target{Team: "namespace"}},
+		{"shop:80-80,8080-tcp,all/tcp", "shop:80,8080-tcp,all/tcp", api.Target{Team: "shop"}},
 		{"internet/proxy:80", "", api.Target{Team: "internet", Service: "proxy"}},
 	} {
 		if c.printed == "" {
@@ -103,9 +122,9 @@ func TestPortsAreReadAndWrittenBack(t *testing.T) {
 
 func TestASlipIsRefusedAndNeverReadAsSomethingWider(t *testing.T) {
 	for parser, texts := range map[*func(string) error]string{
-		new(func(s string) error { _, err := ParseSource(s); return err }):             "shop/ /web shop//web a/b/c/d shop/.. shop/web:80 * Any 10.0.0 10.1.2.3/16 10.0.0.0/ namespace: kind: kind:team pod:x example.com",
-		new(func(s string) error { _, _, err := ParseTarget(s); return err }):          "pay/ pay/ledger: pay/ledger:80, pay/ledger:0 pay/ledger:65616 pay/ledger:80-90 pay/ledger:http pay/ledger:80/ pay/ledger:1/icmp :80",
-		new(func(s string) error { _, _, err := ParseHostPort(s); return err }):        "pay/ledger fd00::1:80 [fd00::1] :80 pay/ledger:80,81",
+		new(func(s string) error { _, err := ParseSource(s); return err }):             "shop/ /web shop//web a/b/c/d shop/.. shop/web:80 * Any 10.0.0 10.1.2.3/16 10.0.0.0/ namespace: kind: kind:team pod:x example.com teams: teams:a=b:80 all-teams:80 ns:a/ ns:a/web ns:a/x=1,x=2 ns:a/x!=1 ns:a/x=1,",
+		new(func(s string) error { _, _, err := ParseTarget(s); return err }):          "pay/ pay/ledger: pay/ledger:80, pay/ledger:0 pay/ledger:65616 pay/ledger:90-80 pay/ledger:80- pay/ledger:-80 pay/ledger:1-2-3 pay/ledger:a_b pay/ledger:http/ pay:all teams: teams::80 teams:=:80 all-teams: pay/ledger:80/ pay/ledger:1/icmp :80",
+		new(func(s string) error { _, _, err := ParseHostPort(s); return err }):        "pay/ledger fd00::1:80 [fd00::1] :80 pay/ledger:80,81 pay/ledger:80-81 pay/ledger:http",
 		new(func(s string) error { _, err := ParseStatedPorts(s); return err }):        "80: :80 1:2:3 53/tcp:53/udp",
 		new(func(s string) error { _, err := ParseExpiry(s, time.Now()); return err }): "7 0d -1h 1.5d d 2030-13-01 03/01/2030 2030-03-01T09:00 99999999999d",
 	} {

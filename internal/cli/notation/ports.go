@@ -2,10 +2,13 @@ package notation
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
@@ -22,10 +25,38 @@ func parsePort(s string) (api.Port, error) {
 	return api.Port{Port: int32(number), Protocol: spelled}, nil
 }
 
-// ParsePorts reads a list such as 80,443,53/udp. It is never empty, which would mean all.
+// parseExceptionPort also reads a range and a name.
+func parseExceptionPort(s string) (api.Port, error) {
+	s = strings.TrimSpace(s)
+	word, _, _ := strings.Cut(s, "/")
+	protocol := s[len(word):]
+	first, last, isRange := strings.Cut(word, "-")
+	if strings.EqualFold(s, "all") {
+		return api.Port{}, errors.New("all is not a port: leave the ports out for all that a service declares, or write a range such as 1-65535")
+	}
+	if name := strings.ToLower(word); strings.Trim(name, "0123456789-") != "" && len(validation.IsDNS1123Label(name)) == 0 {
+		if port, err := parsePort("1" + protocol); err == nil {
+			return api.Port{Name: name, Protocol: port.Protocol}, nil
+		}
+	}
+	if !isRange {
+		last = first
+	}
+	port, badFirst := parsePort(first + protocol)
+	end, badLast := parsePort(last)
+	if badFirst != nil || badLast != nil || end.Port < port.Port {
+		return api.Port{}, fmt.Errorf("%s is not a port: write a number from 1 to 65535, a rising range or a name, as in 80, 53/udp, 9000-9100 or metrics", problem.Quote(s))
+	}
+	if end.Port != port.Port {
+		port.EndPort = end.Port
+	}
+	return port, nil
+}
+
+// ParsePorts reads a list such as 80,53/udp,9000-9100,metrics. It is never empty, which would mean all.
 func ParsePorts(s string) (ports []api.Port, err error) {
 	for item := range strings.SplitSeq(s, ",") {
-		port, err := parsePort(item)
+		port, err := parseExceptionPort(item)
 		if err != nil {
 			return nil, err
 		}
@@ -68,7 +99,14 @@ func ParseHostPort(s string) (string, api.Port, error) {
 func Ports(ports []api.Port) string {
 	items := make([]string, len(ports))
 	for i, p := range ports {
-		items[i] = strconv.Itoa(int(p.Port)) + suffix(p.Protocol)
+		items[i] = cmp.Or(p.Name, strconv.Itoa(int(p.Port)))
+		if p.EndPort != 0 {
+			items[i] += "-" + strconv.Itoa(int(p.EndPort))
+		}
+		items[i] += suffix(p.Protocol)
+		if items[i] == "all" {
+			items[i] += "/tcp"
+		}
 	}
 	return strings.Join(items, ",")
 }

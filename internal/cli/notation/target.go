@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bulkhead-dev/bulkhead/api"
@@ -11,34 +12,42 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/base/syntax"
 )
 
-// IsTargetKind reports whether a word alone stands for a target outside the teams, and not for a team.
+// IsTargetKind reports whether a word alone stands for a kind of target, and not for a team.
 func IsTargetKind(word string) bool {
-	return word == string(api.TargetKindInternet) || word == string(api.TargetKindAPIServer)
+	return word == string(api.TargetKindInternet) || word == string(api.TargetKindAPIServer) || word == AllTeams
+}
+
+// isPrefix reports whether a word before a colon says what kind of value follows.
+func isPrefix(word string) bool {
+	return slices.Contains([]string{"kind", "team", "teams", "cidr", "domain", "namespace", "ns"}, word)
 }
 
 // Outside reports whether a target is outside the teams.
 func Outside(t api.Target) bool {
-	return t.Kind != "" && t.Kind != api.TargetKindTeam && t.Kind != api.TargetKindService
+	return t.Kind != "" && t.Kind != api.TargetKindTeam && t.Kind != api.TargetKindService && t.Kind != api.TargetKindTeams
 }
 
-func isPorts(s string) bool {
-	_, err := ParsePorts(s)
-	return err == nil
+// isNumbers reports whether s is a list of single ports. A port's name or a range could also be the name of a namespace.
+func isNumbers(s string) bool {
+	return !slices.ContainsFunc(strings.Split(s, ","), func(item string) bool {
+		_, err := parsePort(item)
+		return err != nil
+	})
 }
 
-// ParseTarget reads a team, a service, cidr:RANGE, domain:NAME, namespace:NAME, internet or api-server,
-// and after a colon its ports. With only ports after it, a word such as domain is a team's name.
+// ParseTarget reads a team, a service, all-teams, teams:SELECTOR, cidr:RANGE, domain:NAME, namespace:NAME, internet or api-server,
+// and after a colon its ports. With only port numbers after it, a word such as domain is a team's name.
 func ParseTarget(s string) (target api.Target, ports []api.Port, err error) {
 	word, rest, more := strings.Cut(s, ":")
 	var tail string
-	switch prefixed := more && !isPorts(rest); {
+	switch prefixed := more && !isNumbers(rest); {
 	case prefixed && word == "kind":
-		target, tail, err = parseOutside(rest)
+		target, tail, err = parseKind(rest)
 	case prefixed && word == "team":
 		word, tail = cutAtColon(rest)
 		target.Team, err = syntax.ParseName("target", word)
-	case IsTargetKind(word), prefixed && (word == "cidr" || word == "domain" || word == "namespace" || word == "ns"):
-		target, tail, err = parseOutside(s)
+	case IsTargetKind(word), prefixed && isPrefix(word):
+		target, tail, err = parseKind(s)
 	case strings.Contains(s, "://"):
 		// The URL is not quoted, since it may hold a password or a token.
 		err = errors.New("a URL is not a target: write its host and port, as in domain:api.example.com:443")
@@ -51,6 +60,9 @@ func ParseTarget(s string) (target api.Target, ports []api.Port, err error) {
 	if err == nil && tail != "" {
 		ports, err = ParsePorts(tail[1:])
 	}
+	if named := slices.IndexFunc(ports, func(p api.Port) bool { return p.Name != "" }); named >= 0 && Outside(target) {
+		err = fmt.Errorf("%s is not a port outside the teams, where names are not looked up: write its number", problem.Quote(ports[named].Name))
+	}
 	return target, ports, err
 }
 
@@ -60,12 +72,18 @@ func cutAtColon(s string) (head, tail string) {
 	return head, s[len(head):]
 }
 
-func parseOutside(s string) (t api.Target, tail string, err error) {
+func parseKind(s string) (t api.Target, tail string, err error) {
 	kind, tail := cutAtColon(s)
 	rest := strings.TrimPrefix(tail, ":")
 	t.Kind = api.TargetKind(kind)
 	switch kind {
 	case "internet", "api-server":
+	case AllTeams:
+		t = api.Target{Teams: "*"}
+	case "teams":
+		t.Kind = ""
+		t.Teams, tail = cutAtColon(rest)
+		t.Teams, err = ParseTeams(t.Teams)
 	case "cidr":
 		t.Cidr, tail, err = parseRange(rest)
 	case "domain":
@@ -80,7 +98,7 @@ func parseOutside(s string) (t api.Target, tail string, err error) {
 		t.Namespace, tail = cutAtColon(rest)
 		t.Namespace, err = syntax.ParseName("target", t.Namespace)
 	default:
-		err = fmt.Errorf("%s is not a kind of target: use cidr, domain, namespace, internet or api-server", problem.Quote(kind))
+		err = fmt.Errorf("%s is not a kind of target: use all-teams, teams, cidr, domain, namespace, internet or api-server", problem.Quote(kind))
 	}
 	return t, tail, err
 }
@@ -107,14 +125,18 @@ func parseRange(s string) (cidr, tail string, err error) {
 func Target(t api.Target, ports []api.Port) string {
 	var s string
 	switch value := cmp.Or(t.Cidr, t.Domain, t.Namespace); {
+	case t.Teams != "" && isNumbers(t.Teams):
+		s = "kind:" + Teams(t.Teams)
+	case t.Teams != "":
+		s = Teams(t.Teams)
 	case !Outside(t):
 		s = path(t.Team, t.Namespace, t.Service)
-		if IsTargetKind(s) {
+		if IsTargetKind(s) || isPrefix(s) && len(ports) > 0 && !isNumbers(Ports(ports)) {
 			s = "team:" + s
 		}
 	case value == "":
 		s = string(t.Kind)
-	case isPorts(value):
+	case isNumbers(value):
 		s = "kind:" + string(t.Kind) + ":" + value
 	default:
 		s = string(t.Kind) + ":" + value
