@@ -1155,7 +1155,7 @@ type ApprovalList struct {
 
 // AuditEntry defines model for AuditEntry.
 type AuditEntry struct {
-	// Action What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, release, end (a namespace is no longer retired), resume, import, scan, revoke or suspend (the sessions and tokens of a user). Later releases add actions.
+	// Action What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, release, end (a namespace is no longer retired), quarantine, lift, resume (an exception, or writes that were on hold), import, scan, revoke or suspend (an exception, or the sessions and tokens of a user). Later releases add actions.
 	Action string                            `json:"action"`
 	Actor  string                            `json:"actor"`
 	After  nullable.Nullable[map[string]any] `json:"after"`
@@ -2187,6 +2187,17 @@ type NewMember struct {
 	Role Role   `json:"role"`
 }
 
+// NewQuarantine defines model for NewQuarantine.
+type NewQuarantine struct {
+	// Namespace That of a service whose name is ambiguous in its team.
+	Namespace string `json:"namespace,omitempty,omitzero"`
+	Reason    string `json:"reason"`
+
+	// Service Without it the whole team is quarantined.
+	Service string `json:"service,omitempty,omitzero"`
+	Team    string `json:"team"`
+}
+
 // NewRevocation defines model for NewRevocation.
 type NewRevocation struct {
 	// CreatedTokens Also revoke the tokens that they made for other users, whose secrets they have seen.
@@ -2238,6 +2249,11 @@ type NewService struct {
 type NewSession struct {
 	// Token The admin token or an API token.
 	Token string `json:"token"`
+}
+
+// NewSuspension defines model for NewSuspension.
+type NewSuspension struct {
+	Reason string `json:"reason,omitempty,omitzero"`
 }
 
 // NewTeam defines model for NewTeam.
@@ -2527,12 +2543,13 @@ type Problem struct {
 	// | `unknown-token` | 404 | There is no such API token. | `id` |
 	// | `unknown-import` | 404 | There is no such import of traffic. | `id` |
 	// | `unknown-acknowledgement` | 404 | There is no such acknowledgement. | `id` |
+	// | `unknown-quarantine` | 404 | There is no such quarantine. | `id` |
 	// | `unknown-audit-entry` | 404 | There is no such entry in the audit log. | `id` |
 	// | `unknown-route` | 404 | There is no such route. | `base_path` |
 	// | `not-registered` | 404 | The service exists in Kubernetes, and Bulkhead has no record of it to delete. | `namespace`, `service` |
 	// | `sso-disabled` | 404 | Single sign-on is not set up. |  |
 	// | `method-not-allowed` | 405 | The route does not take this method. | `methods` |
-	// | `duplicate` | 409 | The record exists already. Its kind is team, service, member, exception, request, rule, bundle, token or acknowledgement. | `kind`, `name?`, `id?`, `namespace?`, `owner?`, `member_kind?`, `role?` |
+	// | `duplicate` | 409 | The record exists already. Its kind is team, service, member, exception, request, rule, bundle, token, acknowledgement or quarantine. | `kind`, `name?`, `id?`, `namespace?`, `owner?`, `member_kind?`, `role?` |
 	// | `namespace-exists` | 409 | The namespace exists in the cluster, and the request does not ask to adopt it. | `namespace` |
 	// | `namespace-taken` | 409 | The namespace belongs to a team. | `namespace`, `team` |
 	// | `namespace-retired` | 409 | The namespace is retired, and must be released first. | `namespace` |
@@ -2544,6 +2561,8 @@ type Problem struct {
 	// | `owned-elsewhere` | 409 | The file would change a record that another config source owns. | `record`, `source` |
 	// | `would-delete-others` | 409 | The file would delete records that it does not own. | `records` |
 	// | `concurrent-change` | 409 | The records kept changing during the request. It can be repeated. |  |
+	// | `quarantined` | 409 | The change would take pods out of a quarantine, which must be lifted first. | `id`, `name`, `reason` |
+	// | `wrong-state` | 409 | The exception cannot be suspended or resumed in its state. | `id`, `state` |
 	// | `on-hold` | 409 | Writes to the cluster are on hold, and resuming does not end that hold. | `reason` |
 	// | `stale` | 412 | The record has changed since it was read, and `revision` is its current one; or the write is no longer the one with the digest `expected`. | `revision?`, `expected?` |
 	// | `too-large` | 413 | A body, a file or a result is too large. The limit is in the unit that the sentence names. | `limit?`, `count?`, `value_limit?` |
@@ -2625,6 +2644,14 @@ type Quarantine struct {
 
 	// Warnings What may not be as the caller expects.
 	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
+// QuarantineList defines model for QuarantineList.
+type QuarantineList struct {
+	Items []Quarantine `json:"items"`
+
+	// NextCursor Pass it as `cursor` for the next page. Null on the last.
+	NextCursor nullable.Nullable[NextCursor] `json:"next_cursor"`
 }
 
 // Question Each end is `team/service`, `namespace/pod`, a Service's DNS name or an address, tried in that order. `namespace/service` and `namespace/workload` work too. The target can also be a domain outside the cluster.
@@ -3459,6 +3486,9 @@ type NamespaceReply = Namespace
 // OutcomeReply defines model for OutcomeReply.
 type OutcomeReply = Outcome
 
+// QuarantineReply defines model for QuarantineReply.
+type QuarantineReply = Quarantine
+
 // RuleReply defines model for RuleReply.
 type RuleReply = Rule
 
@@ -3912,6 +3942,36 @@ type DeclineExceptionParams struct {
 	IfMatch *IfMatchToDecide `json:"If-Match,omitempty"`
 }
 
+// ResumeExceptionParams defines parameters for ResumeException.
+type ResumeExceptionParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// Expect The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records.
+	Expect *Expect `form:"expect,omitempty" json:"expect,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
+// SuspendExceptionParams defines parameters for SuspendException.
+type SuspendExceptionParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// Expect The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records.
+	Expect *Expect `form:"expect,omitempty" json:"expect,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
 // ListFindingsParams defines parameters for ListFindings.
 type ListFindingsParams struct {
 	// Limit The most items on a page. The default is 100.
@@ -4024,6 +4084,48 @@ type AcceptSuggestionsParams struct {
 
 	// Expect The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records.
 	Expect *Expect `form:"expect,omitempty" json:"expect,omitempty"`
+}
+
+// ListQuarantinesParams defines parameters for ListQuarantines.
+type ListQuarantinesParams struct {
+	// Limit The most items on a page. The default is 100.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Q Only items that contain this text, in any letter case.
+	Q *Search `form:"q,omitempty" json:"q,omitempty"`
+
+	// Team Only those of this team and of its services.
+	Team *string `form:"team,omitempty" json:"team,omitempty"`
+}
+
+// StartQuarantineParams defines parameters for StartQuarantine.
+type StartQuarantineParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// Expect The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records.
+	Expect *Expect `form:"expect,omitempty" json:"expect,omitempty"`
+}
+
+// LiftQuarantineParams defines parameters for LiftQuarantine.
+type LiftQuarantineParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// Expect The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records.
+	Expect *Expect `form:"expect,omitempty" json:"expect,omitempty"`
+
+	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
 }
 
 // ResumeParams defines parameters for Resume.
@@ -4461,8 +4563,14 @@ type ApproveExceptionJSONRequestBody = Decision
 // DeclineExceptionJSONRequestBody defines body for DeclineException for application/json ContentType.
 type DeclineExceptionJSONRequestBody = Decision
 
+// SuspendExceptionJSONRequestBody defines body for SuspendException for application/json ContentType.
+type SuspendExceptionJSONRequestBody = NewSuspension
+
 // AcceptSuggestionsJSONRequestBody defines body for AcceptSuggestions for application/json ContentType.
 type AcceptSuggestionsJSONRequestBody = Suggestions
+
+// StartQuarantineJSONRequestBody defines body for StartQuarantine for application/json ContentType.
+type StartQuarantineJSONRequestBody = NewQuarantine
 
 // UpdateSettingsJSONRequestBody defines body for UpdateSettings for application/json ContentType.
 type UpdateSettingsJSONRequestBody = SettingsPatch
@@ -5068,6 +5176,31 @@ type ClientInterface interface {
 	// Corresponds with POST /network/exceptions/{id}/decline (the `DeclineException` operationId).
 	DeclineException(ctx context.Context, id ID, params *DeclineExceptionParams, body DeclineExceptionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ResumeException Resume a suspended exception
+	//
+	// For system admins, and for whoever suspended it while they may still delete it.
+	//
+	// Corresponds with POST /network/exceptions/{id}/resume (the `ResumeException` operationId).
+	ResumeException(ctx context.Context, id ID, params *ResumeExceptionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SuspendExceptionWithBody Suspend an exception
+	//
+	// It opens nothing until it is resumed, and keeps its approval. For those who may delete it. A system admin takes over someone else's suspension by suspending it again.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /network/exceptions/{id}/suspend (the `SuspendException` operationId).
+	SuspendExceptionWithBody(ctx context.Context, id ID, params *SuspendExceptionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SuspendException Suspend an exception
+	//
+	// It opens nothing until it is resumed, and keeps its approval. For those who may delete it. A system admin takes over someone else's suspension by suspending it again.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /network/exceptions/{id}/suspend (the `SuspendException` operationId).
+	SuspendException(ctx context.Context, id ID, params *SuspendExceptionParams, body SuspendExceptionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListFindings List what weakens isolation, or will break under it
 	//
 	// Members see those in their own namespaces.
@@ -5150,6 +5283,43 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
 	AcceptSuggestions(ctx context.Context, params *AcceptSuggestionsParams, body AcceptSuggestionsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListQuarantines List quarantines
+	//
+	// Members see those of their teams.
+	//
+	// Corresponds with GET /network/quarantines (the `ListQuarantines` operationId).
+	ListQuarantines(ctx context.Context, params *ListQuarantinesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StartQuarantineWithBody Quarantine a team or a service
+	//
+	// Cuts its pods off in both directions, whatever the exceptions and the isolation switches say. For system admins and the team's admins. A system admin takes over someone else's quarantine by starting it again.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /network/quarantines (the `StartQuarantine` operationId).
+	StartQuarantineWithBody(ctx context.Context, params *StartQuarantineParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StartQuarantine Quarantine a team or a service
+	//
+	// Cuts its pods off in both directions, whatever the exceptions and the isolation switches say. For system admins and the team's admins. A system admin takes over someone else's quarantine by starting it again.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /network/quarantines (the `StartQuarantine` operationId).
+	StartQuarantine(ctx context.Context, params *StartQuarantineParams, body StartQuarantineJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// LiftQuarantine Lift a quarantine
+	//
+	// For system admins, and for whoever started it while they are an admin of the team.
+	//
+	// Corresponds with DELETE /network/quarantines/{id} (the `LiftQuarantine` operationId).
+	LiftQuarantine(ctx context.Context, id ID, params *LiftQuarantineParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetQuarantine Read a quarantine
+	//
+	// Corresponds with GET /network/quarantines/{id} (the `GetQuarantine` operationId).
+	GetQuarantine(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Resume End a hold
 	//
@@ -6663,6 +6833,61 @@ func (c *Client) DeclineException(ctx context.Context, id ID, params *DeclineExc
 	return c.Client.Do(req)
 }
 
+// ResumeException Resume a suspended exception
+//
+// For system admins, and for whoever suspended it while they may still delete it.
+//
+// Corresponds with POST /network/exceptions/{id}/resume (the `ResumeException` operationId).
+func (c *Client) ResumeException(ctx context.Context, id ID, params *ResumeExceptionParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewResumeExceptionRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SuspendExceptionWithBody Suspend an exception
+//
+// It opens nothing until it is resumed, and keeps its approval. For those who may delete it. A system admin takes over someone else's suspension by suspending it again.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /network/exceptions/{id}/suspend (the `SuspendException` operationId).
+func (c *Client) SuspendExceptionWithBody(ctx context.Context, id ID, params *SuspendExceptionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSuspendExceptionRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SuspendException Suspend an exception
+//
+// It opens nothing until it is resumed, and keeps its approval. For those who may delete it. A system admin takes over someone else's suspension by suspending it again.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /network/exceptions/{id}/suspend (the `SuspendException` operationId).
+func (c *Client) SuspendException(ctx context.Context, id ID, params *SuspendExceptionParams, body SuspendExceptionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSuspendExceptionRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListFindings List what weakens isolation, or will break under it
 //
 // Members see those in their own namespaces.
@@ -6846,6 +7071,93 @@ func (c *Client) AcceptSuggestionsWithBody(ctx context.Context, params *AcceptSu
 // Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
 func (c *Client) AcceptSuggestions(ctx context.Context, params *AcceptSuggestionsParams, body AcceptSuggestionsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewAcceptSuggestionsRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListQuarantines List quarantines
+//
+// Members see those of their teams.
+//
+// Corresponds with GET /network/quarantines (the `ListQuarantines` operationId).
+func (c *Client) ListQuarantines(ctx context.Context, params *ListQuarantinesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListQuarantinesRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StartQuarantineWithBody Quarantine a team or a service
+//
+// Cuts its pods off in both directions, whatever the exceptions and the isolation switches say. For system admins and the team's admins. A system admin takes over someone else's quarantine by starting it again.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /network/quarantines (the `StartQuarantine` operationId).
+func (c *Client) StartQuarantineWithBody(ctx context.Context, params *StartQuarantineParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStartQuarantineRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StartQuarantine Quarantine a team or a service
+//
+// Cuts its pods off in both directions, whatever the exceptions and the isolation switches say. For system admins and the team's admins. A system admin takes over someone else's quarantine by starting it again.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /network/quarantines (the `StartQuarantine` operationId).
+func (c *Client) StartQuarantine(ctx context.Context, params *StartQuarantineParams, body StartQuarantineJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStartQuarantineRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// LiftQuarantine Lift a quarantine
+//
+// For system admins, and for whoever started it while they are an admin of the team.
+//
+// Corresponds with DELETE /network/quarantines/{id} (the `LiftQuarantine` operationId).
+func (c *Client) LiftQuarantine(ctx context.Context, id ID, params *LiftQuarantineParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewLiftQuarantineRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetQuarantine Read a quarantine
+//
+// Corresponds with GET /network/quarantines/{id} (the `GetQuarantine` operationId).
+func (c *Client) GetQuarantine(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetQuarantineRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -11241,6 +11553,219 @@ func NewDeclineExceptionRequestWithBody(server string, id ID, params *DeclineExc
 	return req, nil
 }
 
+// NewResumeExceptionRequest constructs an http.Request for the ResumeException method
+func NewResumeExceptionRequest(server string, id ID, params *ResumeExceptionParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/exceptions/" + pathParam0 + "/resume"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Expect != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "expect", *params.Expect, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewSuspendExceptionRequest calls the generic SuspendException builder with application/json body
+func NewSuspendExceptionRequest(server string, id ID, params *SuspendExceptionParams, body SuspendExceptionJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSuspendExceptionRequestWithBody(server, id, params, "application/json", bodyReader)
+}
+
+// NewSuspendExceptionRequestWithBody constructs an http.Request for the SuspendException method, with any body, and a specified content type
+func NewSuspendExceptionRequestWithBody(server string, id ID, params *SuspendExceptionParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/exceptions/" + pathParam0 + "/suspend"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Expect != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "expect", *params.Expect, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewListFindingsRequest constructs an http.Request for the ListFindings method
 func NewListFindingsRequest(server string, params *ListFindingsParams) (*http.Request, error) {
 	var err error
@@ -12009,6 +12534,321 @@ func NewAcceptSuggestionsRequestWithBody(server string, params *AcceptSuggestion
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListQuarantinesRequest constructs an http.Request for the ListQuarantines method
+func NewListQuarantinesRequest(server string, params *ListQuarantinesParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/quarantines"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Team != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "team", *params.Team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewStartQuarantineRequest calls the generic StartQuarantine builder with application/json body
+func NewStartQuarantineRequest(server string, params *StartQuarantineParams, body StartQuarantineJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewStartQuarantineRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewStartQuarantineRequestWithBody constructs an http.Request for the StartQuarantine method, with any body, and a specified content type
+func NewStartQuarantineRequestWithBody(server string, params *StartQuarantineParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/quarantines"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Expect != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "expect", *params.Expect, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewLiftQuarantineRequest constructs an http.Request for the LiftQuarantine method
+func NewLiftQuarantineRequest(server string, id ID, params *LiftQuarantineParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/quarantines/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Expect != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "expect", *params.Expect, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetQuarantineRequest constructs an http.Request for the GetQuarantine method
+func NewGetQuarantineRequest(server string, id ID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/quarantines/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -15748,6 +16588,33 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /network/exceptions/{id}/decline (the `DeclineException` operationId).
 	DeclineExceptionWithResponse(ctx context.Context, id ID, params *DeclineExceptionParams, body DeclineExceptionJSONRequestBody, reqEditors ...RequestEditorFn) (*DeclineExceptionResponse, error)
 
+	// ResumeExceptionWithResponse Resume a suspended exception
+	//
+	// For system admins, and for whoever suspended it while they may still delete it.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/exceptions/{id}/resume (the `ResumeException` operationId).
+	ResumeExceptionWithResponse(ctx context.Context, id ID, params *ResumeExceptionParams, reqEditors ...RequestEditorFn) (*ResumeExceptionResponse, error)
+
+	// SuspendExceptionWithBodyWithResponse Suspend an exception
+	//
+	// It opens nothing until it is resumed, and keeps its approval. For those who may delete it. A system admin takes over someone else's suspension by suspending it again.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/exceptions/{id}/suspend (the `SuspendException` operationId).
+	SuspendExceptionWithBodyWithResponse(ctx context.Context, id ID, params *SuspendExceptionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SuspendExceptionResponse, error)
+
+	// SuspendExceptionWithResponse Suspend an exception
+	//
+	// It opens nothing until it is resumed, and keeps its approval. For those who may delete it. A system admin takes over someone else's suspension by suspending it again.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/exceptions/{id}/suspend (the `SuspendException` operationId).
+	SuspendExceptionWithResponse(ctx context.Context, id ID, params *SuspendExceptionParams, body SuspendExceptionJSONRequestBody, reqEditors ...RequestEditorFn) (*SuspendExceptionResponse, error)
+
 	// ListFindingsWithResponse List what weakens isolation, or will break under it
 	//
 	// Members see those in their own namespaces.
@@ -15846,6 +16713,49 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /network/preview/accept (the `AcceptSuggestions` operationId).
 	AcceptSuggestionsWithResponse(ctx context.Context, params *AcceptSuggestionsParams, body AcceptSuggestionsJSONRequestBody, reqEditors ...RequestEditorFn) (*AcceptSuggestionsResponse, error)
+
+	// ListQuarantinesWithResponse List quarantines
+	//
+	// Members see those of their teams.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /network/quarantines (the `ListQuarantines` operationId).
+	ListQuarantinesWithResponse(ctx context.Context, params *ListQuarantinesParams, reqEditors ...RequestEditorFn) (*ListQuarantinesResponse, error)
+
+	// StartQuarantineWithBodyWithResponse Quarantine a team or a service
+	//
+	// Cuts its pods off in both directions, whatever the exceptions and the isolation switches say. For system admins and the team's admins. A system admin takes over someone else's quarantine by starting it again.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/quarantines (the `StartQuarantine` operationId).
+	StartQuarantineWithBodyWithResponse(ctx context.Context, params *StartQuarantineParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*StartQuarantineResponse, error)
+
+	// StartQuarantineWithResponse Quarantine a team or a service
+	//
+	// Cuts its pods off in both directions, whatever the exceptions and the isolation switches say. For system admins and the team's admins. A system admin takes over someone else's quarantine by starting it again.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /network/quarantines (the `StartQuarantine` operationId).
+	StartQuarantineWithResponse(ctx context.Context, params *StartQuarantineParams, body StartQuarantineJSONRequestBody, reqEditors ...RequestEditorFn) (*StartQuarantineResponse, error)
+
+	// LiftQuarantineWithResponse Lift a quarantine
+	//
+	// For system admins, and for whoever started it while they are an admin of the team.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /network/quarantines/{id} (the `LiftQuarantine` operationId).
+	LiftQuarantineWithResponse(ctx context.Context, id ID, params *LiftQuarantineParams, reqEditors ...RequestEditorFn) (*LiftQuarantineResponse, error)
+
+	// GetQuarantineWithResponse Read a quarantine
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /network/quarantines/{id} (the `GetQuarantine` operationId).
+	GetQuarantineWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*GetQuarantineResponse, error)
 
 	// ResumeWithResponse End a hold
 	//
@@ -18881,6 +19791,144 @@ func (r DeclineExceptionResponse) ContentType() string {
 	return ""
 }
 
+// ResumeExceptionResponse200Headers the declared response headers of an HTTP 200 response for ResumeException
+type ResumeExceptionResponse200Headers struct {
+	ETag string
+}
+
+// ResumeExceptionResponse202Headers the declared response headers of an HTTP 202 response for ResumeException
+type ResumeExceptionResponse202Headers struct {
+	ETag string
+}
+
+type ResumeExceptionResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ExceptionReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *ExceptionReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *ResumeExceptionResponse200Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *ResumeExceptionResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ResumeExceptionResponse) GetJSON200() *ExceptionReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r ResumeExceptionResponse) GetJSON202() *ExceptionReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ResumeExceptionResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ResumeExceptionResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ResumeExceptionResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ResumeExceptionResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ResumeExceptionResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// SuspendExceptionResponse200Headers the declared response headers of an HTTP 200 response for SuspendException
+type SuspendExceptionResponse200Headers struct {
+	ETag string
+}
+
+// SuspendExceptionResponse202Headers the declared response headers of an HTTP 202 response for SuspendException
+type SuspendExceptionResponse202Headers struct {
+	ETag string
+}
+
+type SuspendExceptionResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ExceptionReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *ExceptionReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *SuspendExceptionResponse200Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *SuspendExceptionResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SuspendExceptionResponse) GetJSON200() *ExceptionReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r SuspendExceptionResponse) GetJSON202() *ExceptionReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r SuspendExceptionResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SuspendExceptionResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SuspendExceptionResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SuspendExceptionResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SuspendExceptionResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListFindingsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -19362,6 +20410,247 @@ func (r AcceptSuggestionsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r AcceptSuggestionsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListQuarantinesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *QuarantineList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListQuarantinesResponse) GetJSON200() *QuarantineList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListQuarantinesResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListQuarantinesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListQuarantinesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListQuarantinesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListQuarantinesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// StartQuarantineResponse200Headers the declared response headers of an HTTP 200 response for StartQuarantine
+type StartQuarantineResponse200Headers struct {
+	ETag string
+}
+
+// StartQuarantineResponse201Headers the declared response headers of an HTTP 201 response for StartQuarantine
+type StartQuarantineResponse201Headers struct {
+	ETag string
+}
+
+// StartQuarantineResponse202Headers the declared response headers of an HTTP 202 response for StartQuarantine
+type StartQuarantineResponse202Headers struct {
+	ETag string
+}
+
+type StartQuarantineResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *QuarantineReply
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *QuarantineReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *QuarantineReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *StartQuarantineResponse200Headers
+	// Headers201 the parsed response headers for an HTTP 201 response
+	Headers201 *StartQuarantineResponse201Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *StartQuarantineResponse202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r StartQuarantineResponse) GetJSON200() *QuarantineReply {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r StartQuarantineResponse) GetJSON201() *QuarantineReply {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r StartQuarantineResponse) GetJSON202() *QuarantineReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r StartQuarantineResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r StartQuarantineResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r StartQuarantineResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StartQuarantineResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StartQuarantineResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type LiftQuarantineResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OutcomeReply
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *OutcomeReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r LiftQuarantineResponse) GetJSON200() *OutcomeReply {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r LiftQuarantineResponse) GetJSON202() *OutcomeReply {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r LiftQuarantineResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r LiftQuarantineResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r LiftQuarantineResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r LiftQuarantineResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r LiftQuarantineResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// GetQuarantineResponse200Headers the declared response headers of an HTTP 200 response for GetQuarantine
+type GetQuarantineResponse200Headers struct {
+	ETag string
+}
+
+type GetQuarantineResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *QuarantineReply
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *GetQuarantineResponse200Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetQuarantineResponse) GetJSON200() *QuarantineReply {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetQuarantineResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetQuarantineResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetQuarantineResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetQuarantineResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetQuarantineResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -22549,6 +23838,51 @@ func (c *ClientWithResponses) DeclineExceptionWithResponse(ctx context.Context, 
 	return ParseDeclineExceptionResponse(rsp)
 }
 
+// ResumeExceptionWithResponse Resume a suspended exception
+//
+// For system admins, and for whoever suspended it while they may still delete it.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/exceptions/{id}/resume (the `ResumeException` operationId).
+func (c *ClientWithResponses) ResumeExceptionWithResponse(ctx context.Context, id ID, params *ResumeExceptionParams, reqEditors ...RequestEditorFn) (*ResumeExceptionResponse, error) {
+	rsp, err := c.ResumeException(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseResumeExceptionResponse(rsp)
+}
+
+// SuspendExceptionWithBodyWithResponse Suspend an exception
+//
+// It opens nothing until it is resumed, and keeps its approval. For those who may delete it. A system admin takes over someone else's suspension by suspending it again.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/exceptions/{id}/suspend (the `SuspendException` operationId).
+func (c *ClientWithResponses) SuspendExceptionWithBodyWithResponse(ctx context.Context, id ID, params *SuspendExceptionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SuspendExceptionResponse, error) {
+	rsp, err := c.SuspendExceptionWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSuspendExceptionResponse(rsp)
+}
+
+// SuspendExceptionWithResponse Suspend an exception
+//
+// It opens nothing until it is resumed, and keeps its approval. For those who may delete it. A system admin takes over someone else's suspension by suspending it again.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/exceptions/{id}/suspend (the `SuspendException` operationId).
+func (c *ClientWithResponses) SuspendExceptionWithResponse(ctx context.Context, id ID, params *SuspendExceptionParams, body SuspendExceptionJSONRequestBody, reqEditors ...RequestEditorFn) (*SuspendExceptionResponse, error) {
+	rsp, err := c.SuspendException(ctx, id, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSuspendExceptionResponse(rsp)
+}
+
 // ListFindingsWithResponse List what weakens isolation, or will break under it
 //
 // Members see those in their own namespaces.
@@ -22712,6 +24046,79 @@ func (c *ClientWithResponses) AcceptSuggestionsWithResponse(ctx context.Context,
 		return nil, err
 	}
 	return ParseAcceptSuggestionsResponse(rsp)
+}
+
+// ListQuarantinesWithResponse List quarantines
+//
+// Members see those of their teams.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /network/quarantines (the `ListQuarantines` operationId).
+func (c *ClientWithResponses) ListQuarantinesWithResponse(ctx context.Context, params *ListQuarantinesParams, reqEditors ...RequestEditorFn) (*ListQuarantinesResponse, error) {
+	rsp, err := c.ListQuarantines(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListQuarantinesResponse(rsp)
+}
+
+// StartQuarantineWithBodyWithResponse Quarantine a team or a service
+//
+// Cuts its pods off in both directions, whatever the exceptions and the isolation switches say. For system admins and the team's admins. A system admin takes over someone else's quarantine by starting it again.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/quarantines (the `StartQuarantine` operationId).
+func (c *ClientWithResponses) StartQuarantineWithBodyWithResponse(ctx context.Context, params *StartQuarantineParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*StartQuarantineResponse, error) {
+	rsp, err := c.StartQuarantineWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStartQuarantineResponse(rsp)
+}
+
+// StartQuarantineWithResponse Quarantine a team or a service
+//
+// Cuts its pods off in both directions, whatever the exceptions and the isolation switches say. For system admins and the team's admins. A system admin takes over someone else's quarantine by starting it again.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /network/quarantines (the `StartQuarantine` operationId).
+func (c *ClientWithResponses) StartQuarantineWithResponse(ctx context.Context, params *StartQuarantineParams, body StartQuarantineJSONRequestBody, reqEditors ...RequestEditorFn) (*StartQuarantineResponse, error) {
+	rsp, err := c.StartQuarantine(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStartQuarantineResponse(rsp)
+}
+
+// LiftQuarantineWithResponse Lift a quarantine
+//
+// For system admins, and for whoever started it while they are an admin of the team.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /network/quarantines/{id} (the `LiftQuarantine` operationId).
+func (c *ClientWithResponses) LiftQuarantineWithResponse(ctx context.Context, id ID, params *LiftQuarantineParams, reqEditors ...RequestEditorFn) (*LiftQuarantineResponse, error) {
+	rsp, err := c.LiftQuarantine(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseLiftQuarantineResponse(rsp)
+}
+
+// GetQuarantineWithResponse Read a quarantine
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /network/quarantines/{id} (the `GetQuarantine` operationId).
+func (c *ClientWithResponses) GetQuarantineWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*GetQuarantineResponse, error) {
+	rsp, err := c.GetQuarantine(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetQuarantineResponse(rsp)
 }
 
 // ResumeWithResponse End a hold
@@ -25567,6 +26974,132 @@ func ParseDeclineExceptionResponse(rsp *http.Response) (*DeclineExceptionRespons
 	return response, nil
 }
 
+// ParseResumeExceptionResponse parses an HTTP response from a ResumeExceptionWithResponse call
+func ParseResumeExceptionResponse(rsp *http.Response) (*ResumeExceptionResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ResumeExceptionResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ExceptionReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest ExceptionReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers ResumeExceptionResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 202:
+		var headers ResumeExceptionResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseSuspendExceptionResponse parses an HTTP response from a SuspendExceptionWithResponse call
+func ParseSuspendExceptionResponse(rsp *http.Response) (*SuspendExceptionResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SuspendExceptionResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ExceptionReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest ExceptionReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers SuspendExceptionResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 202:
+		var headers SuspendExceptionResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
 // ParseListFindingsResponse parses an HTTP response from a ListFindingsWithResponse call
 func ParseListFindingsResponse(rsp *http.Response) (*ListFindingsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -25905,6 +27438,208 @@ func ParseAcceptSuggestionsResponse(rsp *http.Response) (*AcceptSuggestionsRespo
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
+	}
+
+	return response, nil
+}
+
+// ParseListQuarantinesResponse parses an HTTP response from a ListQuarantinesWithResponse call
+func ParseListQuarantinesResponse(rsp *http.Response) (*ListQuarantinesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListQuarantinesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest QuarantineList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseStartQuarantineResponse parses an HTTP response from a StartQuarantineWithResponse call
+func ParseStartQuarantineResponse(rsp *http.Response) (*StartQuarantineResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StartQuarantineResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest QuarantineReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest QuarantineReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest QuarantineReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers StartQuarantineResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 201:
+		var headers StartQuarantineResponse201Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers201 = &headers
+	case rsp.StatusCode == 202:
+		var headers StartQuarantineResponse202Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseLiftQuarantineResponse parses an HTTP response from a LiftQuarantineWithResponse call
+func ParseLiftQuarantineResponse(rsp *http.Response) (*LiftQuarantineResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &LiftQuarantineResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest OutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetQuarantineResponse parses an HTTP response from a GetQuarantineWithResponse call
+func ParseGetQuarantineResponse(rsp *http.Response) (*GetQuarantineResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetQuarantineResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest QuarantineReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers GetQuarantineResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		response.Headers200 = &headers
 	}
 
 	return response, nil

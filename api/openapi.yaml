@@ -30,6 +30,7 @@ tags:
   - {name: Namespaces, description: "The cluster's namespaces, and what is left when a team goes."}
   - {name: Settings, description: What holds for the whole cluster.}
   - {name: Exceptions, description: The connections that may cross between teams.}
+  - {name: Incidents, description: 'Cutting off a team, a service or one exception for a while.'}
   - {name: Sync, description: Whether the cluster equals the records.}
   - {name: Diagnosis, description: 'Why a connection fails, and what needs attention.'}
   - {name: Preview, description: What isolation would do to real traffic.}
@@ -764,6 +765,121 @@ paths:
       responses:
         '200': {$ref: '#/components/responses/ExceptionReply'}
         '202': {$ref: '#/components/responses/ExceptionReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/exceptions/{id}/suspend:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    post:
+      operationId: suspendException
+      tags: [Incidents]
+      summary: Suspend an exception
+      description: >-
+        It opens nothing until it is resumed, and keeps its approval. For those who may delete it.
+        A system admin takes over someone else's suspension by suspending it again.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/Expect'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewSuspension'}
+            example: {reason: the caller floods the service}
+      responses:
+        '200': {$ref: '#/components/responses/ExceptionReply'}
+        '202': {$ref: '#/components/responses/ExceptionReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/exceptions/{id}/resume:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    post:
+      operationId: resumeException
+      tags: [Incidents]
+      summary: Resume a suspended exception
+      description: For system admins, and for whoever suspended it while they may still delete it.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/Expect'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '200': {$ref: '#/components/responses/ExceptionReply'}
+        '202': {$ref: '#/components/responses/ExceptionReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/quarantines:
+    get:
+      operationId: listQuarantines
+      tags: [Incidents]
+      summary: List quarantines
+      description: Members see those of their teams.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+        - name: team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those of this team and of its services.
+          schema: {type: string}
+      responses:
+        '200':
+          description: A page of quarantines, oldest first.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/QuarantineList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: startQuarantine
+      tags: [Incidents]
+      summary: Quarantine a team or a service
+      description: >-
+        Cuts its pods off in both directions, whatever the exceptions and the isolation switches say.
+        For system admins and the team's admins. A system admin takes over someone else's quarantine by starting it again.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/Expect'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewQuarantine'}
+            example: {team: payments, service: ledger, reason: it calls an unknown host}
+      responses:
+        '201': {$ref: '#/components/responses/QuarantineReply'}
+        '200': {$ref: '#/components/responses/QuarantineReply'}
+        '202': {$ref: '#/components/responses/QuarantineReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/quarantines/{id}:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    get:
+      operationId: getQuarantine
+      tags: [Incidents]
+      summary: Read a quarantine
+      responses:
+        '200': {$ref: '#/components/responses/QuarantineReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: liftQuarantine
+      tags: [Incidents]
+      summary: Lift a quarantine
+      description: For system admins, and for whoever started it while they are an admin of the team.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/Expect'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Lifted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
         default: {$ref: '#/components/responses/Problem'}
 
   /network/matrix:
@@ -2155,6 +2271,13 @@ components:
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Acknowledgement'}
+    QuarantineReply:
+      description: The quarantine.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Quarantine'}
     ExceptionReply:
       description: The exception.
       headers:
@@ -2210,12 +2333,13 @@ components:
             | `unknown-token` | 404 | There is no such API token. | `id` |
             | `unknown-import` | 404 | There is no such import of traffic. | `id` |
             | `unknown-acknowledgement` | 404 | There is no such acknowledgement. | `id` |
+            | `unknown-quarantine` | 404 | There is no such quarantine. | `id` |
             | `unknown-audit-entry` | 404 | There is no such entry in the audit log. | `id` |
             | `unknown-route` | 404 | There is no such route. | `base_path` |
             | `not-registered` | 404 | The service exists in Kubernetes, and Bulkhead has no record of it to delete. | `namespace`, `service` |
             | `sso-disabled` | 404 | Single sign-on is not set up. |  |
             | `method-not-allowed` | 405 | The route does not take this method. | `methods` |
-            | `duplicate` | 409 | The record exists already. Its kind is team, service, member, exception, request, rule, bundle, token or acknowledgement. | `kind`, `name?`, `id?`, `namespace?`, `owner?`, `member_kind?`, `role?` |
+            | `duplicate` | 409 | The record exists already. Its kind is team, service, member, exception, request, rule, bundle, token, acknowledgement or quarantine. | `kind`, `name?`, `id?`, `namespace?`, `owner?`, `member_kind?`, `role?` |
             | `namespace-exists` | 409 | The namespace exists in the cluster, and the request does not ask to adopt it. | `namespace` |
             | `namespace-taken` | 409 | The namespace belongs to a team. | `namespace`, `team` |
             | `namespace-retired` | 409 | The namespace is retired, and must be released first. | `namespace` |
@@ -2227,6 +2351,8 @@ components:
             | `owned-elsewhere` | 409 | The file would change a record that another config source owns. | `record`, `source` |
             | `would-delete-others` | 409 | The file would delete records that it does not own. | `records` |
             | `concurrent-change` | 409 | The records kept changing during the request. It can be repeated. |  |
+            | `quarantined` | 409 | The change would take pods out of a quarantine, which must be lifted first. | `id`, `name`, `reason` |
+            | `wrong-state` | 409 | The exception cannot be suspended or resumed in its state. | `id`, `state` |
             | `on-hold` | 409 | Writes to the cluster are on hold, and resuming does not end that hold. | `reason` |
             | `stale` | 412 | The record has changed since it was read, and `revision` is its current one; or the write is no longer the one with the digest `expected`. | `revision?`, `expected?` |
             | `too-large` | 413 | A body, a file or a result is too large. The limit is in the unit that the sentence names. | `limit?`, `count?`, `value_limit?` |
@@ -4003,7 +4129,7 @@ components:
         revision: {type: integer, format: int64, description: Entries of one request share it.}
         at: {type: string, format: date-time}
         actor: {type: string}
-        action: {type: string, description: 'What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, release, end (a namespace is no longer retired), resume, import, scan, revoke or suspend (the sessions and tokens of a user). Later releases add actions.'}
+        action: {type: string, description: 'What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, release, end (a namespace is no longer retired), quarantine, lift, resume (an exception, or writes that were on hold), import, scan, revoke or suspend (an exception, or the sessions and tokens of a user). Later releases add actions.'}
         summary: {type: string, description: 'What was done, in words.'}
         kind: {$ref: '#/components/schemas/AuditKind'}
         object: {type: string, description: The record's name or id.}

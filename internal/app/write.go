@@ -28,7 +28,7 @@ type Options struct {
 	// Expect is the digest of the dry run that was reviewed, or "".
 	Expect       string
 	Precondition Precondition
-	// urgent is set for the emergency stop.
+	// urgent is set for the emergency stop, and for the start of a quarantine.
 	urgent bool
 }
 
@@ -66,6 +66,8 @@ type change struct {
 	showsImpact bool
 	// fromLive compares with the policies in the cluster, and not with those that the records call for.
 	fromLive bool
+	// quarantine is the id of the one quarantine that the change may lift or take over, or "".
+	quarantine string
 	// compiler is made on first use.
 	compiler *rules.Compiler
 	// namespaces and services hold the namespaces whose facts the edit relied on.
@@ -113,6 +115,9 @@ func (c Commands) write(ctx context.Context, who auth.Principal, o Options, edit
 			ch = newChange(c.ScopeAt(d.Base(), who), d)
 			ch.precondition = o.Precondition
 			err := edit(ch)
+			if err == nil {
+				err = keepsQuarantines(ch.before, ch.View, ch.quarantine)
+			}
 			ch.namespaces, ch.services = ch.namespaces.Difference(freshNamespaces), ch.services.Difference(freshServices)
 			if err == nil && ch.FactsLoaded {
 				ch.services.Clear()
@@ -142,6 +147,7 @@ func (c Commands) write(ctx context.Context, who auth.Principal, o Options, edit
 			ch.warn(clusterUnansweredWarning)
 		}
 		ch.warnApplied(update.Changes)
+		ch.warnSwitchedInQuarantine()
 		return c.finish(ctx, ch, o, update)
 	}
 }

@@ -84,6 +84,12 @@ var access = map[string]struct{ who, body string }{
 	"deleteException":       {"EAPS", ""},
 	"approveException":      {"S", ""},
 	"declineException":      {"EAS", ""},
+	"suspendException":      {"EAPS", ""},
+	"resumeException":       {"ES", ""}, // the editor suspended it
+	"listQuarantines":       {signedIn, ""},
+	"startQuarantine":       {"AS", `{"team": "$shop", "reason": "x"}`},
+	"getQuarantine":         {shop, ""},
+	"liftQuarantine":        {"S", ""},
 	"getMatrix":             {signedIn, ""},
 	"getSync":               {members, ""},
 	"runSync":               {"S", ""},
@@ -170,7 +176,12 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 	closedNodePorts(b, "first", "second")
 	acknowledgement := acknowledge(b.Client, `"code": "node-port-closed", "namespace": "$shop", "object": "Service/first"`).Want(201)
 	imported := b.Post("/network/flows", access["importFlows"].body)
+	approved, suspended := except(b, checkoutToLedger+`, "ports": [{"port": 80}]`), except(b, checkoutToLedger+`, "ports": [{"port": 9090}]`)
+	callers['E'].Post("/network/exceptions/"+suspended.ID+"/suspend", "").Want(200)
+	quarantined := b.Post("/network/quarantines", `{"team": "$shop", "service": "first", "reason": "x"}`).Want(201)
 	fill := strings.NewReplacer(
+		"exceptions/{id}/suspend", "exceptions/"+approved.ID+"/suspend", "exceptions/{id}/resume", "exceptions/"+suspended.ID+"/resume",
+		"quarantines/{id}", "quarantines/"+harness.As[api.Quarantine](quarantined).ID,
 		"acknowledgements/{id}", "acknowledgements/"+harness.As[api.Acknowledgement](acknowledgement).ID,
 		"imports/{id}", "imports/"+harness.As[api.FlowImport](imported).ID,
 		"audit/{id}", fmt.Sprint("audit/", harness.As[api.AuditList](b.Get("/audit?team=$shop&kind=team")).Items[0].ID),
@@ -194,7 +205,7 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 			url += map[string]string{"uploadModule": "&team=$shop", "getPreview": "?team=$shop", "exportSource": "?source=git"}[operation.OperationID]
 			for _, letter := range everyone {
 				c := callers[letter]
-				if strings.HasPrefix(path, "/network/exceptions/") {
+				if strings.Contains(url, harness.As[api.Exception](request).ID) {
 					c = c.With("If-Match", request.Header.Get("ETag"))
 				}
 				// What a caller may not see does not exist for them.

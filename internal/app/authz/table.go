@@ -29,6 +29,7 @@ const (
 	UploadModule
 	TryModule
 	AcknowledgeTeamFinding
+	QuarantineTeam
 
 	ApproveImages
 
@@ -66,6 +67,8 @@ const (
 	ManageOthersTokens
 	RevokeUser
 	AcknowledgeAnyFinding
+	LiftAnyQuarantine
+	ResumeAnyException
 
 	permissionCount
 )
@@ -119,6 +122,7 @@ var table = [permissionCount]row{
 	UploadModule:            {teamAdmin, "upload a module for the team"},
 	TryModule:               {teamAdmin, "try a module, which can read the team's objects"},
 	AcknowledgeTeamFinding:  {teamAdmin, "acknowledge a finding that only says that calls to the team are blocked"},
+	QuarantineTeam:          {teamAdmin, "quarantine the team or one of its services, and lift a quarantine that they started"},
 
 	ApproveImages: {imageApprover, "approve images, withdraw that, and list every team's approvals"},
 
@@ -155,5 +159,7 @@ var table = [permissionCount]row{
 	TrySharedRule:         {systemAdmin, "try a rule without naming a team"},
 	ManageOthersTokens:    {systemAdmin, "create a token for someone else"},
 	RevokeUser:            {systemAdmin, "end a user's sessions and tokens"},
+	LiftAnyQuarantine:     {systemAdmin, "lift a quarantine that someone else started"},
+	ResumeAnyException:    {systemAdmin, "resume an exception that someone else suspended"},
 	AcknowledgeAnyFinding: {systemAdmin, "acknowledge this finding: a team's admins acknowledge only its dormant or expiring exceptions and its closed node ports"},
 }

@@ -42,7 +42,7 @@ type Queries struct{ *Backend }
 func (b *Backend) ScopeAt(snapshot *records.Snapshot, who auth.Principal) Scope {
 	// Before the view is taken, so that it never vouches for facts that came later.
 	loaded := b.Cluster.Loaded()
-	return Scope{View: b.Manager.View(snapshot), Caller: authz.New(who, snapshot), FactsLoaded: loaded}
+	return Scope{View: b.Manager.View(snapshot), Caller: authz.New(who, snapshot), FactsLoaded: loaded, OnHold: b.Manager.OnHold()}
 }
 
 // Scope is ScopeAt for the newest records.

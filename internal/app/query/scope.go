@@ -16,6 +16,8 @@ type Scope struct {
 	Caller authz.Caller
 	// FactsLoaded is false until the cluster has been read. Empty facts then mean nothing.
 	FactsLoaded bool
+	// OnHold says that this replica knows of a hold on writes to the cluster.
+	OnHold bool
 }
 
 // Team returns a team in which the caller has a permission. The permission is checked first,

@@ -34,6 +34,7 @@ const (
 	CodeUnknownToken           Code = "unknown-token"
 	CodeUnknownImport          Code = "unknown-import"
 	CodeUnknownAcknowledgement Code = "unknown-acknowledgement"
+	CodeUnknownQuarantine      Code = "unknown-quarantine"
 	CodeUnknownAuditEntry      Code = "unknown-audit-entry"
 	CodeUnknownRoute           Code = "unknown-route"
 	CodeNotRegistered          Code = "not-registered"
@@ -51,6 +52,8 @@ const (
 	CodeOwnedElsewhere         Code = "owned-elsewhere"
 	CodeWouldDeleteOthers      Code = "would-delete-others"
 	CodeConcurrentChange       Code = "concurrent-change"
+	CodeQuarantined            Code = "quarantined"
+	CodeWrongState             Code = "wrong-state"
 	CodeOnHold                 Code = "on-hold"
 	CodeStale                  Code = "stale"
 	CodeTooLarge               Code = "too-large"
@@ -124,6 +127,7 @@ func Definitions() []Definition {
 		{CodeUnknownToken, NotFound, "id", "There is no such API token."},
 		{CodeUnknownImport, NotFound, "id", "There is no such import of traffic."},
 		{CodeUnknownAcknowledgement, NotFound, "id", "There is no such acknowledgement."},
+		{CodeUnknownQuarantine, NotFound, "id", "There is no such quarantine."},
 		{CodeUnknownAuditEntry, NotFound, "id", "There is no such entry in the audit log."},
 		{CodeUnknownRoute, NotFound, "base_path", "There is no such route."},
 		{CodeNotRegistered, NotFound, "namespace service", "The service exists in Kubernetes, and Bulkhead has no record of it to delete."},
@@ -131,7 +135,7 @@ func Definitions() []Definition {
 
 		{CodeMethodNotAllowed, Unsupported, "methods", "The route does not take this method."},
 
-		{CodeDuplicate, Conflict, "kind name? id? namespace? owner? member_kind? role?", "The record exists already. Its kind is team, service, member, exception, request, rule, bundle, token or acknowledgement."},
+		{CodeDuplicate, Conflict, "kind name? id? namespace? owner? member_kind? role?", "The record exists already. Its kind is team, service, member, exception, request, rule, bundle, token, acknowledgement or quarantine."},
 		{CodeNamespaceExists, Conflict, "namespace", "The namespace exists in the cluster, and the request does not ask to adopt it."},
 		{CodeNamespaceTaken, Conflict, "namespace team", "The namespace belongs to a team."},
 		{CodeNamespaceRetired, Conflict, "namespace", "The namespace is retired, and must be released first."},
@@ -143,6 +147,8 @@ func Definitions() []Definition {
 		{CodeOwnedElsewhere, Conflict, "record source", "The file would change a record that another config source owns."},
 		{CodeWouldDeleteOthers, Conflict, "records", "The file would delete records that it does not own."},
 		{CodeConcurrentChange, Conflict, "", "The records kept changing during the request. It can be repeated."},
+		{CodeQuarantined, Conflict, "id name reason", "The change would take pods out of a quarantine, which must be lifted first."},
+		{CodeWrongState, Conflict, "id state", "The exception cannot be suspended or resumed in its state."},
 		{CodeOnHold, Conflict, "reason", "Writes to the cluster are on hold, and resuming does not end that hold."},
 
 		{CodeStale, Stale, "revision? expected?", "The record has changed since it was read, and `revision` is its current one; or the write is no longer the one with the digest `expected`."},

@@ -111,6 +111,12 @@ func (d *Draft) Remove(r Record) {
 	d.touch(r.Key(), nil)
 }
 
+// RemoveAs is Remove for a change that the audit log should call by another name.
+func (d *Draft) RemoveAs(action string, r Record) {
+	d.Remove(r)
+	d.actions[r.Key()] = action
+}
+
 // ClearNamespace removes the services, bundles and acknowledgements of a namespace that leaves its
 // team, and the exceptions to and from it.
 func (d *Draft) ClearNamespace(namespace string) {

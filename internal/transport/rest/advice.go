@@ -34,6 +34,10 @@ func adviceFor(p *problem.Error) string {
 		return ": GET /api/v1/teams/{team}/members lists them"
 	case code == problem.CodeUnknownException:
 		return ": GET /api/v1/network/exceptions lists them"
+	case code == problem.CodeUnknownQuarantine:
+		return ": GET /api/v1/network/quarantines lists them"
+	case code == problem.CodeQuarantined:
+		return ", with DELETE /api/v1/network/quarantines/{id}"
 	case code == problem.CodeUnknownApproval:
 		return ": GET /api/v1/images/approvals lists them"
 	case code == problem.CodeUnknownToken:

@@ -38,9 +38,9 @@ func newCallerLimits(perSecond int) *callerLimits {
 	return &callerLimits{perSecond: perSecond, budgets: lru.New(maxCallers), inProgress: map[callerKey]int{}}
 }
 
-// mayBeTheStop reports whether a request could be the emergency stop, which is a change to the settings and is never refused.
-func mayBeTheStop(who auth.Principal, operation string) bool {
-	return who.Admin && !who.ReadOnly && operation == "updateSettings"
+// mayBeUrgent reports whether a request could be a system admin's quarantine, or the emergency stop, which is a change to the settings. Neither is ever refused.
+func mayBeUrgent(who auth.Principal, operation string) bool {
+	return who.Admin && !who.ReadOnly && (operation == "updateSettings" || operation == "startQuarantine")
 }
 
 // begin counts a request as in progress until done is called.
@@ -52,7 +52,7 @@ func (l *callerLimits) begin(who auth.Principal, operation string, weight int) (
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	key := callerKey{who.Name, who.Admin}
-	if l.inProgress[key]+weight > limit && !mayBeTheStop(who, operation) {
+	if l.inProgress[key]+weight > limit && !mayBeUrgent(who, operation) {
 		return nil, problem.New(problem.CodeRateLimited, "you are over the limit of {limit} requests in progress, where an upload counts as 10: wait for some to end", limit)
 	}
 	l.inProgress[key] += weight
@@ -68,7 +68,7 @@ func (l *callerLimits) begin(who auth.Principal, operation string, weight int) (
 
 // take counts a request against the caller's rate.
 func (l *callerLimits) take(who auth.Principal, operation string) error {
-	if l.perSecond == 0 || mayBeTheStop(who, operation) {
+	if l.perSecond == 0 || mayBeUrgent(who, operation) {
 		return nil
 	}
 	limit := l.perSecond

@@ -496,6 +496,100 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/network/exceptions/{id}/suspend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example $ID */
+                id: components["parameters"]["ID"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Suspend an exception
+         * @description It opens nothing until it is resumed, and keeps its approval. For those who may delete it. A system admin takes over someone else's suspension by suspending it again.
+         */
+        post: operations["suspendException"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/network/exceptions/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example $ID */
+                id: components["parameters"]["ID"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Resume a suspended exception
+         * @description For system admins, and for whoever suspended it while they may still delete it.
+         */
+        post: operations["resumeException"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/network/quarantines": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List quarantines
+         * @description Members see those of their teams.
+         */
+        get: operations["listQuarantines"];
+        put?: never;
+        /**
+         * Quarantine a team or a service
+         * @description Cuts its pods off in both directions, whatever the exceptions and the isolation switches say. For system admins and the team's admins. A system admin takes over someone else's quarantine by starting it again.
+         */
+        post: operations["startQuarantine"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/network/quarantines/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example $ID */
+                id: components["parameters"]["ID"];
+            };
+            cookie?: never;
+        };
+        /** Read a quarantine */
+        get: operations["getQuarantine"];
+        put?: never;
+        post?: never;
+        /**
+         * Lift a quarantine
+         * @description For system admins, and for whoever started it while they are an admin of the team.
+         */
+        delete: operations["liftQuarantine"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/network/matrix": {
         parameters: {
             query?: never;
@@ -1399,12 +1493,13 @@ export interface components {
              *     | `unknown-token` | 404 | There is no such API token. | `id` |
              *     | `unknown-import` | 404 | There is no such import of traffic. | `id` |
              *     | `unknown-acknowledgement` | 404 | There is no such acknowledgement. | `id` |
+             *     | `unknown-quarantine` | 404 | There is no such quarantine. | `id` |
              *     | `unknown-audit-entry` | 404 | There is no such entry in the audit log. | `id` |
              *     | `unknown-route` | 404 | There is no such route. | `base_path` |
              *     | `not-registered` | 404 | The service exists in Kubernetes, and Bulkhead has no record of it to delete. | `namespace`, `service` |
              *     | `sso-disabled` | 404 | Single sign-on is not set up. |  |
              *     | `method-not-allowed` | 405 | The route does not take this method. | `methods` |
-             *     | `duplicate` | 409 | The record exists already. Its kind is team, service, member, exception, request, rule, bundle, token or acknowledgement. | `kind`, `name?`, `id?`, `namespace?`, `owner?`, `member_kind?`, `role?` |
+             *     | `duplicate` | 409 | The record exists already. Its kind is team, service, member, exception, request, rule, bundle, token, acknowledgement or quarantine. | `kind`, `name?`, `id?`, `namespace?`, `owner?`, `member_kind?`, `role?` |
              *     | `namespace-exists` | 409 | The namespace exists in the cluster, and the request does not ask to adopt it. | `namespace` |
              *     | `namespace-taken` | 409 | The namespace belongs to a team. | `namespace`, `team` |
              *     | `namespace-retired` | 409 | The namespace is retired, and must be released first. | `namespace` |
@@ -1416,6 +1511,8 @@ export interface components {
              *     | `owned-elsewhere` | 409 | The file would change a record that another config source owns. | `record`, `source` |
              *     | `would-delete-others` | 409 | The file would delete records that it does not own. | `records` |
              *     | `concurrent-change` | 409 | The records kept changing during the request. It can be repeated. |  |
+             *     | `quarantined` | 409 | The change would take pods out of a quarantine, which must be lifted first. | `id`, `name`, `reason` |
+             *     | `wrong-state` | 409 | The exception cannot be suspended or resumed in its state. | `id`, `state` |
              *     | `on-hold` | 409 | Writes to the cluster are on hold, and resuming does not end that hold. | `reason` |
              *     | `stale` | 412 | The record has changed since it was read, and `revision` is its current one; or the write is no longer the one with the digest `expected`. | `revision?`, `expected?` |
              *     | `too-large` | 413 | A body, a file or a result is too large. The limit is in the unit that the sentence names. | `limit?`, `count?`, `value_limit?` |
@@ -2943,7 +3040,7 @@ export interface components {
             /** Format: date-time */
             at: string;
             actor: string;
-            /** @description What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, release, end (a namespace is no longer retired), resume, import, scan, revoke or suspend (the sessions and tokens of a user). Later releases add actions. */
+            /** @description What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, release, end (a namespace is no longer retired), quarantine, lift, resume (an exception, or writes that were on hold), import, scan, revoke or suspend (an exception, or the sessions and tokens of a user). Later releases add actions. */
             action: string;
             /** @description What was done, in words. */
             summary?: string;
@@ -3251,6 +3348,16 @@ export interface components {
             };
             content: {
                 "application/json": components["schemas"]["Acknowledgement"];
+            };
+        };
+        /** @description The quarantine. */
+        QuarantineReply: {
+            headers: {
+                ETag: components["headers"]["ETag"];
+                [name: string]: unknown;
+            };
+            content: {
+                "application/json": components["schemas"]["Quarantine"];
             };
         };
         /** @description The exception. */
@@ -4452,6 +4559,182 @@ export interface operations {
         responses: {
             200: components["responses"]["ExceptionReply"];
             202: components["responses"]["ExceptionReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    suspendException: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records. */
+                expect?: components["parameters"]["Expect"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                /** @example $ID */
+                id: components["parameters"]["ID"];
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                /**
+                 * @example {
+                 *       "reason": "the caller floods the service"
+                 *     }
+                 */
+                "application/json": components["schemas"]["NewSuspension"];
+            };
+        };
+        responses: {
+            200: components["responses"]["ExceptionReply"];
+            202: components["responses"]["ExceptionReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    resumeException: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records. */
+                expect?: components["parameters"]["Expect"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                /** @example $ID */
+                id: components["parameters"]["ID"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["ExceptionReply"];
+            202: components["responses"]["ExceptionReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    listQuarantines: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+                /** @description Only items that contain this text, in any letter case. */
+                q?: components["parameters"]["Search"];
+                /** @description Only those of this team and of its services. */
+                team?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of quarantines, oldest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QuarantineList"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    startQuarantine: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records. */
+                expect?: components["parameters"]["Expect"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "team": "payments",
+                 *       "service": "ledger",
+                 *       "reason": "it calls an unknown host"
+                 *     }
+                 */
+                "application/json": components["schemas"]["NewQuarantine"];
+            };
+        };
+        responses: {
+            200: components["responses"]["QuarantineReply"];
+            201: components["responses"]["QuarantineReply"];
+            202: components["responses"]["QuarantineReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getQuarantine: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example $ID */
+                id: components["parameters"]["ID"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["QuarantineReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    liftQuarantine: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records. */
+                expect?: components["parameters"]["Expect"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                /** @example $ID */
+                id: components["parameters"]["ID"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["OutcomeReply"];
+            202: components["responses"]["OutcomeReply"];
+            /** @description Lifted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
             default: components["responses"]["Problem"];
         };
     };
