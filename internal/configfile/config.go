@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
+	"github.com/bulkhead-dev/bulkhead/internal/base/syntax"
 )
 
 // Version is that of the format.
@@ -172,6 +173,15 @@ type Source struct {
 	CIDR      string `yaml:"cidr,omitempty"`
 	Teams     string `yaml:"teams,omitempty"`
 	Pods      string `yaml:"pods,omitempty"`
+}
+
+// ParseSource reads a source that is written as one word, as those of a test's Only are. Field is for the error.
+func ParseSource(field, text string) (Source, error) {
+	s, err := syntax.ParseSource("", text)
+	if err != nil {
+		return Source{}, problem.Field(field, "{reason}", err)
+	}
+	return Source(s), nil
 }
 
 // Target is the called end of an exception.

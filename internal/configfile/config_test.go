@@ -87,6 +87,9 @@ teams:
     isolation: "on"
     node_ports: inherit
     egress: open
+    admit_platform: true
+    admit_own_team: true
+    labels: {}
     namespaces:
       - {name: "007", origin: created}
     namespace_patterns: ['*-pr']
@@ -98,6 +101,7 @@ teams:
           "y": ""
         ports:
           - {port: 80, protocol: TCP, target_port: 8080}
+        strict: false
     members:
       - {kind: group, name: "ops, all", role: viewer}
       - {kind: user, name: "a@example.com", role: admin}
@@ -181,40 +185,57 @@ func TestWhatCouldBeMisreadIsRefusedWithItsLine(t *testing.T) {
 	const exception = "exceptions:\n- source: {kind: any}\n  target: {team: a, service: s}\n  "
 	bomb := "teams:\n- &t {name: a, services: [&s {name: s, ports: [" + strings.Repeat("1,", 999) + "]}" + strings.Repeat(",*s", 999) + "]}\n" + strings.Repeat("- *t\n", 999)
 	for text, want := range map[string]string{
-		exception + "ports:":                                 "exceptions[0].ports: line 5: it has no value: list the ports",
-		exception + "ports: null":                            "line 5: it has no value",
-		exception + "ports: []":                              "line 5: the list is empty",
-		exception + "ports: ''":                              "line 5: it is empty",
-		exception + "ports: [0120]":                          `ports[0]: line 5: "0120" is not a plain whole number`,
-		exception + "ports: [4294967376]":                    "not a plain whole number",
-		exception + "ports: [80-90]":                         "not a plain whole number",
-		exception + "ports: [53/]":                           "lacks its protocol",
-		exception + "Ports: [80]":                            "line 5: unknown field: did you mean ports?",
-		exception + "ports: [80]\n  ports: all":              "line 6: it is already given on line 5",
-		exception + "expires_at:":                            "line 5: it has no value",
-		exception + "expires_at: 2030-03-01":                 "with a zone",
-		exception + "ports: {{ .ports }}":                    "line 5: a list is expected",
-		exception + "ports: !env PORTS":                      "the tag",
-		exception + "<<: {ports: [80]}":                      "merge keys",
-		exception + "ports: [80":                             "line 5:",
-		"exceptions: [{target: {team: a, service: }}]":       "exceptions[0].target.service: line 2: it has no value",
-		"exceptions: [{target: {team: a}}]":                  "exceptions[0].source: line 2: this field is required",
-		"teams: [{name: a, services: [{selector: ~}]}]":      "selector: line 2: it has no value",
-		"teams: [{name: a, services: [{selector: {a: ~}}]}]": "selector.a: line 2: it has no value",
-		"teams: [{name: a, isolation: of}]":                  "neither on nor off",
-		"teams: [{name: a, node_ports: shut}]":               "use one of inherit, open, closed",
-		"teams:":                                             "line 2: it has no value: list its entries, or write []",
-		"teams:\n\t- name: a":                                "line 3: this is neither YAML nor JSON: indent with spaces",
-		"teams: &t [*t]":                                     "line 2:",
-		"teams: [\x00]":                                      "line 2:",
-		"settings:\n  platform_namespaces:":                  "line 3: it has no value",
-		"settings: {}\n---\nsettings: {}":                    "line 4: an earlier document gives it on line 2",
-		"source: a\n---\nsource: b":                          "an earlier document",
-		"---\nrules: []\nversion: 2":                         "version: line 4: this release reads version 1",
-		"---\napiVersion: v1":                                "Kubernetes manifest",
-		"---\n- name: a":                                     "line 3: a map with the fields version",
-		bomb:                                                 "aliases expand",
-		"teams: [" + strings.Repeat("a,", maxValues) + "]":   "over the limit",
+		exception + "ports:":                                              "exceptions[0].ports: line 5: it has no value: list the ports",
+		exception + "ports: null":                                         "line 5: it has no value",
+		exception + "ports: []":                                           "line 5: the list is empty",
+		exception + "ports: ''":                                           "line 5: it is empty",
+		exception + "ports: [0120]":                                       `ports[0]: line 5: "0120" is not a plain whole number`,
+		exception + "ports: [4294967376]":                                 "not a plain whole number",
+		exception + "ports: [80-]":                                        "not a plain whole number",
+		exception + "ports: [80-090]":                                     "not a plain whole number",
+		exception + "ports: [0x50]":                                       "not a plain whole number",
+		exception + "ports: [1e3]":                                        "not a plain whole number",
+		exception + "ports: [all]":                                        "all is not one port",
+		exception + "ports: [{protocol: UDP}]":                            "ports[0].port: line 5: this field is required",
+		"exceptions:\n- source: {kind: teams, teams: *}":                  `write "*" in quotes`,
+		"exceptions:\n- source: {kind: teams, teams: a=b,c=d}":            "has a comma in quotes",
+		"exceptions:\n- target:\n    teams: !legacy":                      "the tag",
+		"exceptions:\n- target:\n    teams: ! legacy":                     "the tag",
+		"exceptions:\n- source: {kind: namespace, pods: ''}":              "pods: line 3: it is empty",
+		"teams: [{name: a, labels: }]":                                    "labels: line 2: it has no value",
+		"tests: [{target: a/b, port: 80, expect: allowed}]":               "tests[0].source: line 2: this field is required",
+		"tests: [{source: a, target: a/b, expect: allowed}]":              "tests[0].port: line 2: this field is required",
+		"tests: [{source: a, target: a/b, port: 80}]":                     "tests[0].expect: line 2: this field is required",
+		"tests: [{source: a, target: a/b, port: 80-90, expect: blocked}]": "not a plain whole number",
+		"tests: [{target: a/b, only: [], expect: blocked}]":               "either source and expect, or only",
+		"tests: [{target: a/b, only: }]":                                  "or write []",
+		exception + "ports: [53/]":                                        "lacks its protocol",
+		exception + "Ports: [80]":                                         "line 5: unknown field: did you mean ports?",
+		exception + "ports: [80]\n  ports: all":                           "line 6: it is already given on line 5",
+		exception + "expires_at:":                                         "line 5: it has no value",
+		exception + "expires_at: 2030-03-01":                              "with a zone",
+		exception + "ports: {{ .ports }}":                                 "line 5: a list is expected",
+		exception + "ports: !env PORTS":                                   "the tag",
+		exception + "<<: {ports: [80]}":                                   "merge keys",
+		exception + "ports: [80":                                          "line 5:",
+		"exceptions: [{target: {team: a, service: }}]":                    "exceptions[0].target.service: line 2: it has no value",
+		"exceptions: [{target: {team: a}}]":                               "exceptions[0].source: line 2: this field is required",
+		"teams: [{name: a, services: [{selector: ~}]}]":                   "selector: line 2: it has no value",
+		"teams: [{name: a, services: [{selector: {a: ~}}]}]":              "selector.a: line 2: it has no value",
+		"teams: [{name: a, isolation: of}]":                               "neither on nor off",
+		"teams: [{name: a, node_ports: shut}]":                            "use one of inherit, open, closed",
+		"teams:":                                                          "line 2: it has no value: list its entries, or write []",
+		"teams:\n\t- name: a":                                             "line 3: this is neither YAML nor JSON: indent with spaces",
+		"teams: &t [*t]":                                                  "line 2:",
+		"teams: [\x00]":                                                   "line 2:",
+		"settings:\n  platform_namespaces:":                               "line 3: it has no value",
+		"settings: {}\n---\nsettings: {}":                                 "line 4: an earlier document gives it on line 2",
+		"source: a\n---\nsource: b":                                       "an earlier document",
+		"---\nrules: []\nversion: 2":                                      "version: line 4: this release reads version 1",
+		"---\napiVersion: v1":                                             "Kubernetes manifest",
+		"---\n- name: a":                                                  "line 3: a map with the fields version",
+		bomb:                                                              "aliases expand",
+		"teams: [" + strings.Repeat("a,", maxValues) + "]":                "over the limit",
 	} {
 		if _, err := Read(strings.NewReader("version: 1\n" + text + "\n")); problem.KindOf(err) == 0 || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.100q: got %v, want %q", text, err, want)

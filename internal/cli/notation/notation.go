@@ -5,8 +5,6 @@ package notation
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/bulkhead-dev/bulkhead/api"
@@ -23,81 +21,32 @@ func ParseService(s string) (api.Target, error) {
 }
 
 // parsePath reads a team, or one of its services.
-func parsePath(s string) (t api.Target, err error) {
-	parts := strings.Split(s, "/")
-	for i := range parts {
-		parts[i], err = syntax.ParseName(problem.Quote(s), parts[i])
-		if err != nil {
-			return t, err
-		}
-	}
-	switch len(parts) {
-	case 1:
-		return api.Target{Team: parts[0]}, nil
-	case 2:
-		return api.Target{Team: parts[0], Service: parts[1]}, nil
-	case 3:
-		return api.Target{Team: parts[0], Namespace: parts[1], Service: parts[2]}, nil
-	}
-	return t, fmt.Errorf("%s has too many parts: write TEAM, TEAM/SERVICE or TEAM/NAMESPACE/SERVICE", problem.Quote(s))
+func parsePath(s string) (api.Target, error) {
+	path, err := syntax.ParsePath(s)
+	return api.Target{Team: path.Team, Namespace: path.Namespace, Service: path.Service}, err
 }
 
-// isKind reports whether a word alone stands for a kind of source, and not for a team.
-func isKind(word string) bool {
-	return slices.Contains([]string{"any", "nodes", "api-server", "cilium-ingress", AllTeams}, word)
+// AllTeams is the word for every team.
+const AllTeams = syntax.AllTeams
+
+// Teams writes the teams that a selector matches.
+func Teams(selector string) string {
+	if selector == "*" {
+		return AllTeams
+	}
+	return "teams:" + selector
 }
 
-// ParseSource reads any, nodes, api-server, cilium-ingress, a team, a service, all-teams,
-// teams:SELECTOR, namespace:NAME, namespace:NAME/LABELS, or an address or range.
-func ParseSource(s string) (source api.Source, err error) {
-	kind, name, prefixed := strings.Cut(s, ":")
-	host, _, _ := strings.Cut(s, "/")
-	_, notAddress := netip.ParseAddr(host)
-	switch {
-	case s == AllTeams, s == "kind:"+AllTeams:
-		source = api.Source{Kind: api.SourceKindTeams, Teams: "*"}
-	case prefixed && kind == "teams":
-		source.Kind = api.SourceKindTeams
-		source.Teams, err = ParseTeams(name)
-	case isKind(s):
-		source.Kind = api.SourceKind(s)
-	case prefixed && kind == "kind" && isKind(name):
-		source.Kind = api.SourceKind(name)
-	case prefixed && kind == "team":
-		source.Kind = api.SourceKindTeam
-		source.Team, err = syntax.ParseName("source", name)
-	case prefixed && (kind == "namespace" || kind == "ns"):
-		source, err = parseNamespace(name)
-	case notAddress == nil || strings.Contains(host, ".") && strings.Trim(host, "0123456789.") == "":
-		source.Kind = api.SourceKindCidr
-		source.Cidr, err = syntax.ParseCIDR("source", s)
-	case strings.ContainsAny(s, ":.*"):
-		err = fmt.Errorf("%s is not a source: write TEAM, TEAM/SERVICE, all-teams, teams:SELECTOR, namespace:NAME, an address or range, nodes, api-server, cilium-ingress or any. Ports go on the target", problem.Quote(s))
-	default:
-		var ref api.Target
-		ref, err = parsePath(s)
-		source = api.Source{Kind: api.SourceKindService, Team: ref.Team, Namespace: ref.Namespace, Service: ref.Service}
-		if ref.Service == "" {
-			source.Kind = api.SourceKindTeam
-		}
-	}
-	return source, err
-}
-
-func parseNamespace(s string) (source api.Source, err error) {
-	name, pods, narrowed := strings.Cut(s, "/")
-	source.Kind = api.SourceKindNamespace
-	source.Namespace, err = syntax.ParseName("source", name)
-	if err == nil && narrowed {
-		source.Pods, err = parsePods(pods)
-	}
-	return source, err
+// ParseSource reads what syntax.ParseSource does.
+func ParseSource(text string) (api.Source, error) {
+	s, err := syntax.ParseSource("source", text)
+	return api.Source{Kind: api.SourceKind(s.Kind), Team: s.Team, Namespace: s.Namespace, Service: s.Service, Cidr: s.CIDR, Teams: s.Teams, Pods: s.Pods}, err
 }
 
 // Source is the inverse of ParseSource.
 func Source(s api.Source) string {
 	switch {
-	case s.Kind == api.SourceKindTeam && isKind(s.Team):
+	case s.Kind == api.SourceKindTeam && syntax.IsSourceKind(s.Team):
 		return "team:" + s.Team
 	case s.Kind == api.SourceKindTeam || s.Kind == api.SourceKindService:
 		return path(s.Team, s.Namespace, s.Service)

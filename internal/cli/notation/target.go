@@ -83,7 +83,7 @@ func parseKind(s string) (t api.Target, tail string, err error) {
 	case "teams":
 		t.Kind = ""
 		t.Teams, tail = cutAtColon(rest)
-		t.Teams, err = ParseTeams(t.Teams)
+		t.Teams, err = syntax.ParseTeams(t.Teams)
 	case "cidr":
 		t.Cidr, tail, err = parseRange(rest)
 	case "domain":
