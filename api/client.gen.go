@@ -1455,6 +1455,9 @@ type Exception struct {
 	// LastRequest The latest request for an exception or for an edit of it, with the terms that were asked for. The source and target are left out if they were not recorded.
 	LastRequest *Request `json:"last_request,omitempty"`
 
+	// Offered An admin of the target's team made it, and nobody had requested it.
+	Offered bool `json:"offered,omitempty,omitzero"`
+
 	// Pending The terms that an approved exception will have once its edit is approved.
 	Pending *PendingEdit `json:"pending,omitempty"`
 
@@ -2064,6 +2067,9 @@ type Namespace struct {
 	// Origin Created by Bulkhead, adopted by name, or matched by a pattern.
 	Origin Origin `json:"origin,omitempty,omitzero"`
 	Phase  Phase  `json:"phase"`
+
+	// QuarantineID The quarantine of its whole team, if there is one.
+	QuarantineID string `json:"quarantine_id,omitempty,omitzero"`
 
 	// Reserved No team can adopt it.
 	Reserved bool `json:"reserved"`
@@ -2987,7 +2993,7 @@ type Settings struct {
 	// Revision The revision that last changed the object. It is also the ETag.
 	Revision Revision `json:"revision"`
 
-	// TeamAdminsApprove A team's admins may approve requests to reach its services.
+	// TeamAdminsApprove A team's admins may approve requests to reach its services, and offer access to them.
 	TeamAdminsApprove bool `json:"team_admins_approve"`
 
 	// Warnings What may not be as the caller expects.
@@ -3842,7 +3848,7 @@ type ListExceptionsParams struct {
 	// Q Only items that contain this text, in any letter case.
 	Q *Search `form:"q,omitempty" json:"q,omitempty"`
 
-	// Team Only those with this team at either end.
+	// Team Only those with this team at either end, by name or by a selector.
 	Team *string `form:"team,omitempty" json:"team,omitempty"`
 
 	// SourceTeam Only those from this team, or from one of its services or namespaces.
@@ -3865,6 +3871,9 @@ type ListExceptionsParams struct {
 
 	// Outcome Only those whose last request has one of these outcomes.
 	Outcome *[]RequestOutcome `form:"outcome,omitempty" json:"outcome,omitempty"`
+
+	// Label Only those with this label, as `KEY=VALUE`, or as `KEY` for any value. Repeat it to ask for several.
+	Label *[]string `form:"label,omitempty" json:"label,omitempty"`
 
 	// RequestedBy Only those whose last request this user wrote, in whole or in part.
 	RequestedBy *string `form:"requested_by,omitempty" json:"requested_by,omitempty"`
@@ -4177,6 +4186,9 @@ type ListTeamsParams struct {
 
 	// Q Only items that contain this text, in any letter case.
 	Q *Search `form:"q,omitempty" json:"q,omitempty"`
+
+	// Selector Only those that this team selector matches, such as `tier=web`.
+	Selector *string `form:"selector,omitempty" json:"selector,omitempty"`
 }
 
 // CreateTeamParams defines parameters for CreateTeam.
@@ -5094,7 +5106,7 @@ type ClientInterface interface {
 
 	// CreateExceptionWithBody Create or request an exception
 	//
-	// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved.
+	// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved. If `team_admins_approve` is on, a team's admin may offer access to one of their own services. That is in force at once, unless the source team is restricted.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -5103,7 +5115,7 @@ type ClientInterface interface {
 
 	// CreateException Create or request an exception
 	//
-	// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved.
+	// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved. If `team_admins_approve` is on, a team's admin may offer access to one of their own services. That is in force at once, unless the source team is restricted.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -6651,7 +6663,7 @@ func (c *Client) ListExceptions(ctx context.Context, params *ListExceptionsParam
 
 // CreateExceptionWithBody Create or request an exception
 //
-// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved.
+// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved. If `team_admins_approve` is on, a team's admin may offer access to one of their own services. That is in force at once, unless the source team is restricted.
 //
 // Takes any type of body and a specified content type.
 //
@@ -6670,7 +6682,7 @@ func (c *Client) CreateExceptionWithBody(ctx context.Context, params *CreateExce
 
 // CreateException Create or request an exception
 //
-// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved.
+// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved. If `team_admins_approve` is on, a team's admin may offer access to one of their own services. That is in force at once, unless the source team is restricted.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -10963,6 +10975,18 @@ func NewListExceptionsRequest(server string, params *ListExceptionsParams) (*htt
 
 		}
 
+		if params.Label != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "label", *params.Label, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.RequestedBy != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "requested_by", *params.RequestedBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
@@ -13345,6 +13369,18 @@ func NewListTeamsRequest(server string, params *ListTeamsParams) (*http.Request,
 		if params.Q != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Selector != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "selector", *params.Selector, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -16502,7 +16538,7 @@ type ClientWithResponsesInterface interface {
 
 	// CreateExceptionWithBodyWithResponse Create or request an exception
 	//
-	// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved.
+	// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved. If `team_admins_approve` is on, a team's admin may offer access to one of their own services. That is in force at once, unless the source team is restricted.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -16511,7 +16547,7 @@ type ClientWithResponsesInterface interface {
 
 	// CreateExceptionWithResponse Create or request an exception
 	//
-	// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved.
+	// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved. If `team_admins_approve` is on, a team's admin may offer access to one of their own services. That is in force at once, unless the source team is restricted.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -23692,7 +23728,7 @@ func (c *ClientWithResponses) ListExceptionsWithResponse(ctx context.Context, pa
 
 // CreateExceptionWithBodyWithResponse Create or request an exception
 //
-// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved.
+// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved. If `team_admins_approve` is on, a team's admin may offer access to one of their own services. That is in force at once, unless the source team is restricted.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -23707,7 +23743,7 @@ func (c *ClientWithResponses) CreateExceptionWithBodyWithResponse(ctx context.Co
 
 // CreateExceptionWithResponse Create or request an exception
 //
-// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved.
+// A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved. If `team_admins_approve` is on, a team's admin may offer access to one of their own services. That is in force at once, unless the source team is restricted.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //

@@ -54,6 +54,11 @@ paths:
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Search'
+        - name: selector
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those that this team selector matches, such as `tier=web`.
+          schema: {type: string}
       responses:
         '200':
           description: A page of teams, by name.
@@ -586,7 +591,7 @@ paths:
         - name: team
           in: query
           x-go-type-skip-optional-pointer: false
-          description: Only those with this team at either end.
+          description: Only those with this team at either end, by name or by a selector.
           schema: {type: string}
         - name: source_team
           in: query
@@ -626,6 +631,13 @@ paths:
           schema:
             type: array
             items: {$ref: '#/components/schemas/RequestOutcome'}
+        - name: label
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those with this label, as `KEY=VALUE`, or as `KEY` for any value. Repeat it to ask for several.
+          schema:
+            type: array
+            items: {type: string}
         - name: requested_by
           in: query
           x-go-type-skip-optional-pointer: false
@@ -645,6 +657,8 @@ paths:
       description: >-
         A system admin's exception is in force at once. An editor may request one from
         their own team to another team's service; it opens nothing until it is approved.
+        If `team_admins_approve` is on, a team's admin may offer access to one of their own services. That is in force
+        at once, unless the source team is restricted.
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/DryRun'
@@ -2677,6 +2691,7 @@ components:
         restricted: {type: boolean, description: Its egress is restricted.}
         open: {type: boolean, description: 'No policy of Bulkhead''s limits who reaches it.'}
         reserved: {type: boolean, description: No team can adopt it.}
+        quarantine_id: {type: string, description: 'The quarantine of its whole team, if there is one.'}
         system: {type: boolean, description: 'It is the cluster''s own, as OpenShift''s `openshift-*` are. It is never adopted in bulk, only by name.'}
         revision: {$ref: '#/components/schemas/Revision'}
         warnings: {$ref: '#/components/schemas/Warnings'}
@@ -2839,7 +2854,7 @@ components:
           nullable: true
           description: The namespaces that every team admits. Null is all that are in no team.
           items: {type: string}
-        team_admins_approve: {type: boolean, description: A team's admins may approve requests to reach its services.}
+        team_admins_approve: {type: boolean, description: 'A team''s admins may approve requests to reach its services, and offer access to them.'}
         plugin: {$ref: '#/components/schemas/PluginSetting'}
         admin_tier: {type: boolean, description: 'The plugin enforces ClusterNetworkPolicy or AdminNetworkPolicy, so the check evaluates them, and Bulkhead may write ClusterNetworkPolicies for domains and blocked ranges.'}
         blocked_ranges:
@@ -3060,6 +3075,7 @@ components:
           type: object
           additionalProperties: {type: string}
         suspension: {$ref: '#/components/schemas/Suspension'}
+        offered: {type: boolean, description: 'An admin of the target''s team made it, and nobody had requested it.'}
         quarantined: {type: boolean, description: It is dormant because one of its ends is quarantined.}
         pending: {$ref: '#/components/schemas/PendingEdit'}
         created_by: {type: string}

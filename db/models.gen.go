@@ -184,6 +184,7 @@ type NetworkException struct {
 	TargetValue     *string
 	SourceTeams     *string
 	SourcePods      *string
+	Offered         bool
 	Labels          []byte
 	Suspension      []byte
 }

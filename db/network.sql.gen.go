@@ -11,7 +11,7 @@ import (
 )
 
 const allExceptions = `-- name: AllExceptions :many
-SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note, applied_by, history, target_kind, target_value, source_teams, source_pods, labels, suspension FROM network_exceptions
+SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note, applied_by, history, target_kind, target_value, source_teams, source_pods, offered, labels, suspension FROM network_exceptions
 `
 
 func (q *Queries) AllExceptions(ctx context.Context) ([]NetworkException, error) {
@@ -51,6 +51,7 @@ func (q *Queries) AllExceptions(ctx context.Context) ([]NetworkException, error)
 			&i.TargetValue,
 			&i.SourceTeams,
 			&i.SourcePods,
+			&i.Offered,
 			&i.Labels,
 			&i.Suspension,
 		); err != nil {
@@ -102,8 +103,8 @@ INSERT INTO network_exceptions (
     id, source_kind, source_team, source_namespace, source_service, source_cidr,
     target_team, target_namespace, target_service, ports, reason, expires_at, created_by,
     state, pending, requested_by, decided_by, decision_note, applied_by, revision, created_at, updated_at, history,
-    target_kind, target_value, source_teams, source_pods, labels, suspension)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29)
+    target_kind, target_value, source_teams, source_pods, labels, suspension, offered)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30)
 ON CONFLICT (id) DO UPDATE SET
     source_kind = excluded.source_kind, source_team = excluded.source_team,
     source_namespace = excluded.source_namespace, source_service = excluded.source_service,
@@ -114,7 +115,7 @@ ON CONFLICT (id) DO UPDATE SET
     ports = excluded.ports, reason = excluded.reason, expires_at = excluded.expires_at,
     state = excluded.state, pending = excluded.pending, requested_by = excluded.requested_by,
     decided_by = excluded.decided_by, decision_note = excluded.decision_note, applied_by = excluded.applied_by,
-    revision = excluded.revision, updated_at = excluded.updated_at, history = excluded.history
+    revision = excluded.revision, updated_at = excluded.updated_at, history = excluded.history, offered = excluded.offered
 `
 
 type PutExceptionParams struct {
@@ -147,6 +148,7 @@ type PutExceptionParams struct {
 	SourcePods      *string
 	Labels          []byte
 	Suspension      []byte
+	Offered         bool
 }
 
 func (q *Queries) PutException(ctx context.Context, arg PutExceptionParams) error {
@@ -180,6 +182,7 @@ func (q *Queries) PutException(ctx context.Context, arg PutExceptionParams) erro
 		arg.SourcePods,
 		arg.Labels,
 		arg.Suspension,
+		arg.Offered,
 	)
 	return err
 }
@@ -220,7 +223,7 @@ func (q *Queries) PutSettings(ctx context.Context, arg PutSettingsParams) error 
 }
 
 const someExceptions = `-- name: SomeExceptions :many
-SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note, applied_by, history, target_kind, target_value, source_teams, source_pods, labels, suspension FROM network_exceptions WHERE id = ANY($1::text[])
+SELECT id, source_kind, source_team, source_namespace, source_service, source_cidr, target_team, target_namespace, target_service, ports, reason, expires_at, created_by, revision, created_at, updated_at, state, pending, requested_by, decided_by, decision_note, applied_by, history, target_kind, target_value, source_teams, source_pods, offered, labels, suspension FROM network_exceptions WHERE id = ANY($1::text[])
 `
 
 func (q *Queries) SomeExceptions(ctx context.Context, ids []string) ([]NetworkException, error) {
@@ -260,6 +263,7 @@ func (q *Queries) SomeExceptions(ctx context.Context, ids []string) ([]NetworkEx
 			&i.TargetValue,
 			&i.SourceTeams,
 			&i.SourcePods,
+			&i.Offered,
 			&i.Labels,
 			&i.Suspension,
 		); err != nil {

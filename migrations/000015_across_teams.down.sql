@@ -8,6 +8,7 @@ WHERE source_kind = 'teams' OR target_kind = 'teams' OR source_pods IS NOT NULL 
 ALTER TABLE network_exceptions
     DROP COLUMN source_teams,
     DROP COLUMN source_pods,
+    DROP COLUMN offered,
     DROP COLUMN labels,
     DROP COLUMN suspension,
     DROP CONSTRAINT network_exceptions_source_kind_check,

@@ -9,6 +9,7 @@ ALTER TABLE services ADD COLUMN strict boolean NOT NULL DEFAULT false;
 ALTER TABLE network_exceptions
     ADD COLUMN source_teams text,
     ADD COLUMN source_pods  text,
+    ADD COLUMN offered      boolean NOT NULL DEFAULT false,
     ADD COLUMN labels       jsonb NOT NULL DEFAULT 'null',
     ADD COLUMN suspension   jsonb NOT NULL DEFAULT 'null',
     DROP CONSTRAINT network_exceptions_source_kind_check,

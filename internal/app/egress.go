@@ -52,13 +52,13 @@ func (ch *change) warnDNS() {
 func (ch *change) warnEarlierApprovals(team *records.Team) {
 	var approved []string
 	for e := range ch.Records.Touching(team.Name, "") {
-		if e.Source.Team != team.Name || e.Target.Outside() || e.State != records.Approved || e.Expired(ch.Now) {
+		if e.Source.Team != team.Name || e.Target.Outside() || ch.InsideTeam(e) || e.State != records.Approved || e.Expired(ch.Now) {
 			continue
 		}
 		switch s := e.Signoff; {
 		case s == nil && e.Request() != nil:
 			approved = append(approved, e.InWords())
-		case s != nil && s.OnRequest && s.By != ch.Caller.Name:
+		case s != nil && (s.OnRequest || e.Offered) && s.By != ch.Caller.Name:
 			approved = append(approved, e.InWords()+" (by "+s.By+")")
 		}
 	}

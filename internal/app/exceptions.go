@@ -10,28 +10,36 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
 	"github.com/bulkhead-dev/bulkhead/internal/app/wire"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
-	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
-	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
 
-// CreateException stores an exception: approved if a system admin makes it, else as a request.
+// CreateException stores an exception: approved if a system admin makes it or the target's admin offers it, else as a request.
 func (c Commands) CreateException(ctx context.Context, who auth.Principal, o Options, in api.NewException) (Result[api.Exception], error) {
 	return exceptionResult(writeRecord(ctx, c, who, o, func(ch *change) (*records.Exception, error) { return ch.createException(in) }))
 }
 
 func (ch *change) createException(in api.NewException) (*records.Exception, error) {
 	// Before any lookup, so that a refusal says nothing about other teams.
-	asked := records.Source{Kind: records.SourceKind(in.Source.Kind), Team: strings.TrimSpace(in.Source.Team)}
-	if err := ch.Caller.MayRequest(asked, records.Target{Service: in.Target.Service, Kind: outsideKind(in.Target)}); err != nil {
+	source := records.Source{Kind: records.SourceKind(in.Source.Kind), Team: strings.TrimSpace(in.Source.Team)}
+	target := records.Target{Team: strings.TrimSpace(in.Target.Team), Service: in.Target.Service, Kind: outsideKind(in.Target)}
+	offered := ch.Caller.Offers(source, target)
+	if err := ch.Caller.MayRequest(source, target); err != nil && !offered {
 		return nil, err
 	}
 	e, err := ch.parseException(in)
 	if err != nil {
 		return nil, err
 	}
-	if ch.Caller.Can(authz.SkipApproval, authz.NoTeam) {
+	e.Offered = offered
+	if err := ch.checkOfferRoom(e); err != nil {
+		return nil, err
+	}
+	ch.warnSelectors(e)
+	if !ch.Caller.NeedsApproval(e) {
 		return e, ch.putException("", e)
+	}
+	if offered {
+		ch.warn("team %s is restricted, so this waits for a system admin's approval", e.Source.Team)
 	}
 	e.State = records.Requested
 	return e, ch.request(e, e.Terms)
@@ -50,7 +58,7 @@ func (ch *change) updateException(id string, in api.ExceptionPatch) (*records.Ex
 	if err := ch.moveEnds(e, &in); err != nil {
 		return nil, err
 	}
-	needsApproval := !ch.Caller.Can(authz.SkipApproval, authz.NoTeam)
+	needsApproval := ch.Caller.NeedsApproval(e)
 	base := e.Terms
 	if e.Pending != nil && needsApproval {
 		base = *e.Pending
@@ -68,6 +76,7 @@ func (ch *change) updateException(id string, in api.ExceptionPatch) (*records.Ex
 			return e, ch.putException("", e)
 		}
 	}
+	ch.warnSuspended(e)
 	if needsApproval {
 		return e, ch.request(e, terms)
 	}
@@ -81,7 +90,7 @@ func (ch *change) onlyRelabels(e *records.Exception, sameTerms bool, in api.Exce
 	return sameTerms && !resent && e.SameGrant(ch.Records.Exception(e.ID))
 }
 
-// setTerms is a system admin's edit of a stored exception. e is a copy, which has its new ends already.
+// setTerms is an edit of a stored exception that needs no approval. e is a copy, which has its new ends already.
 func (ch *change) setTerms(e *records.Exception, terms records.Terms) {
 	stored := ch.draft.Base().Exception(e.ID)
 	e.Terms = terms
@@ -148,7 +157,9 @@ func (ch *change) moveEnds(e *records.Exception, in *api.ExceptionPatch) (err er
 	if target != e.Target && !in.Ports.IsSpecified() {
 		in.Ports.Set(wire.Ports(e.Ports))
 	}
+	e.Offered = e.Offered && target.Team == e.Target.Team && source.Team == e.Source.Team
 	e.Source, e.Target = source, target
+	ch.warnSelectors(e)
 	return ch.checkEnds(e, in.InsideTeam)
 }
 
@@ -195,11 +206,6 @@ func exceptionResult(e *records.Exception, out outcome, err error) (Result[api.E
 	if shown.Status == api.ExceptionStatusDormant {
 		shown.Warnings = append(shown.Warnings, "it opens nothing for now: "+shown.StatusReason)
 	}
-	switch idle, target := netpol.Idle(out.View, e), (view.Placement{Team: out.Records.Team(e.Target.Team)}); {
-	case idle != "":
-		shown.Warnings = append(shown.Warnings, idle)
-	case e.Target.Team != "" && out.Caller.Sees(e.Target.Team) && !out.Isolated(target) && out.RestrictedCallers(e.Source) == nil:
-		shown.Warnings = append(shown.Warnings, "team "+e.Target.Team+" is not isolated, so this has no effect until it is: Bulkhead blocks none of its callers, though other NetworkPolicies may")
-	}
+	shown.Warnings = append(shown.Warnings, effectWarnings(out.Scope, e)...)
 	return Result[api.Exception]{shown, out.late}, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/access/auth"
+	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 )
@@ -27,7 +28,11 @@ func (ch *change) request(e *records.Exception, terms records.Terms) error {
 	case inForce:
 		ch.warn("there is nothing to send: the exception has these terms already")
 		return ch.putException("", e)
-	case !wasOpen:
+	}
+	// A source team that edits an offer before it is in force makes it their own request.
+	takenOver := e.Offered && e.State != records.Approved && !ch.Caller.Offers(e.Source, e.Target)
+	e.Offered = e.Offered && !takenOver
+	if !wasOpen || takenOver {
 		if err := ch.checkRequestRoom(e); err != nil {
 			return err
 		}
@@ -40,14 +45,43 @@ func (ch *change) request(e *records.Exception, terms records.Terms) error {
 }
 
 func (ch *change) checkRequestRoom(e *records.Exception) error {
-	open := 0
-	for other := range ch.Records.Touching(e.Source.Team, "") {
-		if other.Source.Team == e.Source.Team && other.State != records.Approved && other.ID != e.ID {
+	team, open := askingTeam(e), 0
+	if !ch.Caller.Can(authz.RequestException, team) {
+		return nil // It is an edit of what the other team has put in force, which adds no record.
+	}
+	for other := range ch.Records.Touching(team, "") {
+		if askingTeam(other) == team && other.State != records.Approved && other.ID != e.ID {
 			open++
 		}
 	}
 	if open >= records.MaxRequestsPerTeam {
-		return problem.New(problem.CodeLimitExceeded, "team {team} has reached the limit of {limit} waiting or declined requests: delete some", e.Source.Team, records.MaxRequestsPerTeam)
+		return problem.New(problem.CodeLimitExceeded, "team {team} has reached the limit of {limit} waiting or declined requests: delete some", team, records.MaxRequestsPerTeam)
+	}
+	return nil
+}
+
+// askingTeam returns the team against whose limit a request counts, so that no team uses up another's.
+func askingTeam(e *records.Exception) string {
+	if e.Offered {
+		return e.Target.Team
+	}
+	return e.Source.Team
+}
+
+// checkOfferRoom keeps a team's admin, who needs nobody's approval, from using up the limit of all exceptions.
+func (ch *change) checkOfferRoom(e *records.Exception) error {
+	if !e.Offered {
+		return nil
+	}
+	offers := 0
+	for other := range ch.Records.Touching(e.Target.Team, "") {
+		if other.Offered && other.Target.Team == e.Target.Team {
+			offers++
+		}
+	}
+	if offers >= records.MaxOffersPerTeam {
+		return problem.New(problem.CodeLimitExceeded, "team {team} has reached the limit of {limit} offered exceptions: delete some, or ask a system admin for one from several teams",
+			e.Target.Team, records.MaxOffersPerTeam)
 	}
 	return nil
 }
@@ -66,6 +100,7 @@ func (ch *change) approve(id string, in api.Decision) (*records.Exception, error
 	if e.Expired(ch.Now) {
 		return nil, problem.New(problem.CodeRequestExpired, "the requested expiry has passed: have the request edited, or decline it")
 	}
+	ch.warnSuspended(e)
 	return e, ch.putException("approve", e)
 }
 

@@ -65,7 +65,7 @@ func (ch *change) putService(record *records.Service) error {
 			return err
 		}
 	}
-	if why := ch.Service(record.Namespace, record.Name).Problem; why != "" {
+	if why := ch.Service(record.Namespace, record.Name).Problem; why != "" && !record.Strict {
 		ch.warn("%s, so this service selects no pods until that changes or the record states a selector", why)
 	}
 	return nil

@@ -102,6 +102,9 @@ func (c Commands) DeleteService(ctx context.Context, who auth.Principal, o Optio
 		if err := ch.match(record.Revision); err != nil {
 			return err
 		}
+		if record.Strict {
+			ch.warn("service %s/%s was strict: its pods now admit whatever the rest of team %s does", ref.Namespace, ref.Name, team.Name)
+		}
 		ch.draft.Remove(record)
 		return nil
 	}))

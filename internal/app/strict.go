@@ -1,6 +1,8 @@
 package app
 
 import (
+	"cmp"
+
 	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
@@ -51,4 +53,20 @@ func (ch *change) checkClosesExactly(record *records.Service) error {
 		return problem.Field("strict", "service {namespace}/{service} cannot be strict: {reason}", record.Namespace, record.Name, why)
 	}
 	return nil
+}
+
+// warnAdmission says what a team that has just stopped admitting the platform or itself still admits.
+func (ch *change) warnAdmission(team *records.Team) {
+	old := cmp.Or(ch.before.Records.Team(team.Name), &records.Team{})
+	platform, ownTeam := team.BlocksPlatform && !old.BlocksPlatform, team.BlocksOwnTeam && !old.BlocksOwnTeam
+	p := view.Placement{Team: team}
+	if (platform || ownTeam) && !ch.Isolated(p) {
+		ch.warn("team %s is not isolated, so it is not strict yet: it is from the moment that it is isolated", team.Name)
+	}
+	if platform && ch.NodePortsOpen(p) {
+		ch.warn("the node ports of team %s are open, so anyone still reaches its NodePort and LoadBalancer Services: set its node_ports to closed to end that", team.Name)
+	}
+	if ownTeam && len(team.Namespaces) == 1 && len(team.Patterns) == 0 {
+		ch.warn("team %s has one namespace, whose pods still reach each other: to keep them from a service, make that strict", team.Name)
+	}
 }

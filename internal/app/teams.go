@@ -22,7 +22,7 @@ func (c Commands) CreateTeam(ctx context.Context, who auth.Principal, o Options,
 		}
 		ch.showsImpact = in.Isolation == "" && len(ch.isolatedAtOnce(team)) > 0
 		ch.put(team)
-		ch.warnEgress(team)
+		ch.warnTeam(team)
 		return nil
 	})
 	return teamResult(out, team, err)
@@ -47,10 +47,17 @@ func (c Commands) UpdateTeam(ctx context.Context, who auth.Principal, o Options,
 			return err
 		}
 		ch.put(team)
-		ch.warnEgress(team)
+		ch.warnTeam(team)
 		return nil
 	})
 	return teamResult(out, team, err)
+}
+
+// warnTeam takes a team that has been put.
+func (ch *change) warnTeam(team *records.Team) {
+	ch.warnEgress(team)
+	ch.warnAdmission(team)
+	ch.warnLabels(team)
 }
 
 func (ch *change) mayPatchTeam(in api.TeamPatch) error {

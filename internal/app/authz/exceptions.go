@@ -19,11 +19,35 @@ func (c Caller) MayRequest(source records.Source, target records.Target) error {
 	if !requestable(source, target) {
 		return c.Need(MakeAnyException, NoTeam)
 	}
+	if !c.teamAdminsApprove && !c.Can(RequestException, source.Team) && c.Can(OfferAccess, target.Team) {
+		return problem.In(problem.CodeRoleRequired, "source.team", "this needs the role {role} in team {team:quote}: ask them to request it. "+
+			"A team's admins offer access themselves only if team_admins_approve is on", records.Editor, source.Team)
+	}
 	return c.NeedFor("source.team", RequestException, source.Team)
 }
 
-// MayEdit is MayRequest for an exception that exists.
-func (c Caller) MayEdit(e *records.Exception) error { return c.MayRequest(e.Source, e.Target) }
+// Offers reports whether the caller makes an exception between two ends for the target's team. A system admin needs no offer.
+func (c Caller) Offers(source records.Source, target records.Target) bool {
+	return !c.Admin && c.teamAdminsApprove && requestable(source, target) && !target.Outside() && c.Can(OfferAccess, target.Team)
+}
+
+// editsAsTarget leaves out what another team has asked for: the target's admins decide on that, and do not reword it.
+func (c Caller) editsAsTarget(e *records.Exception) bool {
+	return (e.Offered || e.Source.Team == e.Target.Team) && c.Offers(e.Source, e.Target)
+}
+
+// MayEdit allows those who could have requested the exception, or offered it if it is an offer.
+func (c Caller) MayEdit(e *records.Exception) error {
+	if c.editsAsTarget(e) {
+		return nil
+	}
+	return c.MayRequest(e.Source, e.Target)
+}
+
+// NeedsApproval reports whether the caller's making or editing an exception is only a request.
+func (c Caller) NeedsApproval(e *records.Exception) bool {
+	return !c.Can(SkipApproval, NoTeam) && (!c.editsAsTarget(e) || c.mayDecide(e) != nil)
+}
 
 // MayDelete allows those who could have requested the exception, and the admins of its target.
 func (c Caller) MayDelete(e *records.Exception) error {
@@ -47,15 +71,21 @@ func (c Caller) MayApprove(e *records.Exception) error {
 
 // MayDecline includes those who could have made the request, so that they can withdraw it.
 func (c Caller) MayDecline(e *records.Exception) error {
-	if c.MayEdit(e) == nil {
+	if c.MayRequest(e.Source, e.Target) == nil || c.sentByTarget(e) {
 		return nil
 	}
 	return c.mayDecide(e)
 }
 
-// Withdraws reports whether a caller who may decline does so for the requesting team.
+// sentByTarget reports whether what waits is an offer, or an edit of one, that the caller may take back for the target's team.
+func (c Caller) sentByTarget(e *records.Exception) bool {
+	return e.Offered && c.Can(OfferAccess, e.Target.Team) && (e.State != records.Approved || slices.Contains(e.RequestedBy, c.Name))
+}
+
+// Withdraws reports whether a caller who may decline does so for the team that asked. A source team that turns an offer down declines it.
 func (c Caller) Withdraws(e *records.Exception) bool {
-	return slices.Contains(e.RequestedBy, c.Name) || c.mayDecide(e) != nil
+	turnsDown := e.Offered && e.State != records.Approved && !c.sentByTarget(e)
+	return slices.Contains(e.RequestedBy, c.Name) || c.mayDecide(e) != nil && !turnsDown
 }
 
 func (c Caller) mayDecide(e *records.Exception) error {

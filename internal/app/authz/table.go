@@ -24,6 +24,7 @@ const (
 	ChangeStrictService
 	DeleteIncomingException
 	DecideIncomingRequest
+	OfferAccess
 	EditTeamRules
 	EditTeamBundles
 	UploadModule
@@ -108,7 +109,7 @@ var table = [permissionCount]row{
 	PreviewTeam:   {teamViewer, "preview the team's isolation"},
 
 	EditService:      {teamEditor, "register a service, and state its selector and ports"},
-	RequestException: {teamEditor, "request, edit, withdraw and delete exceptions from the team to another team's service, or to a target outside the teams"},
+	RequestException: {teamEditor, "request, edit, withdraw and delete exceptions from the team to a team's service, or to a target outside the teams"},
 
 	EditTeam:                {teamAdmin, "change the team's display name"},
 	ManageMembers:           {teamAdmin, "add, change and remove members"},
@@ -117,6 +118,7 @@ var table = [permissionCount]row{
 	ChangeStrictService:     {teamAdmin, "make a service strict, end that, or change a strict service"},
 	DeleteIncomingException: {teamAdmin, "delete another team's exception into one of the team's services"},
 	DecideIncomingRequest:   {teamAdmin, "approve or decline a request into one of the team's services, if team_admins_approve is on"},
+	OfferAccess:             {teamAdmin, "offer a team access to one of the team's services, and edit that offer, if team_admins_approve is on"},
 	EditTeamRules:           {teamAdmin, "change the team's rules"},
 	EditTeamBundles:         {teamAdmin, "change the team's bundles"},
 	UploadModule:            {teamAdmin, "upload a module for the team"},

@@ -27,6 +27,8 @@ type ExceptionFilter struct {
 	// Outcomes and RequestedBy are about the latest request.
 	Outcomes    []api.RequestOutcome
 	RequestedBy string
+	// Labels are each KEY=VALUE, or KEY for any value.
+	Labels []string
 }
 
 // ListExceptions returns the exceptions that touch the caller's teams.
@@ -63,6 +65,7 @@ func (s Scope) passes(f ExceptionFilter, e *records.Exception) bool {
 	switch {
 	case f.AwaitingApproval && !e.AwaitsDecision(),
 		!s.requestPasses(f, e),
+		slices.ContainsFunc(f.Labels, func(label string) bool { return !hasLabel(e, label) }),
 		f.TargetTeam != "" && !s.leadsInto(e, f.TargetTeam),
 		f.SourceKind != "" && f.SourceKind != api.SourceKind(e.Source.Kind),
 		f.TargetKind != "" && f.TargetKind != wire.TargetKind(e.Target),
@@ -71,6 +74,12 @@ func (s Scope) passes(f ExceptionFilter, e *records.Exception) bool {
 		return false
 	}
 	return true
+}
+
+func hasLabel(e *records.Exception, label string) bool {
+	key, wanted, withValue := strings.Cut(label, "=")
+	value, found := e.Labels[strings.TrimSpace(key)]
+	return found && (!withValue || value == strings.TrimSpace(wanted))
 }
 
 func (s Scope) leadsInto(e *records.Exception, team string) bool {
@@ -175,7 +184,7 @@ func (s Scope) ShowException(e *records.Exception) api.Exception {
 		Status: api.ExceptionStatus(r.Status), StatusReason: r.Reason,
 		CreatedBy: e.CreatedBy, RequestedBy: e.Authors(), DecidedBy: e.DecidedBy, DecisionNote: e.DecisionNote, AppliedBy: e.AppliedBy,
 		Revision: e.Revision, CreatedAt: e.CreatedAt, UpdatedAt: e.UpdatedAt, Warnings: netpol.Warnings(s.View, e),
-		Labels: e.Labels, Quarantined: r.Quarantined,
+		Labels: e.Labels, Offered: e.Offered, Quarantined: r.Quarantined, CanSuspend: s.Caller.CanSuspend(e), CanResume: s.Caller.CanResume(e),
 	}
 	if off := e.Suspension; off != nil {
 		shown.Suspension = &api.Suspension{By: off.By, At: off.At, Reason: off.Reason}

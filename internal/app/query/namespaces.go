@@ -35,7 +35,8 @@ func (q Queries) ListNamespaces(ctx context.Context, who auth.Principal, p Page,
 
 func (s Scope) namespaceMatches(p Page, n api.Namespace) bool {
 	return p.matches(n.Name, n.Team) || p.spells(string(n.State), string(n.Phase)) || n.Reserved && p.spells("reserved") || n.System && p.spells("system") ||
-		n.Restricted && p.spells("restricted") || p.spells("open", "isolated") && p.spells("open") == netpol.Open(s.View, n.Name)
+		n.Restricted && p.spells("restricted") || n.QuarantineID != "" && p.spells("quarantined") ||
+		p.spells("open", "isolated") && p.spells("open") == netpol.Open(s.View, n.Name)
 }
 
 // ShowNamespace returns a namespace as the API has it.
@@ -54,6 +55,7 @@ func (s Scope) showPlacement(p view.Placement) api.Namespace {
 	switch {
 	case p.Team != nil:
 		shown.State, shown.Team = api.NamespaceStateTeam, p.Team.Name
+		shown.QuarantineID = s.quarantineID(records.Target{Team: p.Team.Name})
 	case p.Retired != nil:
 		shown.State, shown.Team = api.NamespaceStateRetired, p.Retired.FormerTeam
 		shown.Disposition, shown.Revision = api.Disposition(p.Retired.Disposition), p.Retired.Revision

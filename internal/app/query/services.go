@@ -50,7 +50,7 @@ func serviceMatches(p Page, service api.Service) bool {
 			texts = append(texts, fmt.Sprint(port.NodePort))
 		}
 	}
-	return p.matches(texts...) || p.spells(service.Type) || service.Strict && p.spells("strict")
+	return p.matches(texts...) || p.spells(service.Type) || service.Strict && p.spells("strict") || service.QuarantineID != "" && p.spells("quarantined")
 }
 
 // ListServiceNames returns the names of a team's services, to a member of any team.
@@ -114,9 +114,7 @@ func (s Scope) ShowService(team *records.Team, ref ServiceRef) api.Service {
 	if shown.Strict {
 		shown.StrictProblem = s.strictProblem(team, ref)
 	}
-	if q := s.Records.QuarantineOver(records.Target{Team: team.Name, Namespace: ref.Namespace, Service: ref.Name}); q != nil {
-		shown.QuarantineID = q.ID
-	}
+	shown.QuarantineID = s.quarantineID(records.Target{Team: team.Name, Namespace: ref.Namespace, Service: ref.Name})
 	if live := service.Live; live != nil {
 		shown.Type = string(live.Type)
 		if live.Exposed() {
@@ -140,4 +138,11 @@ func (s Scope) strictProblem(team *records.Team, ref ServiceRef) string {
 		return "team " + team.Name + " is not isolated, so it has no effect yet"
 	}
 	return netpol.StrictProblem(s.View, ref.Namespace, ref.Name)
+}
+
+func (s Scope) quarantineID(t records.Target) string {
+	if q := s.Records.QuarantineOver(t); q != nil {
+		return q.ID
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,14 +20,25 @@ import (
 func teamName(t *records.Team) string { return t.Name }
 
 // ListTeams returns the caller's teams, which for a system admin is all.
-func (q Queries) ListTeams(ctx context.Context, who auth.Principal, p Page) (list api.TeamList, err error) {
+func (q Queries) ListTeams(ctx context.Context, who auth.Principal, p Page) (api.TeamList, error) {
+	return q.ListSelectedTeams(ctx, who, p, "")
+}
+
+// ListSelectedTeams is ListTeams for those that a team selector matches. The empty one keeps all.
+func (q Queries) ListSelectedTeams(ctx context.Context, who auth.Principal, p Page, selector string) (list api.TeamList, err error) {
 	s, err := q.Scope(ctx, who)
+	if err != nil {
+		return list, err
+	}
+	selector, err = records.ParseTeamSelector("selector", cmp.Or(selector, records.AllTeams))
 	if err != nil {
 		return list, err
 	}
 	list.Items, list.NextCursor, err = listing[*records.Team, api.Team]{
 		from: s.Records.Teams, key: teamName, show: s.ShowTeam,
-		keep: func(t *records.Team) bool { return s.Caller.Sees(t.Name) && s.teamMatches(p, t) },
+		keep: func(t *records.Team) bool {
+			return s.Caller.Sees(t.Name) && s.Records.Selects(selector, t) && s.teamMatches(p, t)
+		},
 	}.page(p)
 	return list, err
 }
@@ -38,7 +50,7 @@ func (s Scope) teamMatches(p Page, t *records.Team) bool {
 	}
 	return p.matches(t.Name, t.DisplayName) || p.matches(t.Patterns...) || p.matches(s.Namespaces(t)...) || p.spells(state, string(t.NodePorts)) ||
 		t.Egress == records.EgressRestricted && p.spells(string(t.Egress)) || p.matchesLabels(t.Labels) ||
-		(t.BlocksPlatform || t.BlocksOwnTeam) && p.spells("strict")
+		(t.BlocksPlatform || t.BlocksOwnTeam) && p.spells("strict") || p.spells("quarantined") && len(slices.Collect(s.Records.QuarantinesOf(t.Name))) > 0
 }
 
 // ListTeamNames returns the names of all teams, to a member of any.
@@ -102,7 +114,7 @@ func (s Scope) ShowTeam(t *records.Team) api.Team {
 		Isolation:        api.Isolation(t.Isolation), Isolated: s.Isolated(view.Placement{Team: t}), NodePorts: api.TeamNodePorts(t.NodePorts),
 		Egress: api.Egress(t.Egress.OrOpen()), Restricted: s.Restricted(view.Placement{Team: t}),
 		Applied: s.applied(t), AppliedBy: t.AppliedBy, Revision: t.Revision, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
-		Labels: t.Labels, AdmitPlatform: !t.BlocksPlatform, AdmitOwnTeam: !t.BlocksOwnTeam,
+		Labels: t.Labels, AdmitPlatform: !t.BlocksPlatform, AdmitOwnTeam: !t.BlocksOwnTeam, Quarantines: s.ShowQuarantines(s.Records.QuarantinesOf(t.Name)),
 	}
 	if shown.Labels == nil {
 		shown.Labels = map[string]string{}

@@ -50,7 +50,7 @@ func exceptionFrom(r db.NetworkException) (records.Record, error) {
 		},
 		Target:    document.Target{Team: text(r.TargetTeam), Namespace: text(r.TargetNamespace), Service: text(r.TargetService)},
 		Terms:     document.Terms{Reason: r.Reason, ExpiresAt: utc(r.ExpiresAt)},
-		CreatedBy: r.CreatedBy, State: r.State, RequestedBy: r.RequestedBy,
+		CreatedBy: r.CreatedBy, Offered: r.Offered, State: r.State, RequestedBy: r.RequestedBy,
 		DecidedBy: r.DecidedBy, DecisionNote: r.DecisionNote, AppliedBy: r.AppliedBy,
 	}
 	var history document.History
@@ -85,7 +85,7 @@ func putException(ctx context.Context, q *db.Queries, r *records.Exception) erro
 		SourceService: orNull(r.Source.Service), SourceCidr: orNull(r.Source.CIDR), SourceTeams: orNull(r.Source.Teams), SourcePods: orNull(r.Source.Pods),
 		TargetTeam: orNull(inTeam.Team), TargetNamespace: orNull(inTeam.Namespace), TargetService: orNull(inTeam.Service),
 		TargetKind: orNull(kind), TargetValue: orNull(value), Labels: toJSON(stored.Labels), Suspension: toJSON(stored.Suspension),
-		Ports: toJSON(stored.Ports), Reason: r.Reason, ExpiresAt: r.ExpiresAt, CreatedBy: r.CreatedBy,
+		Ports: toJSON(stored.Ports), Reason: r.Reason, ExpiresAt: r.ExpiresAt, CreatedBy: r.CreatedBy, Offered: r.Offered,
 		State: string(r.State), Pending: toJSON(stored.Pending), RequestedBy: orEmpty(r.RequestedBy),
 		DecidedBy: r.DecidedBy, DecisionNote: r.DecisionNote, AppliedBy: r.AppliedBy,
 		History:  toJSON(document.History{Revision: r.Revision, Signoff: stored.Signoff, LastRequest: stored.LastRequest}),

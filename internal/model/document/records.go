@@ -204,6 +204,7 @@ type Exception struct {
 
 	Labels     map[string]string `json:"labels,omitempty"`
 	Suspension *Suspension       `json:"suspension,omitempty"`
+	Offered    bool              `json:"offered,omitempty"`
 }
 
 // Suspension is part of Exception, and an exception's suspension column.

@@ -164,7 +164,7 @@ func ExceptionDocument(e *Exception) document.Exception {
 		Target: targetDocument(e.Target), Terms: termsDocument(e.Terms),
 		CreatedBy: e.CreatedBy, State: string(e.State), RequestedBy: e.RequestedBy,
 		DecidedBy: e.DecidedBy, DecisionNote: e.DecisionNote, AppliedBy: e.AppliedBy,
-		Labels: e.Labels, Suspension: (*document.Suspension)(e.Suspension),
+		Labels: e.Labels, Suspension: (*document.Suspension)(e.Suspension), Offered: e.Offered,
 	}
 	if e.Pending != nil {
 		d.Pending = new(termsDocument(*e.Pending))
@@ -190,7 +190,7 @@ func ExceptionFrom(d document.Exception) *Exception {
 		Target: targetFrom(d.Target), Terms: termsFrom(d.Terms),
 		CreatedBy: d.CreatedBy, State: State(d.State), RequestedBy: d.RequestedBy,
 		DecidedBy: d.DecidedBy, DecisionNote: d.DecisionNote, AppliedBy: d.AppliedBy,
-		Labels: d.Labels, Suspension: (*Suspension)(d.Suspension),
+		Labels: d.Labels, Suspension: (*Suspension)(d.Suspension), Offered: d.Offered,
 	}
 	if d.Pending != nil {
 		e.Pending = new(termsFrom(*d.Pending))

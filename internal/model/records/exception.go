@@ -62,7 +62,9 @@ type Exception struct {
 	Target Target
 	Terms
 	CreatedBy string
-	State     State
+	// Offered says that an admin of the target's team made it. It counts against that team's limits, and not the source's.
+	Offered bool
+	State   State
 	// Pending is an edit of approved terms that waits for a decision.
 	Pending *Terms
 	// RequestedBy lists the members who sent the latest request, or an edit of it. None of them may approve it.

@@ -105,6 +105,7 @@ const (
 	MaxBlockedRanges       = 100
 	MaxClusterDNS          = 20
 	MaxRequestsPerTeam     = 100
+	MaxOffersPerTeam       = 500
 	MaxMembersPerTeam      = 1_000
 	MaxRulesPerTeam        = 20
 	MaxResourcesPerRule    = 20

@@ -29,7 +29,7 @@ func (s *server) ListExceptions(ctx context.Context, r ListExceptionsRequestObje
 	list, err := s.Queries.ListExceptions(ctx, who(ctx), paging(p.Limit, p.Cursor, p.Q), query.ExceptionFilter{
 		Team: val(p.Team), SourceTeam: val(p.SourceTeam), TargetTeam: val(p.TargetTeam),
 		SourceKind: val(p.SourceKind), TargetKind: val(p.TargetKind), Status: val(p.Status), AwaitingApproval: val(p.AwaitingApproval),
-		Outcomes: val(p.Outcome), RequestedBy: val(p.RequestedBy),
+		Outcomes: val(p.Outcome), RequestedBy: val(p.RequestedBy), Labels: val(p.Label),
 	})
 	return ListExceptions200JSONResponse(list), err
 }

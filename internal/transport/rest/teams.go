@@ -10,7 +10,7 @@ import (
 
 func (s *server) ListTeams(ctx context.Context, r ListTeamsRequestObject) (ListTeamsResponseObject, error) {
 	p := r.Params
-	list, err := s.Queries.ListTeams(ctx, who(ctx), paging(p.Limit, p.Cursor, p.Q))
+	list, err := s.Queries.ListSelectedTeams(ctx, who(ctx), paging(p.Limit, p.Cursor, p.Q), val(p.Selector))
 	return ListTeams200JSONResponse(list), err
 }
 

@@ -413,7 +413,7 @@ export interface paths {
         put?: never;
         /**
          * Create or request an exception
-         * @description A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved.
+         * @description A system admin's exception is in force at once. An editor may request one from their own team to another team's service; it opens nothing until it is approved. If `team_admins_approve` is on, a team's admin may offer access to one of their own services. That is in force at once, unless the source team is restricted.
          */
         post: operations["createException"];
         delete?: never;
@@ -1796,6 +1796,8 @@ export interface components {
             open: boolean;
             /** @description No team can adopt it. */
             reserved: boolean;
+            /** @description The quarantine of its whole team, if there is one. */
+            quarantine_id?: string;
             /** @description It is the cluster's own, as OpenShift's `openshift-*` are. It is never adopted in bulk, only by name. */
             system?: boolean;
             revision: components["schemas"]["Revision"];
@@ -1943,7 +1945,7 @@ export interface components {
             node_ports: components["schemas"]["NodePorts"];
             /** @description The namespaces that every team admits. Null is all that are in no team. */
             platform_namespaces: string[] | null;
-            /** @description A team's admins may approve requests to reach its services. */
+            /** @description A team's admins may approve requests to reach its services, and offer access to them. */
             team_admins_approve: boolean;
             plugin: components["schemas"]["PluginSetting"];
             /** @description The plugin enforces ClusterNetworkPolicy or AdminNetworkPolicy, so the check evaluates them, and Bulkhead may write ClusterNetworkPolicies for domains and blocked ranges. */
@@ -2135,6 +2137,8 @@ export interface components {
                 [key: string]: string;
             };
             suspension?: components["schemas"]["Suspension"];
+            /** @description An admin of the target's team made it, and nobody had requested it. */
+            offered?: boolean;
             /** @description It is dormant because one of its ends is quarantined. */
             quarantined?: boolean;
             pending?: components["schemas"]["PendingEdit"];
@@ -3430,6 +3434,8 @@ export interface operations {
                 cursor?: components["parameters"]["Cursor"];
                 /** @description Only items that contain this text, in any letter case. */
                 q?: components["parameters"]["Search"];
+                /** @description Only those that this team selector matches, such as `tier=web`. */
+                selector?: string;
             };
             header?: never;
             path?: never;
@@ -4316,7 +4322,7 @@ export interface operations {
                 cursor?: components["parameters"]["Cursor"];
                 /** @description Only items that contain this text, in any letter case. */
                 q?: components["parameters"]["Search"];
-                /** @description Only those with this team at either end. */
+                /** @description Only those with this team at either end, by name or by a selector. */
                 team?: string;
                 /** @description Only those from this team, or from one of its services or namespaces. */
                 source_team?: string;
@@ -4332,6 +4338,8 @@ export interface operations {
                 awaiting_approval?: boolean;
                 /** @description Only those whose last request has one of these outcomes. */
                 outcome?: components["schemas"]["RequestOutcome"][];
+                /** @description Only those with this label, as `KEY=VALUE`, or as `KEY` for any value. Repeat it to ask for several. */
+                label?: string[];
                 /** @description Only those whose last request this user wrote, in whole or in part. */
                 requested_by?: string;
             };

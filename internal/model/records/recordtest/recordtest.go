@@ -65,7 +65,7 @@ func Full(t testing.TB, kind records.Kind) records.Record {
 			Target:    records.Target{Team: "pay", Namespace: "pay-prod", Service: "ledger", Kind: records.ToDomain, CIDR: "198.51.100.0/24", Domain: "pay.example", Teams: "tier=db"},
 			Terms:     records.Terms{Ports: []records.Port{{Port: 80, Protocol: "TCP", EndPort: 89, Named: "http"}}, Reason: "checkout", ExpiresAt: &at},
 			Pending:   &records.Terms{Ports: []records.Port{{Port: 53, Protocol: "UDP", EndPort: 54, Named: "dns"}}, Reason: "lookups", ExpiresAt: new(at.Add(time.Hour))},
-			CreatedBy: "ann", State: records.Approved, RequestedBy: []string{"bob"},
+			CreatedBy: "ann", Offered: true, State: records.Approved, RequestedBy: []string{"bob"},
 			DecidedBy: "cat", DecisionNote: "agreed", AppliedBy: "git", Meta: meta,
 			Labels: map[string]string{"ticket": "SEC-12"}, Suspension: &records.Suspension{By: "dan", At: at, Reason: "under review"},
 			Signoff: &records.Signoff{By: "cat", At: at, OnRequest: true, Note: "agreed"},
