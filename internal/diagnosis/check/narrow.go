@@ -50,6 +50,8 @@ func (w *World) Suggest(c reach.Connection, hint Hint, pods func(namespace strin
 	return w.Suggester(pods).Narrowest(c, hint)
 }
 
+const underQuarantine = "a quarantine covers one of its ends, and overrides every exception"
+
 // Narrowest returns the exception that allows a connection, and as little else as will survive a release
 // of either end, or why there is none. For pods without a lasting label, it falls back to the source's
 // namespace or the target's team.
@@ -58,6 +60,9 @@ func (s *Suggester) Narrowest(c reach.Connection, hint Hint) (_ *Suggestion, why
 	place := w.Place(c.Target.Namespace)
 	if place.Team == nil {
 		return nil, "namespace " + place.Name + " is in no team, so it takes no exceptions: adopt it first", nil
+	}
+	if w.Quarantined(c) {
+		return nil, underQuarantine, nil
 	}
 	if w.Ingress(c).Denied() {
 		return nil, "a policy denies it, and would overrule an exception: change that policy", nil
@@ -120,7 +125,7 @@ func (s *Suggester) setPodSource(e *Suggestion, pod reach.End, hint string) (why
 	e.Source = records.Source{Kind: records.FromNamespace, Namespace: pod.Namespace}
 	team := s.world.TeamOf(pod.Namespace)
 	if team == "" {
-		return "", nil // Only teams have services.
+		return "", s.narrowNamespace(e, pod, hint) // Only teams have services.
 	}
 	source, err := s.source(pod, hint)
 	if source.service != "" {
@@ -142,12 +147,15 @@ func (s *Suggester) Opens(e *Suggestion, c reach.Connection) bool {
 	return s.accepted().Opens(e.Exception, c)
 }
 
-// Opens reports whether an exception would allow a connection if it were approved and not expired.
+// Opens reports whether an exception would allow a connection if it were approved, and neither expired nor suspended.
 func (w *World) Opens(e *records.Exception, c reach.Connection) bool {
 	if e.Target.Outside() || e.Target.Namespace != "" && e.Target.Namespace != c.Target.Namespace {
 		return false
 	}
-	place, approved := view.Placement{Name: c.Target.Namespace}, inForce(e)
+	place, approved := w.Place(c.Target.Namespace), inForce(e)
+	if !w.LeadsInto(e.Target, place) {
+		return false
+	}
 	objects := kinds.Objects(netpol.ExceptionPolicies(w.View, place, approved))
 	objects = append(objects, kinds.Objects(netpol.ExceptionCiliumPolicies(w.View, place, approved))...)
 	return len(objects) > 0 && w.AllowedBy(c, objects...)
@@ -157,6 +165,7 @@ func inForce(e *records.Exception) *records.Exception {
 	approved := *e
 	approved.State = records.Approved
 	approved.ExpiresAt = nil
+	approved.Suspension = nil
 	return &approved
 }
 

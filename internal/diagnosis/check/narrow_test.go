@@ -29,8 +29,21 @@ func service(name, selector string) func(*cluster) {
 	return func(c *cluster) { c.AddServiceSpec("shop", name, "selector: {"+selector+"}") }
 }
 
+func strictLedger(c *cluster) { c.MakeStrict(modeltest.Ledger()) }
+
+func strictTeam(c *cluster) {
+	c.ChangeTeam("pay", func(t *records.Team) { t.BlocksPlatform, t.BlocksOwnTeam = true, true })
+}
+
+func quarantined(t records.Target) func(*cluster) { return func(c *cluster) { c.Quarantine("q", t) } }
+
 func describeSuggestion(e *check.Suggestion) string {
-	text := modeltest.Describe(e.Exception)
+	whole := *e.Exception
+	whole.Source.Pods = ""
+	text := modeltest.Describe(&whole)
+	if e.Source.Pods != "" {
+		text += " from pods " + e.Source.Pods
+	}
 	if e.SourceSelector != nil {
 		text += " from " + labels.Set(e.SourceSelector).String()
 	}
@@ -105,7 +118,13 @@ func TestTheNarrowestExceptionIsOfferedAndWorks(t *testing.T) {
 		{"a label that holds a Knative revision does not last", setup{labelled("cart", "app=cart-00002,serving.knative.dev/revision=cart-00002,serving.knative.dev/revisionUID=u,serving.knative.dev/service=cart"),
 			service("cart-00002-private", "serving.knative.dev/revisionUID: u"), func(c *cluster) { c.pod("cart").Workload = "cart-00002-deployment" }},
 			"shop/cart-1", "pay/ledger", 80, check.Hint{}, "service:shop/cart -> pay/ledger [80/TCP] from serving.knative.dev/service=cart"},
-		{"a caller in no team is its namespace", setup{noPlatform}, "ingress/nginx-1", "pay/ledger", 80, check.Hint{}, "namespace:ingress -> pay/ledger [80/TCP]"},
+		{"a caller in no team is its pods, by the labels that last", setup{noPlatform, labelled("nginx", "app=nginx,pod-template-hash=abc,version=2")},
+			"ingress/nginx-1", "pay/ledger", 80, check.Hint{}, "namespace:ingress -> pay/ledger [80/TCP] from pods app=nginx"},
+		{"or else its namespace", setup{noPlatform, labelled("nginx", "job-name=x")}, "ingress/nginx-1", "pay/ledger", 80, check.Hint{}, "namespace:ingress -> pay/ledger [80/TCP]"},
+		{"a team that shuts the platform out admits one workload", setup{strictTeam}, "ingress/nginx-1", "pay/ledger", 80, check.Hint{}, "namespace:ingress -> pay/ledger [80/TCP] from pods app=nginx"},
+		{"a strict service admits its own team by an exception", setup{strictLedger}, "pay/worker-1", "pay/ledger", 80, check.Hint{}, "service:pay/worker -> pay/ledger [80/TCP] from app=worker"},
+		{"only the strict service of a pod leads to it", setup{strictLedger, secondLedger("a", "[{port: 81, targetPort: 9080}]")},
+			"shop/checkout", "pay/ledger-1", 9080, check.Hint{Target: "a"}, "service:shop/checkout -> pay/ledger [80/TCP]"},
 		{"a host outside is its one address", nil, "192.0.2.1", "pay/ledger", 80, check.Hint{}, "cidr:192.0.2.1/32 -> pay/ledger [80/TCP]"},
 		{"so is an IPv6 host", nil, "2001:db8::1", "pay/ledger", 80, check.Hint{}, "cidr:2001:db8::1/128 -> pay/ledger [80/TCP]"},
 		{"a node is all the nodes", nil, "10.0.0.1", "pay/ledger", 80, check.Hint{}, "nodes -> pay/ledger [80/TCP]"},
@@ -163,6 +182,26 @@ func TestNoExceptionIsOfferedThatWouldNotWork(t *testing.T) {
 	}
 }
 
+func TestNoExceptionIsOfferedForClosedPods(t *testing.T) {
+	for _, tc := range []struct {
+		promise string
+		setup   setup
+		port    int32
+		says    string
+	}{
+		{"a quarantined target", setup{quarantined(modeltest.Ledger())}, 9080, "quarantine"},
+		{"a quarantined source", setup{quarantined(records.Target{Team: "shop"})}, 9080, "quarantine"},
+		{"a port that a strict service lacks", setup{strictLedger}, 5432, "none of its ports leads to pod port 5432/TCP"},
+	} {
+		c := tc.setup.cluster()
+		w := c.inSync()
+		e, why, _ := w.Suggest(c.ask(t, w, "shop/checkout", "pay/ledger-1", tc.port).Paths[0].Connection, check.Hint{}, c.podsIn)
+		if e != nil || !strings.Contains(why, tc.says) {
+			t.Errorf("%s: got %+v and %q, want no exception and %q", tc.promise, e, why, tc.says)
+		}
+	}
+}
+
 func TestOpensLooksOnlyAtEndsAndPorts(t *testing.T) {
 	c := newCluster()
 	c.AddServiceSpec("third", "ledger", ledgerSpec)
@@ -175,6 +214,13 @@ func TestOpensLooksOnlyAtEndsAndPorts(t *testing.T) {
 	}{
 		{"a request would open it", func(e *records.Exception) { e.State = records.Requested }, true},
 		{"an expired exception would", func(e *records.Exception) { e.ExpiresAt = new(c.Now.Add(-time.Hour)) }, true},
+		{"a suspended one would", func(e *records.Exception) { e.Suspension = &records.Suspension{} }, true},
+		{"one between all teams would, by a range", func(e *records.Exception) {
+			e.Source, e.Target, e.Ports = modeltest.Teams("*"), records.Target{Teams: "*"}, []records.Port{{Port: 9000, EndPort: 9100, Protocol: "TCP"}}
+		}, true},
+		{"one into other teams would not", func(e *records.Exception) {
+			e.Target, e.Ports = records.Target{Teams: "bulkhead.dev/team=third"}, []records.Port{modeltest.TCP(9080)}
+		}, false},
 		{"one from another source would not", func(e *records.Exception) { e.Source = records.Source{Kind: records.FromTeam, Team: "third"} }, false},
 		{"one for another port would not", func(e *records.Exception) { e.Ports = []records.Port{modeltest.TCP(81)} }, false},
 		{"one into a namesake elsewhere would not", func(e *records.Exception) {

@@ -18,6 +18,8 @@ func (s *Suggester) NarrowestOut(c reach.Connection, hint Hint) (e *Suggestion, 
 	switch {
 	case c.Source.Kind != reach.Pod || w.TeamOf(c.Source.Namespace) == "":
 		return nil, "the source is in no team, so no exception lets it out", nil
+	case w.Quarantined(c):
+		return nil, underQuarantine, nil
 	case w.BlockedRangeOf(c).IsValid():
 		return nil, "it is in the blocked ranges, which beat every exception", nil
 	case w.Egress(c).Denied():
@@ -80,8 +82,8 @@ func (s *Suggester) LetsOut(e *Suggestion, c reach.Connection) bool {
 
 // LetsOut is Opens for an exception's egress half, as if the source were restricted.
 func (w *World) LetsOut(e *records.Exception, c reach.Connection) bool {
-	place, team := w.Place(c.Source.Namespace), w.CallingTeam(e.Source)
-	if team == nil || place.Team == nil || team.Name != place.Team.Name || e.Source.Kind != records.FromTeam && e.Source.Namespace != place.Name {
+	place := w.Place(c.Source.Namespace)
+	if !w.CallsFrom(e.Source, place) {
 		return false
 	}
 	objects := netpol.EgressObjects(w.View, place, inForce(e))
@@ -99,7 +101,10 @@ func (w *World) MeantFor(e *records.Exception, c reach.Connection) bool {
 	if e.Source.Kind == records.FromService && !reach.HasLabels(c.Source.Labels, w.Service(e.Source.Namespace, e.Source.Service).Selector) {
 		return false
 	}
-	onPort := len(e.Ports) == 0 || slices.Contains(e.Ports, c.Port)
+	if !reach.HasLabels(c.Source.Labels, e.Source.PodLabels()) {
+		return false
+	}
+	onPort := len(e.Ports) == 0 || c.CoveredBy(e.Ports)
 	switch to := c.Target; e.Target.Kind {
 	case records.ToAPIServer:
 		return w.IsAPIServer(c)

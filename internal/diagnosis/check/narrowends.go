@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/reach"
@@ -59,17 +60,57 @@ func (s *Suggester) source(pod reach.End, hint string) (end suggestedEnd, err er
 	return end, nil
 }
 
+// narrowNamespace narrows a source in no team to the caller's pods, if they have labels that last.
+func (s *Suggester) narrowNamespace(e *Suggestion, pod reach.End, hint string) error {
+	var selector map[string]string
+	if services := s.selecting(pod, hint); len(services) > 0 && services[0].Name == hint && selectorLifetime(services[0].Selector, pod.Labels) == lasting {
+		selector = services[0].Selector
+	} else if len(pod.Labels) > 0 {
+		pods, err := s.pods(pod.Namespace)
+		if err != nil {
+			return err
+		}
+		selector = ownSelector(s.visible(pod.Labels), workloadOf(pod, hint, pods), pods)
+	}
+	narrowed, err := records.ParsePods("", labels.Set(selector).String())
+	if err == nil {
+		e.Source.Pods = narrowed
+	}
+	return nil
+}
+
+// portTo returns the position of the service's port that leads to a pod's, or -1.
+func portTo(service view.Service, podPort records.Port) int {
+	return slices.IndexFunc(service.Ports, func(p view.ServicePort) bool {
+		return p.Protocol == podPort.Protocol && slices.Contains(p.PodPorts, podPort.Port)
+	})
+}
+
+// strictTarget chooses among the strict services of a pod, since no exception to anything else opens it.
+func (s *Suggester) strictTarget(c reach.Connection, hint string, services []view.Service) (end suggestedEnd) {
+	end.problem = fmt.Sprintf("only an exception to the strict service %s opens its pods, and none of its ports leads to pod port %s: give it one that does", services[0], c.Port)
+	for _, service := range services {
+		if i := portTo(service, c.Port); i >= 0 && (end.service == "" || service.Name == hint) {
+			end = suggestedEnd{service: service.Name, port: service.Ports[i].Port}
+		}
+	}
+	mesh := tunnelOf(c)
+	if tunnelled, found := tunnelledService(services); found && end.service == "" && mesh != view.NoMesh && s.world.opensTunnel(c, mesh) {
+		tunnelled.notes = []string{tunnelNote(mesh)}
+		return tunnelled
+	}
+	return end
+}
+
 // target returns what leads to a connection's pod and port.
 func (s *Suggester) target(c reach.Connection, hint string) (end suggestedEnd, err error) {
-	services := s.selecting(c.Target, hint)
-	portTo := func(service view.Service) int {
-		return slices.IndexFunc(service.Ports, func(p view.ServicePort) bool {
-			return p.Protocol == c.Protocol && slices.Contains(p.PodPorts, c.Port.Port)
-		})
+	if strict := s.world.StrictServicesOf(c.Target); len(strict) > 0 {
+		return s.strictTarget(c, hint, strict), nil
 	}
-	leadsThere := func(service view.Service) bool { return portTo(service) >= 0 }
+	services := s.selecting(c.Target, hint)
+	leadsThere := func(service view.Service) bool { return portTo(service, c.Port) >= 0 }
 	if i := slices.IndexFunc(services, leadsThere); i >= 0 {
-		end = suggestedEnd{service: services[i].Name, port: services[i].Ports[portTo(services[i])].Port}
+		end = suggestedEnd{service: services[i].Name, port: services[i].Ports[portTo(services[i], c.Port)].Port}
 		// It is wider only if the connection is known by another service, which could not be used.
 		if asked := s.plugin.IgnoredLabels(s.world.Service(c.Target.Namespace, hint).Selector); len(asked) > 0 {
 			end.notes = []string{widerTarget(asked[0], services[i].Selector)}
