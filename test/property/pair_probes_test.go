@@ -30,10 +30,14 @@ type pairVerdict [5]big.Int
 const (
 	closesEgress = iota
 	allowsEgress
-	deniesEgress
+	denies
 	closesIngress
 	allowsIngress
 )
+
+func newPairProbers() map[string]*pairProber {
+	return map[string]*pairProber{plainOnly: newPairProber(plainOnly), onCilium: newPairProber(onCilium), adminTier: newPairProber(adminTier)}
+}
 
 func newPairProber(enforcer string) *pairProber {
 	pod := func(namespace, team string, labels map[string]string) reach.End {
@@ -52,6 +56,7 @@ func newPairProber(enforcer string) *pairProber {
 		{Address: "192.0.2.1"}, {Address: "192.0.2.200"}, {Address: "198.51.100.1"}, {Address: "10.9.0.1"}, {Address: "2001:db8::1"},
 		{Address: "10.0.0.1", Entities: []string{"remote-node", "kube-apiserver"}},
 	})
+	callers = append(callers, pod("ingress", "", selectors[0]), pod("ingress", "", selectors[1]))
 	domains := map[string]string{"192.0.2.1": "a.example.com", "192.0.2.200": "b.c.example.com"}
 	p := &pairProber{verdicts: map[string]pairVerdict{}}
 	for _, from := range callers {
@@ -68,15 +73,15 @@ func newPairProber(enforcer string) *pairProber {
 	return p
 }
 
-// under knows of no CiliumNetworkPolicy for ingress, since no exception of these tests needs one.
+// under knows of no CiliumNetworkPolicy that allows ingress, since no exception of these tests needs one.
 func (c pairProbe) under(o kinds.Object) (does [5]bool) {
 	if custom, isCustom := o.(*unstructured.Unstructured); isCustom {
-		evaluate := reach.CiliumExit
+		evaluate, deniesEntry := reach.CiliumExit, reach.CiliumDenies
 		if o.GetNamespace() == "" {
-			evaluate = reach.ClusterExit
+			evaluate, deniesEntry = reach.ClusterExit, reach.ClusterDenies
 		}
 		exit := evaluate(custom, c.from, c.to, c.domain, c.port)
-		return [5]bool{closesEgress: exit.Closes, allowsEgress: exit.Allows, deniesEgress: exit.Denies}
+		return [5]bool{closesEgress: exit.Closes, allowsEgress: exit.Allows, denies: exit.Denies || deniesEntry(custom, c.from, c.to)}
 	}
 	policy := []networkingv1.NetworkPolicy{*o.(*networkingv1.NetworkPolicy)}
 	closed := slices.Clone(policy)
@@ -105,20 +110,24 @@ func (p *pairProber) evaluate(o kinds.Object) pairVerdict {
 	return v
 }
 
-func (p *pairProber) blocked(f *facts.Facts) *big.Int {
+func pairPolicies(f *facts.Facts) []kinds.Object {
 	policies := kinds.Objects(f.ClusterPolicies().In(""))
 	for _, name := range pairNamespaces {
 		policies = slices.Concat(policies, kinds.Objects(f.Policies.In(name)), kinds.Objects(f.CiliumPolicies().In(name)))
 	}
+	return policies
+}
+
+func (p *pairProber) blocked(f *facts.Facts) *big.Int {
 	var sum pairVerdict
-	for _, policy := range policies {
+	for _, policy := range pairPolicies(f) {
 		v := p.evaluate(policy)
 		for effect := range v {
 			sum[effect].Or(&sum[effect], &v[effect])
 		}
 	}
 	blocked := new(big.Int).AndNot(&sum[closesEgress], &sum[allowsEgress])
-	blocked.Or(blocked, &sum[deniesEgress])
+	blocked.Or(blocked, &sum[denies])
 	return blocked.Or(blocked, new(big.Int).AndNot(&sum[closesIngress], &sum[allowsIngress]))
 }
 

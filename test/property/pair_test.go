@@ -61,19 +61,29 @@ func rollOut(t *rapid.T, w *modeltest.World) (states []*facts.Facts, writes []st
 }
 
 // checkPairs calls property with the connections that are blocked in each state of a random change. With mustChoose it includes
-// the changes that may block a wanted connection for a moment: beside a tenant's policy, and while the admin tier is turned on.
+// the changes that may block a wanted connection for a moment: beside a tenant's policy or a quarantine, and while the admin tier is turned on.
 func checkPairs(t *testing.T, mustChoose bool, property func(before, during, after *big.Int) (wrong *big.Int)) {
 	t.Helper()
-	probers := map[string]*pairProber{plainOnly: newPairProber(plainOnly), onCilium: newPairProber(onCilium), adminTier: newPairProber(adminTier)}
+	probers := newPairProbers()
 	check(t, pairCases, func(t *rapid.T) {
 		enforcer := oneOf(t, "enforcer", plainOnly, onCilium, adminTier)
 		w, p := drawPair(t, enforcer), probers[enforcer]
 		if mustChoose && rapid.Bool().Draw(t, "tenant's policy") {
 			addTenantsEgressPolicy(t, w)
 		}
+		quarantine := oneOf(t, "quarantine", "none", "none", "none", "changes", "stays")
+		if quarantine == "changes" {
+			drawQuarantines(t, w)
+		} else if quarantine == "stays" && mustChoose {
+			w.Draft.Put(&records.Quarantine{ID: "stays", Team: "shop", Namespace: "shop", Service: "gone", Selector: selectors[0]})
+		}
 		settle(w)
 		hadAdminTier := w.Records.Settings().AdminTier
-		drawPairChange(t, w, enforcer)
+		if quarantine == "changes" {
+			drawQuarantines(t, w) // No request changes a quarantine and anything else.
+		} else {
+			drawPairChange(t, w, enforcer)
+		}
 		w.ChangeSettings(func(s *records.Settings) { s.AdminTier = s.AdminTier && (hadAdminTier || mustChoose) })
 		states, writes := rollOut(t, w)
 		before, after := p.blocked(states[0]), p.blocked(w.Facts)
@@ -99,7 +109,7 @@ func TestNoChangeAtBothEndsBlocksWhatIsAllowedBeforeAndAfter(t *testing.T) {
 }
 
 func TestBlockedRangesCutNothingElseAndWidenNothing(t *testing.T) {
-	probers := map[string]*pairProber{plainOnly: newPairProber(plainOnly), onCilium: newPairProber(onCilium), adminTier: newPairProber(adminTier)}
+	probers := newPairProbers()
 	check(t, pairCases/3, func(t *rapid.T) {
 		enforcer := oneOf(t, "enforcer", plainOnly, onCilium, adminTier)
 		w, p := drawPair(t, enforcer), probers[enforcer]
@@ -112,7 +122,7 @@ func TestBlockedRangesCutNothingElseAndWidenNothing(t *testing.T) {
 		w.BlockRanges("192.0.2.0/25")
 		settle(w)
 		for i, c := range p.probes {
-			if c.to.Address == "192.0.2.1" && w.Records.Settings().IsolationEnabled {
+			if c.to.Address == "192.0.2.1" && c.from.Namespace != "ingress" && w.Records.Settings().IsolationEnabled {
 				want.SetBit(want, i, 1)
 			}
 		}

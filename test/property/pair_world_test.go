@@ -2,6 +2,7 @@ package property
 
 import (
 	"fmt"
+	"slices"
 
 	"pgregory.net/rapid"
 
@@ -23,6 +24,11 @@ const (
 var (
 	pairNamespaces = []string{"shop", "pay", "jobs"}
 	fromShop       = []records.Source{{Kind: records.FromTeam, Team: "shop"}, modeltest.Checkout(), {Kind: records.FromNamespace, Namespace: "shop"}}
+	manySources    = []records.Source{
+		modeltest.Teams("*"), modeltest.Teams("tier=web"), modeltest.Teams("tier!=web"), {Kind: records.FromTeam, Team: "pay"},
+		{Kind: records.FromNamespace, Namespace: "ingress", Pods: "app=a"}, {Kind: records.FromNamespace, Namespace: "jobs", Pods: "app=b"},
+	}
+	portRange      = records.Port{Port: 6000, EndPort: 8080, Protocol: "TCP"}
 	outsideTargets = []records.Target{
 		{Kind: records.ToCIDR, CIDR: "192.0.2.0/24"}, {Kind: records.ToCIDR, CIDR: "10.9.0.0/16"}, {Kind: records.ToInternet},
 		{Kind: records.ToDomain, Domain: "a.example.com"}, {Kind: records.ToDomain, Domain: "*.example.com"},
@@ -64,6 +70,9 @@ func drawPairChange(t *rapid.T, w *modeltest.World, enforcer string) {
 			Name: name, Namespaces: []records.Namespace{{Name: name, Origin: records.Created}}, NodePorts: records.NodePortsInherit,
 			Isolation: oneOf(t, "isolation", records.IsolationOn, records.IsolationOn, records.IsolationOff),
 			Egress:    oneOf(t, "egress", records.EgressRestricted, records.EgressOpen),
+			Labels:    oneOf(t, "labels", nil, map[string]string{"tier": "web"}),
+
+			BlocksPlatform: oneOf(t, "blocks the platform", false, false, true), BlocksOwnTeam: oneOf(t, "blocks its own team", false, false, true),
 		}
 		if name == jobsOwner {
 			team = team.With(records.Namespace{Name: "jobs", Origin: records.Created})
@@ -78,26 +87,62 @@ func drawPairChange(t *rapid.T, w *modeltest.World, enforcer string) {
 	for _, service := range [][2]string{{"shop", "checkout"}, {"pay", "ledger"}} {
 		w.AddServiceSpec(service[0], service[1], fmt.Sprintf("type: %s, selector: {app: %s}, ports: [{port: 80, targetPort: %d}]",
 			oneOf(t, "type", "ClusterIP", "ClusterIP", "NodePort"), oneOf(t, "app", "a", "b"), oneOf(t, "pod port", podPorts...)))
+		w.Draft.Put(&records.Service{Team: service[0], Namespace: service[0], Name: service[1], Strict: oneOf(t, "strict", false, false, true)})
+	}
+	for _, namespace := range pairNamespaces {
+		drawPods(t, w, namespace)
 	}
 	for i := range 4 {
 		drawPairException(t, w, fmt.Sprint(i))
 	}
 }
 
+// drawPods replaces a namespace's two pods. Each may have a port named metrics.
+func drawPods(t *rapid.T, w *modeltest.World, namespace string) {
+	for _, labels := range selectors[:2] {
+		w.AddDeclaringPod(namespace, labels["app"], labels, oneOf(t, "named port", nil, map[string]int32{"metrics": 8080}, map[string]int32{"metrics": 9090}))
+	}
+}
+
 func drawPairException(t *rapid.T, w *modeltest.World, id string) {
 	old := w.Records.Exception(id)
 	port := modeltest.TCP(oneOf(t, "port", podPorts...))
-	switch shape := oneOf(t, "exception", "as it is", "outside", "into pay", "outside", "into shop", "none"); {
+	switch shape := oneOf(t, "exception", "as it is", "outside", "into pay", "outside", "into shop", "across teams", "across teams", "suspended", "none"); {
 	case shape == "none" && old != nil:
 		w.Draft.Remove(old)
+	case shape == "suspended" && old != nil:
+		old = new(*old)
+		old.Suspension = oneOf(t, "suspension", nil, &records.Suspension{By: "ann"})
+		w.Draft.Put(old)
+	case shape == "across teams":
+		target := oneOf(t, "target", records.Target{Teams: "*"}, records.Target{Teams: "tier=web"}, records.Target{Team: "pay"}, modeltest.Ledger())
+		ports := oneOf(t, "ports", []records.Port{port}, []records.Port{modeltest.Named("metrics")}, []records.Port{port, modeltest.Named("metrics")}, []records.Port{portRange})
+		if target.Service != "" {
+			ports = nil
+		}
+		w.Except(id, oneOf(t, "source", slices.Concat(manySources, fromShop)...), target, ports...)
 	case shape == "outside":
-		w.Except(id, oneOf(t, "source", fromShop...), oneOf(t, "target", outsideTargets...), oneOf(t, "ports", nil, []records.Port{port})...)
+		w.Except(id, oneOf(t, "source", append(fromShop, manySources[0])...), oneOf(t, "target", outsideTargets...), oneOf(t, "ports", nil, []records.Port{port}, []records.Port{portRange})...)
 	case shape == "into pay" && rapid.Bool().Draw(t, "whole team"):
 		w.Except(id, oneOf(t, "source", fromShop...), records.Target{Team: "pay"}, port)
 	case shape == "into pay":
 		w.Except(id, oneOf(t, "source", append(fromShop, records.Source{Kind: records.FromAny})...), modeltest.Ledger())
 	case shape == "into shop":
 		w.Except(id, records.Source{Kind: records.FromTeam, Team: "pay"}, records.Target{Team: "shop", Namespace: "shop", Service: "checkout"})
+	}
+}
+
+// drawQuarantines starts or lifts one of a team or a service, or leaves them.
+func drawQuarantines(t *rapid.T, w *modeltest.World) {
+	subject := oneOf(t, "quarantined", records.Target{Team: "shop"}, records.Target{Team: "pay"}, modeltest.Ledger(), records.Target{Team: "shop", Namespace: "shop", Service: "checkout"})
+	var old *records.Quarantine
+	for old = range w.Records.Quarantines("") {
+		break
+	}
+	if old != nil && rapid.Bool().Draw(t, "lift") {
+		w.Draft.Remove(old)
+	} else {
+		w.Quarantine(subject.InWords(), subject)
 	}
 }
 

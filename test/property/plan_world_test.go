@@ -52,6 +52,7 @@ var (
 		{Kind: records.FromAPIServer},
 		{Kind: records.FromCiliumIngress},
 		{Kind: records.FromAny},
+		{Kind: records.FromTeams, Teams: records.AllTeams},
 	}
 	teamLabels = map[string]string{planned: planned, "pay-jobs": planned, "shop": "shop", "third": "third", "ingress": "", "stray": ""}
 )
@@ -68,6 +69,8 @@ func drawWorld(t *rapid.T) world {
 		Name: planned, Namespaces: []records.Namespace{{Name: planned, Origin: records.Adopted}},
 		Isolation: oneOf(t, "isolation", records.IsolationOn, records.IsolationOn, records.IsolationOff, records.IsolationOn),
 		NodePorts: oneOf(t, "node ports", records.NodePortsInherit, records.NodePortsClosed),
+
+		BlocksPlatform: oneOf(t, "blocks the platform", false, false, true), BlocksOwnTeam: oneOf(t, "blocks its own team", false, false, true),
 	}
 	if rapid.Bool().Draw(t, "second namespace") {
 		team = team.With(records.Namespace{Name: "pay-jobs", Origin: records.Adopted})
@@ -94,6 +97,10 @@ func drawWorld(t *rapid.T) world {
 		all = append(all, &records.Retired{Name: planned, UID: planned, Isolation: team.Isolation, NodePorts: team.NodePorts, Disposition: disposition})
 	} else {
 		all = append(append(all, team), drawExceptions(t)...)
+		for _, s := range w.services[1:] {
+			// One that Cilium cannot select keeps the pods that it had, so its policies would depend on the earlier ones.
+			all = append(all, &records.Service{Team: planned, Namespace: planned, Name: s.Name, Strict: s.Selector[podName] == "" && oneOf(t, "strict", false, false, false, true)})
+		}
 	}
 	w.records = new(records.Snapshot).Next(records.Head{Revision: 1}, nil, all)
 	return w

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -20,15 +21,60 @@ type ciliumRule struct {
 	Egress, EgressDeny json.RawMessage
 	Ingress            []struct {
 		FromEntities []string
-		ToPorts      []struct {
-			Ports []struct{ Port, Protocol string }
+		ToPorts      []struct{ Ports []ciliumPort }
+	}
+	IngressDeny []struct {
+		FromEntities  []string
+		FromEndpoints []metav1.LabelSelector
+	}
+}
+
+type ciliumPort struct {
+	Port, Protocol string
+	EndPort        int
+}
+
+func (p ciliumPort) opens(port string) bool {
+	text, protocol, _ := strings.Cut(port, "/")
+	number, _ := strconv.Atoi(text)
+	first, _ := strconv.Atoi(p.Port)
+	return first <= number && number <= max(first, p.EndPort) && slices.Contains([]string{"", "ANY", cmp.Or(protocol, "TCP")}, p.Protocol)
+}
+
+// CiliumDenies reports whether a CiliumNetworkPolicy denies a connection where it arrives. Its selectors of callers must name the namespace label.
+func CiliumDenies(policy *unstructured.Unstructured, from, to End) bool {
+	var rule ciliumRule
+	decodeSpec(policy, &rule)
+	if policy.GetNamespace() != to.Namespace || !selects(&rule.EndpointSelector, to.Labels) {
+		return false
+	}
+	entities := from.Entities
+	if from.Namespace == "" && len(entities) == 0 {
+		entities = []string{"world"}
+	}
+	identity := map[string]string{"io.kubernetes.pod.namespace": from.Namespace, "io.cilium.k8s.policy.cluster": "default"}
+	for _, deny := range rule.IngressDeny {
+		for _, selector := range deny.FromEndpoints {
+			for i, r := range selector.MatchExpressions {
+				selector.MatchExpressions[i].Key = strings.TrimPrefix(r.Key, "k8s:")
+			}
+			if from.Namespace != "" && selects(&selector, identity) {
+				return true
+			}
+		}
+		if slices.ContainsFunc(deny.FromEntities, func(entity string) bool { return slices.Contains(entities, entity) }) {
+			return true
 		}
 	}
+	return false
 }
 
 // AllowedOnCilium is Allowed for a Cilium with its default options, and with its own policies too.
 func AllowedOnCilium(policies []networkingv1.NetworkPolicy, own []unstructured.Unstructured, from, to End, port string) bool {
 	from, to = from.OnCilium(), to.OnCilium()
+	if slices.ContainsFunc(own, func(p unstructured.Unstructured) bool { return CiliumDenies(&p, from, to) }) {
+		return false
+	}
 	closed := false
 	for _, p := range own {
 		isolates, allows := CiliumVerdict(&p, from, to, port)
@@ -64,7 +110,6 @@ func CiliumVerdict(policy *unstructured.Unstructured, from, to End, port string)
 	if policy.GetNamespace() != to.Namespace || !selects(&rule.EndpointSelector, to.Labels) {
 		return false, false
 	}
-	number, protocol, _ := strings.Cut(port, "/")
 	for _, ingress := range rule.Ingress {
 		// A rule with ports alone allows every source, and an empty one allows nothing.
 		source := len(ingress.FromEntities) == 0 && len(ingress.ToPorts) > 0 ||
@@ -73,10 +118,10 @@ func CiliumVerdict(policy *unstructured.Unstructured, from, to End, port string)
 		for _, entry := range ingress.ToPorts {
 			open = open || len(entry.Ports) == 0
 			for _, p := range entry.Ports {
-				open = open || p.Port == number && slices.Contains([]string{"", "ANY", cmp.Or(protocol, "TCP")}, p.Protocol)
+				open = open || p.opens(port)
 			}
 		}
 		allows = allows || source && open
 	}
-	return *cmp.Or(rule.EnableDefaultDeny.Ingress, new(len(rule.Ingress) > 0)), allows
+	return *cmp.Or(rule.EnableDefaultDeny.Ingress, new(len(rule.Ingress)+len(rule.IngressDeny) > 0)), allows
 }

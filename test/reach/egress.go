@@ -29,7 +29,7 @@ type ciliumExit struct {
 	ToCIDR      []string
 	ToFQDNs     []struct{ MatchName, MatchPattern string }
 	ToPorts     []struct {
-		Ports []struct{ Port, Protocol string }
+		Ports []ciliumPort
 		// Rules limit the names that a pod may look up, and not where it connects.
 		Rules json.RawMessage
 	}
@@ -41,6 +41,8 @@ func CiliumExit(policy *unstructured.Unstructured, from, to End, domain, port st
 		EndpointSelector   metav1.LabelSelector
 		EnableDefaultDeny  struct{ Egress *bool }
 		Egress, EgressDeny []ciliumExit
+		// CiliumDenies evaluates this.
+		IngressDeny json.RawMessage
 	}
 	decodeSpec(policy, &rule)
 	if policy.GetNamespace() != from.Namespace || !selects(&rule.EndpointSelector, from.Labels) {
@@ -75,50 +77,78 @@ func (r ciliumExit) leadsTo(to End, domain, own string) bool {
 }
 
 func (r ciliumExit) opens(port string) bool {
-	number, protocol, _ := strings.Cut(port, "/")
 	for _, entry := range r.ToPorts {
-		for _, p := range entry.Ports {
-			if p.Port == number && p.Protocol == cmp.Or(protocol, "TCP") {
-				return true
-			}
+		if slices.ContainsFunc(entry.Ports, func(p ciliumPort) bool { return p.opens(port) }) {
+			return true
 		}
 	}
 	return len(r.ToPorts) == 0
 }
 
-// ClusterExit evaluates a ClusterNetworkPolicy of the admin tier for egress. It leaves priorities out: a deny must be meant to come first.
-func ClusterExit(policy *unstructured.Unstructured, from, to End, domain, port string) (exit Exit) {
-	var spec struct {
-		Tier     string
-		Priority int
-		Subject  struct {
-			Namespaces *metav1.LabelSelector
-			Pods       struct{ NamespaceSelector, PodSelector metav1.LabelSelector }
-		}
-		Egress []struct {
-			Action    string
-			To        []struct{ Networks, DomainNames []string }
-			Protocols []map[string]struct{ DestinationPort struct{ Number int } }
+type clusterSpec struct {
+	Tier     string
+	Priority int
+	Subject  struct {
+		Namespaces *metav1.LabelSelector
+		Pods       struct{ NamespaceSelector, PodSelector metav1.LabelSelector }
+	}
+	Ingress, Egress []struct {
+		Action    string
+		From, To  []clusterPeer
+		Protocols []map[string]struct {
+			DestinationPort struct {
+				Number int
+				Range  struct{ Start, End int }
+			}
 		}
 	}
-	decodeSpec(policy, &spec)
-	pods := spec.Subject.Pods
-	if from.Namespace == "" || !selects(cmp.Or(spec.Subject.Namespaces, &pods.NamespaceSelector), from.NamespaceLabels) || !selects(&pods.PodSelector, from.Labels) {
-		return Exit{}
-	}
-	number, protocol, _ := strings.Cut(port, "/")
+}
+
+type clusterPeer struct {
+	Networks, DomainNames []string
+	Namespaces            *metav1.LabelSelector
+}
+
+func (p clusterPeer) matches(end End, domain string) bool {
 	named := func(name string) bool {
 		return name == domain || strings.HasPrefix(name, "*.") && strings.HasSuffix(domain, name[1:])
 	}
+	return inRanges(p.Networks, end) || slices.ContainsFunc(p.DomainNames, named) || p.Namespaces != nil && end.Namespace != "" && selects(p.Namespaces, end.NamespaceLabels)
+}
+
+func (s clusterSpec) selects(end End) bool {
+	pods := s.Subject.Pods
+	return end.Namespace != "" && selects(cmp.Or(s.Subject.Namespaces, &pods.NamespaceSelector), end.NamespaceLabels) && selects(&pods.PodSelector, end.Labels)
+}
+
+// ClusterDenies reports whether a ClusterNetworkPolicy denies every port of a connection where it arrives.
+func ClusterDenies(policy *unstructured.Unstructured, from, to End) bool {
+	var spec clusterSpec
+	decodeSpec(policy, &spec)
+	for _, rule := range spec.Ingress {
+		if spec.selects(to) && slices.ContainsFunc(rule.From, func(p clusterPeer) bool { return p.matches(from, "") }) {
+			return rule.Action == "Deny" && len(rule.Protocols) == 0
+		}
+	}
+	return false
+}
+
+// ClusterExit evaluates a ClusterNetworkPolicy of the admin tier for egress. It leaves priorities out: a deny must be meant to come first.
+func ClusterExit(policy *unstructured.Unstructured, from, to End, domain, port string) (exit Exit) {
+	var spec clusterSpec
+	decodeSpec(policy, &spec)
+	if !spec.selects(from) {
+		return Exit{}
+	}
+	text, protocol, _ := strings.Cut(port, "/")
+	number, _ := strconv.Atoi(text)
 	for _, rule := range spec.Egress {
-		peer, open := false, len(rule.Protocols) == 0
-		for _, p := range rule.To {
-			peer = peer || inRanges(p.Networks, to) || slices.ContainsFunc(p.DomainNames, named)
-		}
+		open := len(rule.Protocols) == 0
 		for _, p := range rule.Protocols {
-			open = open || strconv.Itoa(p[strings.ToLower(cmp.Or(protocol, "TCP"))].DestinationPort.Number) == number
+			allowed := p[strings.ToLower(cmp.Or(protocol, "TCP"))].DestinationPort
+			open = open || allowed.Number == number || allowed.Range.Start <= number && number <= allowed.Range.End
 		}
-		if peer && open {
+		if open && slices.ContainsFunc(rule.To, func(p clusterPeer) bool { return p.matches(to, domain) }) {
 			return Exit{Allows: rule.Action == "Accept", Denies: rule.Action == "Deny"}
 		}
 	}

@@ -66,6 +66,7 @@ func TestEveryKindOfRecordSaysWhatDependsOnIt(t *testing.T) {
 		records.KindService:         "pay-prod",
 		records.KindException:       "pay-prod",
 		records.KindAcknowledgement: "",
+		records.KindQuarantine:      "pay-prod",
 	}
 	for _, kind := range records.Kinds() {
 		got := strings.Join(texts(plan.Sorted(plan.DependingOn(w.View, recordtest.Full(t, kind)))), " ")
@@ -104,6 +105,7 @@ func TestAChangeInTheClusterAffectsOnlyWhatDependsOnIt(t *testing.T) {
 		{plan.Observed{Role: kinds.WebhookOwner, After: &rbacv1.ClusterRole{}}, []string{"/guardrails", "/rules/pay"}},
 		{plan.Observed{Role: kinds.BundleSources, After: &corev1.Secret{ObjectMeta: named("keys", "key")}}, []string{"shop", "shop-pr-1"}},
 		{plan.Observed{Role: kinds.BundleSources, After: &corev1.ConfigMap{ObjectMeta: named("keys", "key")}}, nil},
+		{plan.Observed{Role: kinds.PodTemplates, After: facts.PackPod(&corev1.Pod{ObjectMeta: named("pay", "p")})}, nil},
 		{plan.Observed{Role: kinds.OtherPolicies, After: &unstructured.Unstructured{}}, nil},
 		{plan.Observed{Role: kinds.KeptInAdminTier, After: &unstructured.Unstructured{}}, nil},
 		{plan.Observed{Role: kinds.PluginSigns, After: &facts.Agent{Namespace: "kube-system", Name: "cilium"}}, texts(plan.Sorted(plan.Everything(w.View)))},

@@ -119,6 +119,7 @@ func TestEveryKindNamesItsTeamsAndItsConfigSource(t *testing.T) {
 		records.KindAcknowledgement: shop,
 		records.KindRetired:         {Teams: []string{"shop"}},
 		records.KindService:         {[]string{"pay"}, "git"},
+		records.KindQuarantine:      {Teams: []string{"pay"}},
 		records.KindException:       {[]string{"pay", "shop"}, "git"},
 	}
 	for _, kind := range records.Kinds() {
