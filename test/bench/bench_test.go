@@ -27,6 +27,8 @@ func BenchmarkScale(b *testing.B) { forEachSize(b, measure) }
 
 func BenchmarkRestricted(b *testing.B) { forEachSize(b, measureRestricted) }
 
+func BenchmarkAcrossTeams(b *testing.B) { forEachSize(b, measureAcrossTeams) }
+
 func forEachSize(b *testing.B, measure func(s *scene, row func(...any))) {
 	for size := range strings.SplitSeq(*sizes, ",") {
 		teams, err := strconv.Atoi(size)

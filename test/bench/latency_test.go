@@ -122,6 +122,12 @@ func (s *scene) repairs() (bulkhead, floor time.Duration) {
 
 // repairsDuringRollout keeps every namespace's isolation policy being rewritten meanwhile.
 func (s *scene) repairsDuringRollout() (repair, write time.Duration) {
+	defer s.keepRollingOut()()
+	repairs, writes := s.tamper()
+	return percentile(repairs, 99), percentile(writes, 99)
+}
+
+func (s *scene) keepRollingOut() (stop func()) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	var load sync.WaitGroup
 	load.Go(func() {
@@ -130,10 +136,10 @@ func (s *scene) repairsDuringRollout() (repair, write time.Duration) {
 			s.call(http.MethodPatch, "/network/settings?wait=true", `{"platform_namespaces": null}`)
 		}
 	})
-	repairs, writes := s.tamper()
-	cancel()
-	load.Wait()
-	return percentile(repairs, 99), percentile(writes, 99)
+	return func() {
+		cancel()
+		load.Wait()
+	}
 }
 
 // newExceptions alternates a request that waits for its policy with a bare create of one.

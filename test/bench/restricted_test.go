@@ -33,18 +33,18 @@ func measureRestricted(s *scene, row func(...any)) {
 	row("resident, now and at most", s.memory(), "", "")
 	lists, writes := s.idleRequests()
 	row("idle sweep: list calls, writes", fmt.Sprintf("%d, %d", lists, writes), "", "")
-	row("new exception: namespaces written in", s.namespacesWrittenIn(), "", "")
+	s.call(http.MethodPost, "/network/exceptions?wait=true",
+		fmt.Sprintf(`{"source": {"kind": "team", "team": %q}, "target": {"team": %q, "service": "api"}}`, s.team(2), s.team(0)))
+	row("new exception: namespaces written in", len(s.namespacesWrittenIn()), "", "")
 }
 
 // namespacesWrittenIn needs the recording proxy, which idleRequests has started.
-func (s *scene) namespacesWrittenIn() int {
-	s.call(http.MethodPost, "/network/exceptions?wait=true",
-		fmt.Sprintf(`{"source": {"kind": "team", "team": %q}, "target": {"team": %q, "service": "api"}}`, s.team(2), s.team(0)))
+func (s *scene) namespacesWrittenIn() []string {
 	written, policies := sets.New[string](), regexp.MustCompile(`/namespaces/([^/]+)/networkpolicies`)
 	for _, r := range s.bulkhead.Proxy.Requests() {
 		if match := policies.FindStringSubmatch(r.Path); match != nil && r.Method != http.MethodGet {
 			written.Insert(match[1])
 		}
 	}
-	return written.Len()
+	return sets.List(written)
 }

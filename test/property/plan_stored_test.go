@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/bulkhead-dev/bulkhead/internal/model/kinds"
+	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
 	"github.com/bulkhead-dev/bulkhead/internal/model/plan"
 	"github.com/bulkhead-dev/bulkhead/internal/reconciler"
 )
@@ -34,11 +35,12 @@ func (s stored) emptied() stored {
 }
 
 // rendered returns the state that a world should end in. It does not come from a plan, and
-// depends on the policies at the start only where Bulkhead keeps some that it would not create.
+// depends on the policies at the start only where Bulkhead keeps some that it would not create, or remembers a strict service's pods.
 func (w world) rendered(start stored) stored {
 	s := start.emptied()
 	if w.plugin != signsUnreadable && w.plugin != ciliumReadOnly {
-		start = s
+		start.policies = maps.Clone(start.policies)
+		maps.DeleteFunc(start.policies, func(_ string, o kinds.Object) bool { return o.GetLabels()[naming.KindLabel] != naming.KindStrict })
 	}
 	for _, o := range reconciler.Policies(w.view(start), planned) {
 		s = s.with(o)

@@ -98,8 +98,7 @@ func drawWorld(t *rapid.T) world {
 	} else {
 		all = append(append(all, team), drawExceptions(t)...)
 		for _, s := range w.services[1:] {
-			// One that Cilium cannot select keeps the pods that it had, so its policies would depend on the earlier ones.
-			all = append(all, &records.Service{Team: planned, Namespace: planned, Name: s.Name, Strict: s.Selector[podName] == "" && oneOf(t, "strict", false, false, false, true)})
+			all = append(all, &records.Service{Team: planned, Namespace: planned, Name: s.Name, Strict: oneOf(t, "strict", false, false, false, true)})
 		}
 	}
 	w.records = new(records.Snapshot).Next(records.Head{Revision: 1}, nil, all)

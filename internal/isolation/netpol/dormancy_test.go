@@ -51,7 +51,14 @@ func TestDormancyIsNeverStale(t *testing.T) {
 		func(string, metav1.ObjectMeta) { w.SetAPIServer(strings.Fields(oneOf("", "10.0.0.1", "192.0.2.1"))...) },
 		func(namespace string, _ metav1.ObjectMeta) { w.Pin(w.Draft, namespace) },
 		func(string, metav1.ObjectMeta) {
-			w.Draft.Put(&records.Team{Name: "shop", Patterns: []string{oneOf("shop-pr-*", "shop-pr-*", "shop-x-*")}})
+			w.Draft.Put(&records.Team{Name: "shop", Patterns: []string{oneOf("shop-pr-*", "shop-pr-*", "shop-x-*")}, Labels: map[string]string{"tier": oneOf("web", "db")}})
+		},
+		func(string, metav1.ObjectMeta) {
+			if q := w.Records.Quarantine("q"); q != nil {
+				w.Draft.Remove(q)
+			} else {
+				w.Quarantine("q", records.Target{Team: oneOf("shop", "pay")})
+			}
 		},
 		func(namespace string, _ metav1.ObjectMeta) {
 			w.Draft.Put(&records.Retired{Name: namespace, UID: "uid"})
@@ -70,9 +77,10 @@ func TestDormancyIsNeverStale(t *testing.T) {
 			sources := []records.Source{
 				{Kind: records.FromNodes}, {Kind: records.FromTeam, Team: "shop"}, {Kind: records.FromNamespace, Namespace: "shop-pr-1"},
 				{Kind: records.FromService, Namespace: "shop-pr-1", Service: "a"}, {Kind: records.FromAPIServer}, {Kind: records.FromCiliumIngress},
+				modeltest.Teams("tier=web"), modeltest.Teams("*"),
 			}
-			targets := []records.Target{{Team: "pay"}, {Team: "pay", Namespace: namespace, Service: "a"}}
-			w.Except(fmt.Sprint(random.IntN(20)), sources[random.IntN(len(sources))], targets[random.IntN(2)], modeltest.TCP(80))
+			targets := []records.Target{{Team: "pay"}, {Team: "pay", Namespace: namespace, Service: "a"}, {Teams: "tier=web"}}
+			w.Except(fmt.Sprint(random.IntN(20)), sources[random.IntN(len(sources))], targets[random.IntN(len(targets))], modeltest.TCP(80))
 		},
 	}
 	var known Dormancy

@@ -35,6 +35,9 @@ func QuarantineGaps(v view.View, q *records.Quarantine) []string {
 		gaps = append(gaps, "Perhaps connections that were open already: it is not known whether this network plugin keeps them. Restart the pods to end them.")
 	}
 	gaps = slices.Concat(gaps, policyGaps(v, q), podGaps(v, q))
+	if team := v.Records.Team(q.Team); q.WholeTeam() && team != nil && len(team.Patterns) > 0 {
+		gaps = append(gaps, "Everything in a new namespace that matches one of the team's patterns, until Bulkhead has written its policies there.")
+	}
 	if !q.WholeTeam() {
 		gaps = append(gaps, "A pod whose labels someone changes, so that the service no longer selects it. If the team's Kubernetes rights are in doubt, quarantine the whole team.")
 	}

@@ -60,8 +60,12 @@ func TestEveryFieldOfARecordButMetaIsInItsDocument(t *testing.T) {
 	// The audit row has a time and a revision of its own. Before you leave out another field,
 	// note that Draft.Put compares documents, and would not see a change to it.
 	isMeta := func(path string) bool { return path == "Meta" || strings.HasPrefix(path, "Meta.") }
+	// A service's ports are single numbers.
+	leftOut := func(path string) bool {
+		return isMeta(path) || path == "Ports.Port.EndPort" || path == "Ports.Port.Named"
+	}
 	for _, kind := range records.Kinds() {
-		recordtest.RequireEveryField(t, func() records.Record { return recordtest.Full(t, kind) }, encode, isMeta)
+		recordtest.RequireEveryField(t, func() records.Record { return recordtest.Full(t, kind) }, encode, leftOut)
 	}
 }
 

@@ -63,5 +63,5 @@ func TestEveryFieldOfAConnectionIsStored(t *testing.T) {
 	if decoded, err := DecodeConnection(encode(full())); err != nil || !reflect.DeepEqual(&decoded, full()) {
 		t.Errorf("decodes to %+v, %v", decoded, err)
 	}
-	recordtest.RequireEveryField(t, full, encode, func(string) bool { return false })
+	recordtest.RequireEveryField(t, full, encode, func(path string) bool { return path == "Port.EndPort" || path == "Port.Named" })
 }

@@ -60,7 +60,9 @@ func RequireEveryField[T any](t testing.TB, example func() T, encode func(T) []b
 	t.Helper()
 	whole := string(encode(example()))
 	for path, field := range Fields(example()) {
-		if field.IsZero() {
+		if field.IsZero() && leftOut(path) {
+			continue
+		} else if field.IsZero() {
 			t.Errorf("the example of %T does not set %s: set it", example(), path)
 			continue
 		}
