@@ -82,6 +82,7 @@ func (c Commands) Resume(ctx context.Context, who auth.Principal, o Options) (Re
 		}
 		ch.draft.PutAs("resume", install)
 		ch.subject = install
+		ch.warnLostQuarantines()
 		return nil
 	})
 	return c.syncResult(ctx, who, out, err)

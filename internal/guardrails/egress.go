@@ -114,6 +114,6 @@ func protectAdminTier(v view.View, g *records.Guardrails) *admissionPolicy {
 			(o.metadata.name.startsWith(%s) && o.metadata.name.endsWith(%s) || o.metadata.?labels[?%s].orValue("") == %s))`,
 			literal(naming.Prefix), literal(naming.Admission("", v.Home)), literal(naming.InstallLabel), literal(v.Records.Install().ID)))
 	p.Spec.Validations = []admissionv1.Validation{denyUnless(g, "!variables.ours",
-		"This name or label is Bulkhead's, and only Bulkhead writes such ClusterNetworkPolicies. Exceptions to domains and the blocked ranges are changed in Bulkhead.")}
+		"This name or label is Bulkhead's, and only Bulkhead writes such ClusterNetworkPolicies. Exceptions to domains, the blocked ranges and quarantines are changed in Bulkhead.")}
 	return p
 }

@@ -38,7 +38,10 @@ func isolationGuards(v view.View, g *records.Guardrails) []guard {
 	if guardsRanges(v) {
 		guards = append(guards, guard{protectRanges(v, g), mode})
 	}
-	if usesEgress(v) && v.Records.Settings().AdminTier {
+	if hasQuarantines(v) {
+		guards = append(guards, guard{protectQuarantines(v, g), mode})
+	}
+	if (usesEgress(v) || hasQuarantines(v)) && v.Records.Settings().AdminTier {
 		guards = append(guards, guard{protectAdminTier(v, g), mode})
 	}
 	return guards

@@ -45,6 +45,7 @@ func newMetrics(m *Manager) metrics {
 	gauge("failing_namespaces", "Namespaces whose last sync failed.", func() float64 { return float64(len(m.progress.summary().errors)) })
 	gauge("teams", "Stored teams.", func() float64 { return float64(m.Store.Last().Count(records.KindTeam)) })
 	gauge("exceptions", "Stored exceptions.", func() float64 { return float64(m.Store.Last().Count(records.KindException)) })
+	gauge("quarantines", "Stored quarantines, of teams and of services.", func() float64 { return float64(m.Store.Last().Count(records.KindQuarantine)) })
 	gauge("last_sweep_timestamp_seconds", "When this replica last finished a sweep as the leader.", func() float64 {
 		m.sweeps.mu.Lock()
 		defer m.sweeps.mu.Unlock()

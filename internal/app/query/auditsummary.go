@@ -117,6 +117,9 @@ func recordOf(kind records.Kind, raw json.RawMessage) records.Record {
 		e := records.ExceptionFrom(decode[document.Exception](raw))
 		e.State = cmp.Or(e.State, records.Approved) // Entries from before there were requests have none.
 		return e
+	case records.KindQuarantine:
+		d := decode[document.Quarantine](raw)
+		return &records.Quarantine{Team: d.Team, Namespace: d.Namespace, Service: d.Service, Reason: d.Reason, StartedBy: d.StartedBy}
 	case records.KindAcknowledgement:
 		d := decode[document.Acknowledgement](raw)
 		return &records.Acknowledgement{Code: d.Code, Namespace: d.Namespace, Object: d.Object}
@@ -137,7 +140,10 @@ func summarizeRecord(e postgres.AuditEntry) string {
 	case *records.Exception:
 		was, _ := before.(*records.Exception)
 		is, _ := after.(*records.Exception)
-		particular = summarizeRequest(e, was, is)
+		particular = cmp.Or(summarizeSuspension(e.Action, r), summarizeRequest(e, was, is))
+	case *records.Quarantine:
+		was, _ := before.(*records.Quarantine)
+		particular = summarizeQuarantine(e.Action, was, r)
 	}
 	switch {
 	case particular != "":

@@ -70,6 +70,10 @@ func (p *serverProblem) template(inFile bool) string {
 		return "{reason}. NetworkPolicy needs pod labels: give the service a selector with `bulkhead services update {team}/{service}`"
 	case code == problem.CodeNeedsPorts:
 		return "service {namespace}/{service} declares no ports: state them with `bulkhead services update {team}/{service}`"
+	case code == problem.CodeQuarantined:
+		return "{name} is quarantined, and this would {reason}: lift the quarantine first, with `bulkhead quarantine lift {id}`"
+	case code == problem.CodeUnknownQuarantine:
+		return "there is no quarantine {id:quote}: `bulkhead quarantine list` lists them"
 	case code == problem.CodeUnknownImport:
 		return "there is no import {id:quote}: `bulkhead flows` lists them"
 	case code == problem.CodeUnknownAcknowledgement:

@@ -23,7 +23,7 @@ import (
 
 // Records returns the commands that show and change what admins ask for.
 func Records() []*cobra.Command {
-	return []*cobra.Command{teamsCommand(), servicesCommand(), exceptionsCommand(), isolationCommand(), namespacesCommand(), settingsCommand()}
+	return []*cobra.Command{teamsCommand(), servicesCommand(), exceptionsCommand(), isolationCommand(), quarantineCommand(), namespacesCommand(), settingsCommand()}
 }
 
 // Diagnosis returns the commands that explain traffic.
@@ -173,7 +173,7 @@ func (s *session) checkInput(args []string) (err error) {
 		if strings.TrimSpace(args[i]) == "" {
 			return fmt.Errorf("%s is empty: is a shell variable not set?", placeholder(s.cmd, i))
 		}
-		if placeholder(s.cmd, i) == "TEAM" && err == nil {
+		if placeholder(s.cmd, i) == "TEAM" && !strings.Contains(s.cmd.Use, "TEAM[/") && err == nil {
 			args[i], err = syntax.ParseName("team", args[i])
 			s.typedNames = append(s.typedNames, api.Target{Team: args[i]})
 		}

@@ -96,6 +96,9 @@ func (s *session) completions(placeholder string, args []string, typed string) [
 	case "ACKNOWLEDGEMENT":
 		acknowledgements, _ := s.acknowledgements("")
 		return each(acknowledgements.Items, func(a api.Acknowledgement) string { return described(shortID(a.ID), acknowledged(a)) })
+	case "QUARANTINE":
+		quarantines, _ := s.quarantines("")
+		return each(quarantines.Items, func(q api.Quarantine) string { return described(quarantinedPath(q), q.Reason) })
 	case "MEMBER":
 		members, _ := s.members(args[0])
 		return each(members.Items, func(m api.Member) string { return m.Name })

@@ -19,7 +19,7 @@ import (
 
 func exceptionsCommand() *cobra.Command {
 	return commandGroup("exceptions", "List, make and approve the connections that may cross between teams, or leave a restricted one", []string{"exception", "ex"}, exceptionsList,
-		exceptionsGet(), exceptionsCreate(), exceptionsUpdate(), exceptionsDelete(),
+		exceptionsGet(), exceptionsCreate(), exceptionsUpdate(), exceptionsDelete(), exceptionsSuspend(), exceptionsResume(),
 		requestsList(), decisionCommand(approve), decisionCommand(decline), decisionCommand(withdraw))
 }
 

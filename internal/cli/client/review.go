@@ -21,7 +21,7 @@ import (
 // This file decides what is shown and asked before a write, and ties the write to it.
 
 const (
-	// urgentTimeout is how long a review may hold up switching isolation off.
+	// urgentTimeout is how long a review may hold up switching isolation off, or a quarantine.
 	urgentTimeout = 2 * time.Second
 	// parallelDryRuns leaves most of the server's database connections to others.
 	parallelDryRuns = 4

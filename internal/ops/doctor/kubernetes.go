@@ -66,7 +66,8 @@ func (t Target) kubernetes(ctx context.Context, schema int) []Check {
 	if t.Webhook != nil {
 		checks = append(checks, t.webhook(ctx, cluster))
 	}
-	return slices.Concat(checks, []Check{t.leader(ctx, cluster), t.hold(ctx, cluster, schema)}, pluginState, egress(ctx, cluster, snapshot), []Check{t.enforcement(ctx, cluster, networkPlugin)})
+	return slices.Concat(checks, []Check{t.leader(ctx, cluster), t.hold(ctx, cluster, schema)}, pluginState, egress(ctx, cluster, snapshot),
+		quarantines(snapshot), []Check{t.enforcement(ctx, cluster, networkPlugin)})
 }
 
 func unchecked(name string, err error) Check {

@@ -156,6 +156,9 @@ func (p *Plan) identified(home, own string, elsewhere []string) error {
 
 func (p *Plan) explain(elsewhere []string) {
 	r := p.removal
+	if len(r.Quarantined) > 0 {
+		p.warn("this ends the quarantine of pods in %s. Stop them first, or cut them off in another way", list(r.Quarantined))
+	}
 	if r.Closed != "" {
 		p.warn("%s", r.Closed)
 	}

@@ -31,6 +31,8 @@ type removal struct {
 	Labels []plan.Step
 	// Narrowed namespaces have policies of their own, which then decide alone.
 	Narrowed []string
+	// Quarantined namespaces have pods in a quarantine, which ends with its policies.
+	Quarantined []string
 	// Closed says why pods are cut off once their policies have gone, or is empty.
 	Closed string
 	// Unattributed namespaces have a team label, and nothing that says which install set it.
@@ -83,6 +85,9 @@ func planRemoval(f *facts.Facts, install, home string, alone bool) removal {
 		steps, othersRemain := netpol.Removal(f, profile, namespace.Name, ours)
 		if len(steps) > 0 {
 			r.Closed = netpol.RemovalWarning(profile)
+		}
+		if slices.ContainsFunc(steps, func(s plan.Step) bool { return naming.IsQuarantine(s.Object().GetName()) }) {
+			r.Quarantined = append(r.Quarantined, namespace.Name)
 		}
 		if othersRemain && len(steps) > 0 {
 			r.Narrowed = append(r.Narrowed, namespace.Name)

@@ -55,6 +55,12 @@ groups:
         annotations:
           summary: Some namespaces are in no team, and are open to everyone.
           description: bulkhead findings names them under open-namespace. Adopt each into a team, or acknowledge its finding.
+      - alert: BulkheadQuarantine
+        expr: max by (namespace) (bulkhead_quarantines{job="bulkhead"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A team or a service is quarantined.
+          description: It is cut off until someone lifts that. bulkhead quarantine list says what, who started it, and why.
       - alert: BulkheadWebhookUndecided
         expr: min by (namespace) (bulkhead_admission_records_usable{job="bulkhead-admission"}) == 0
         for: 2m
