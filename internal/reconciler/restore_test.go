@@ -196,3 +196,22 @@ func TestWithNoDatabaseACopyIsIsolatedAndLosesNoEvidence(t *testing.T) {
 		requireRetiredAndIsolated(t, w, "its team is "+string(team))
 	}
 }
+
+func TestARestoredCopyOfAStrictTeamDoesNotAdmitThePlatform(t *testing.T) {
+	for _, order := range permutations([]string{"labels", naming.KindIsolation}) {
+		w := modeltest.New()
+		w.ChangeTeam("shop", func(team *records.Team) { team.BlocksPlatform = true })
+		w.Settle(netpol.Renderer{})
+		writes := backUp(w, "shop")
+		w.Draft.Remove(w.Records.Team("shop"))
+		w.AddNamespace(restored)
+		for _, name := range order {
+			writes[name]()
+			settleCopy(w)
+		}
+		requireRetiredAndIsolated(t, w, fmt.Sprint(order))
+		if peers := w.Facts.Policies.In(restored)[0].Spec.Ingress[0].From; len(peers) != 1 {
+			t.Errorf("restored as %q, it admits %v", order, peers)
+		}
+	}
+}

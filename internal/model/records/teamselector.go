@@ -101,7 +101,7 @@ func (s *Snapshot) parsed(selector string) *parsedSelector {
 		parsed = labels.Nothing()
 	}
 	p := &parsedSelector{Selector: parsed}
-	// Anyone can make a dry run with a new selector, and that must not fill the memory.
+	// The selectors of searches must not fill the memory.
 	if s.selectors != nil && s.usesSelector(selector) {
 		s.selectors.Store(selector, p)
 	}

@@ -95,6 +95,7 @@ func (v View) reconsidered(stored *records.Retired) *records.Retired {
 	}
 	r := *stored
 	r.Isolation = records.IsolationOn
+	r.BlocksPlatform = r.BlocksPlatform || assumed && v.leavesPlatformOut(v.Facts.Policies.Get(r.Name, naming.IsolationPolicy))
 	if restricted {
 		r.Egress = records.EgressRestricted
 	}
@@ -121,9 +122,10 @@ func (v View) CopiedIsolation(p Placement) *networkingv1.NetworkPolicy {
 }
 
 // isCopy reports whether an isolation policy, which may be nil, was written for another namespace.
-// One that Bulkhead wrote where it is names its own namespace or, in mid-change, no source at all.
+// One that Bulkhead wrote where it is names its own namespace or, in mid-change, no source at all. One without
+// a rule is from a namespace with a strict service or a quarantine, and counts: deleting it would open those pods.
 func isCopy(isolation *networkingv1.NetworkPolicy) bool {
-	return isolation != nil && len(isolation.Spec.Ingress) > 0 && len(isolation.Spec.Ingress[0].From) > 0 && !AllowsByName(isolation, isolation.Namespace)
+	return isolation != nil && (len(isolation.Spec.Ingress) == 0 || len(isolation.Spec.Ingress[0].From) > 0 && !AllowsByName(isolation, isolation.Namespace))
 }
 
 // isEgressCopy is isCopy for the egress policy, whose first rule names the team's namespaces.
