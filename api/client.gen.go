@@ -1167,6 +1167,12 @@ type AuditEntry struct {
 	// Object The record's name or id.
 	Object string `json:"object"`
 
+	// Revertible Whether it is of a sort that reverting its revision undoes. Tokens, modules, traffic, the start of a quarantine and the changes that Bulkhead makes itself are not. An entry about the first three only repeats the latest revision.
+	Revertible bool `json:"revertible,omitempty,omitzero"`
+
+	// Reverts The revision that this change undid.
+	Reverts int64 `json:"reverts,omitempty,omitzero"`
+
 	// Revision Entries of one request share it.
 	Revision int64 `json:"revision"`
 
@@ -2551,6 +2557,7 @@ type Problem struct {
 	// | `unknown-acknowledgement` | 404 | There is no such acknowledgement. | `id` |
 	// | `unknown-quarantine` | 404 | There is no such quarantine. | `id` |
 	// | `unknown-audit-entry` | 404 | There is no such entry in the audit log. | `id` |
+	// | `unknown-revision` | 404 | There is no such revision. | `revision` |
 	// | `unknown-route` | 404 | There is no such route. | `base_path` |
 	// | `not-registered` | 404 | The service exists in Kubernetes, and Bulkhead has no record of it to delete. | `namespace`, `service` |
 	// | `sso-disabled` | 404 | Single sign-on is not set up. |  |
@@ -2569,6 +2576,9 @@ type Problem struct {
 	// | `concurrent-change` | 409 | The records kept changing during the request. It can be repeated. |  |
 	// | `quarantined` | 409 | The change would take pods out of a quarantine, which must be lifted first. | `id`, `name`, `reason` |
 	// | `wrong-state` | 409 | The exception cannot be suspended or resumed in its state. | `id`, `state` |
+	// | `changed-since` | 409 | A later revision changed a record that the revert would change or delete. | `revision`, `later_revision`, `entry`, `actor`, `record`, `name`? |
+	// | `history-pruned` | 409 | Retention has deleted audit entries that the revert needs. | `revision` |
+	// | `not-revertible` | 409 | The revision cannot be undone, for the reason given. | `revision`, `reason` |
 	// | `on-hold` | 409 | Writes to the cluster are on hold, and resuming does not end that hold. | `reason` |
 	// | `stale` | 412 | The record has changed since it was read, and `revision` is its current one; or the write is no longer the one with the digest `expected`. | `revision?`, `expected?` |
 	// | `too-large` | 413 | A body, a file or a result is too large. The limit is in the unit that the sentence names. | `limit?`, `count?`, `value_limit?` |
@@ -2731,6 +2741,26 @@ type RequestKind string
 
 // RequestOutcome The requesting team has `withdrawn` it, or a system admin's own edit has `superseded` it.
 type RequestOutcome string
+
+// Reverted defines model for Reverted.
+type Reverted struct {
+	Changes []RecordChange `json:"changes"`
+
+	// DryRun What a dry run would change.
+	DryRun *Plan `json:"dry_run,omitempty"`
+
+	// NotRestored What the revision did that cannot be undone, or is left as it is. Each is a sentence.
+	NotRestored []string `json:"not_restored"`
+
+	// Reverted The revision that was undone.
+	Reverted int64 `json:"reverted"`
+
+	// Revision The new revision. A dry run leaves it out.
+	Revision int64 `json:"revision,omitempty,omitzero"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
 
 // Revision The revision that last changed the object. It is also the ETag.
 type Revision = int64
@@ -4176,6 +4206,18 @@ type RunSyncParams struct {
 	Expect *Expect `form:"expect,omitempty" json:"expect,omitempty"`
 }
 
+// RevertRevisionParams defines parameters for RevertRevision.
+type RevertRevisionParams struct {
+	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// DryRun Store nothing, and answer with what would change.
+	DryRun *DryRun `form:"dry_run,omitempty" json:"dry_run,omitempty"`
+
+	// Expect The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records.
+	Expect *Expect `form:"expect,omitempty" json:"expect,omitempty"`
+}
+
 // ListTeamsParams defines parameters for ListTeams.
 type ListTeamsParams struct {
 	// Limit The most items on a page. The default is 100.
@@ -5383,6 +5425,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /network/verification (the `GetVerification` operationId).
 	GetVerification(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RevertRevision Undo one revision
+	//
+	// Puts its records back as they were, in a new revision. It is refused if a later change touched the same records, or depends on them. It never deletes a namespace, revives a token or ends a quarantine. System admins only.
+	//
+	// Corresponds with POST /revisions/{revision}/revert (the `RevertRevision` operationId).
+	RevertRevision(ctx context.Context, revision int64, params *RevertRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DeleteSession End the browser session
 	//
@@ -7291,6 +7340,23 @@ func (c *Client) RunSync(ctx context.Context, params *RunSyncParams, reqEditors 
 // Corresponds with GET /network/verification (the `GetVerification` operationId).
 func (c *Client) GetVerification(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetVerificationRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RevertRevision Undo one revision
+//
+// Puts its records back as they were, in a new revision. It is refused if a later change touched the same records, or depends on them. It never deletes a namespace, revives a token or ends a quarantine. System admins only.
+//
+// Corresponds with POST /revisions/{revision}/revert (the `RevertRevision` operationId).
+func (c *Client) RevertRevision(ctx context.Context, revision int64, params *RevertRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRevertRevisionRequest(c.Server, revision, params)
 	if err != nil {
 		return nil, err
 	}
@@ -13220,6 +13286,91 @@ func NewGetVerificationRequest(server string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewRevertRevisionRequest constructs an http.Request for the RevertRevision method
+func NewRevertRevisionRequest(server string, revision int64, params *RevertRevisionParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "revision", revision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/revisions/" + pathParam0 + "/revert"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dry_run", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Expect != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "expect", *params.Expect, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewDeleteSessionRequest constructs an http.Request for the DeleteSession method
 func NewDeleteSessionRequest(server string) (*http.Request, error) {
 	var err error
@@ -16853,6 +17004,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /network/verification (the `GetVerification` operationId).
 	GetVerificationWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetVerificationResponse, error)
+
+	// RevertRevisionWithResponse Undo one revision
+	//
+	// Puts its records back as they were, in a new revision. It is refused if a later change touched the same records, or depends on them. It never deletes a namespace, revives a token or ends a quarantine. System admins only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /revisions/{revision}/revert (the `RevertRevision` operationId).
+	RevertRevisionWithResponse(ctx context.Context, revision int64, params *RevertRevisionParams, reqEditors ...RequestEditorFn) (*RevertRevisionResponse, error)
 
 	// DeleteSessionWithResponse End the browser session
 	//
@@ -21023,6 +21183,61 @@ func (r GetVerificationResponse) ContentType() string {
 	return ""
 }
 
+type RevertRevisionResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Reverted
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Reverted
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RevertRevisionResponse) GetJSON200() *Reverted {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RevertRevisionResponse) GetJSON202() *Reverted {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RevertRevisionResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RevertRevisionResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RevertRevisionResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RevertRevisionResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RevertRevisionResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // DeleteSessionResponse204Headers the declared response headers of an HTTP 204 response for DeleteSession
 type DeleteSessionResponse204Headers struct {
 	SetCookie string
@@ -24258,6 +24473,21 @@ func (c *ClientWithResponses) GetVerificationWithResponse(ctx context.Context, r
 		return nil, err
 	}
 	return ParseGetVerificationResponse(rsp)
+}
+
+// RevertRevisionWithResponse Undo one revision
+//
+// Puts its records back as they were, in a new revision. It is refused if a later change touched the same records, or depends on them. It never deletes a namespace, revives a token or ends a quarantine. System admins only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /revisions/{revision}/revert (the `RevertRevision` operationId).
+func (c *ClientWithResponses) RevertRevisionWithResponse(ctx context.Context, revision int64, params *RevertRevisionParams, reqEditors ...RequestEditorFn) (*RevertRevisionResponse, error) {
+	rsp, err := c.RevertRevision(ctx, revision, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRevertRevisionResponse(rsp)
 }
 
 // DeleteSessionWithResponse End the browser session
@@ -27923,6 +28153,46 @@ func ParseGetVerificationResponse(rsp *http.Response) (*GetVerificationResponse,
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRevertRevisionResponse parses an HTTP response from a RevertRevisionWithResponse call
+func ParseRevertRevisionResponse(rsp *http.Response) (*RevertRevisionResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RevertRevisionResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Reverted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Reverted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem

@@ -1905,6 +1905,34 @@ paths:
               schema: {$ref: '#/components/schemas/AuditEntry'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /revisions/{revision}/revert:
+    parameters:
+      - {name: revision, in: path, required: true, description: As the audit log has it., schema: {type: integer, format: int64}, example: 2}
+    post:
+      operationId: revertRevision
+      tags: [Audit]
+      summary: Undo one revision
+      description: >-
+        Puts its records back as they were, in a new revision. It is refused if a later change touched
+        the same records, or depends on them. It never deletes a namespace, revives a token or ends a
+        quarantine. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/Expect'
+      responses:
+        '200':
+          description: What was undone.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Reverted'}
+        '202':
+          description: It is stored, and the cluster does not hold it yet.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Reverted'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /tokens:
     get:
       operationId: listTokens
@@ -2349,6 +2377,7 @@ components:
             | `unknown-acknowledgement` | 404 | There is no such acknowledgement. | `id` |
             | `unknown-quarantine` | 404 | There is no such quarantine. | `id` |
             | `unknown-audit-entry` | 404 | There is no such entry in the audit log. | `id` |
+            | `unknown-revision` | 404 | There is no such revision. | `revision` |
             | `unknown-route` | 404 | There is no such route. | `base_path` |
             | `not-registered` | 404 | The service exists in Kubernetes, and Bulkhead has no record of it to delete. | `namespace`, `service` |
             | `sso-disabled` | 404 | Single sign-on is not set up. |  |
@@ -2367,6 +2396,9 @@ components:
             | `concurrent-change` | 409 | The records kept changing during the request. It can be repeated. |  |
             | `quarantined` | 409 | The change would take pods out of a quarantine, which must be lifted first. | `id`, `name`, `reason` |
             | `wrong-state` | 409 | The exception cannot be suspended or resumed in its state. | `id`, `state` |
+            | `changed-since` | 409 | A later revision changed a record that the revert would change or delete. | `revision`, `later_revision`, `entry`, `actor`, `record`, `name`? |
+            | `history-pruned` | 409 | Retention has deleted audit entries that the revert needs. | `revision` |
+            | `not-revertible` | 409 | The revision cannot be undone, for the reason given. | `revision`, `reason` |
             | `on-hold` | 409 | Writes to the cluster are on hold, and resuming does not end that hold. | `reason` |
             | `stale` | 412 | The record has changed since it was read, and `revision` is its current one; or the write is no longer the one with the digest `expected`. | `revision?`, `expected?` |
             | `too-large` | 413 | A body, a file or a result is too large. The limit is in the unit that the sentence names. | `limit?`, `count?`, `value_limit?` |
@@ -4143,6 +4175,8 @@ components:
       properties:
         id: {type: integer, format: int64}
         revision: {type: integer, format: int64, description: Entries of one request share it.}
+        revertible: {type: boolean, description: 'Whether it is of a sort that reverting its revision undoes. Tokens, modules, traffic, the start of a quarantine and the changes that Bulkhead makes itself are not. An entry about the first three only repeats the latest revision.'}
+        reverts: {type: integer, format: int64, description: The revision that this change undid.}
         at: {type: string, format: date-time}
         actor: {type: string}
         action: {type: string, description: 'What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, release, end (a namespace is no longer retired), quarantine, lift, resume (an exception, or writes that were on hold), import, scan, revoke or suspend (an exception, or the sessions and tokens of a user). Later releases add actions.'}

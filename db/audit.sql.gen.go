@@ -10,22 +10,146 @@ import (
 	"time"
 )
 
+const auditOfRecord = `-- name: AuditOfRecord :many
+SELECT id, actor FROM audit_log WHERE revision = $1 AND kind = $2 AND object = $3
+`
+
+type AuditOfRecordParams struct {
+	Revision int64
+	Kind     string
+	Object   string
+}
+
+type AuditOfRecordRow struct {
+	ID    int64
+	Actor string
+}
+
+func (q *Queries) AuditOfRecord(ctx context.Context, arg AuditOfRecordParams) ([]AuditOfRecordRow, error) {
+	rows, err := q.db.Query(ctx, auditOfRecord, arg.Revision, arg.Kind, arg.Object)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditOfRecordRow
+	for rows.Next() {
+		var i AuditOfRecordRow
+		if err := rows.Scan(&i.ID, &i.Actor); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const auditOfRevision = `-- name: AuditOfRevision :many
+SELECT id, revision, at, actor, action, kind, object, teams, before, after, cause, reverts, record_created_at FROM audit_log WHERE revision = $1 ORDER BY id
+`
+
+func (q *Queries) AuditOfRevision(ctx context.Context, revision int64) ([]AuditLog, error) {
+	rows, err := q.db.Query(ctx, auditOfRevision, revision)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditLog
+	for rows.Next() {
+		var i AuditLog
+		if err := rows.Scan(
+			&i.ID,
+			&i.Revision,
+			&i.At,
+			&i.Actor,
+			&i.Action,
+			&i.Kind,
+			&i.Object,
+			&i.Teams,
+			&i.Before,
+			&i.After,
+			&i.Cause,
+			&i.Reverts,
+			&i.RecordCreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const auditSince = `-- name: AuditSince :many
+SELECT id, revision, actor, kind, object, reverts,
+    (CASE WHEN kind = 'team' THEN before END)::jsonb AS before, (CASE WHEN kind = 'team' THEN after END)::jsonb AS after
+FROM audit_log
+WHERE audit_log.revision > $1 AND (kind, object) IN (SELECT a.kind, a.object FROM audit_log a WHERE a.revision = $1)
+ORDER BY id
+`
+
+type AuditSinceRow struct {
+	ID       int64
+	Revision int64
+	Actor    string
+	Kind     string
+	Object   string
+	Reverts  int64
+	Before   []byte
+	After    []byte
+}
+
+// Only a team's documents are read. They tell an edit from a note of a matched namespace.
+func (q *Queries) AuditSince(ctx context.Context, revision int64) ([]AuditSinceRow, error) {
+	rows, err := q.db.Query(ctx, auditSince, revision)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditSinceRow
+	for rows.Next() {
+		var i AuditSinceRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Revision,
+			&i.Actor,
+			&i.Kind,
+			&i.Object,
+			&i.Reverts,
+			&i.Before,
+			&i.After,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const insertAudit = `-- name: InsertAudit :exec
-INSERT INTO audit_log (revision, at, actor, action, kind, object, teams, before, after, cause)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO audit_log (revision, at, actor, action, kind, object, teams, before, after, cause, reverts, record_created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
 `
 
 type InsertAuditParams struct {
-	Revision int64
-	At       time.Time
-	Actor    string
-	Action   string
-	Kind     string
-	Object   string
-	Teams    []string
-	Before   []byte
-	After    []byte
-	Cause    string
+	Revision        int64
+	At              time.Time
+	Actor           string
+	Action          string
+	Kind            string
+	Object          string
+	Teams           []string
+	Before          []byte
+	After           []byte
+	Cause           string
+	Reverts         int64
+	RecordCreatedAt *time.Time
 }
 
 func (q *Queries) InsertAudit(ctx context.Context, arg InsertAuditParams) error {
@@ -40,12 +164,14 @@ func (q *Queries) InsertAudit(ctx context.Context, arg InsertAuditParams) error 
 		arg.Before,
 		arg.After,
 		arg.Cause,
+		arg.Reverts,
+		arg.RecordCreatedAt,
 	)
 	return err
 }
 
 const listAudit = `-- name: ListAudit :many
-SELECT id, revision, at, actor, action, kind, object, teams, before, after, cause FROM audit_log
+SELECT id, revision, at, actor, action, kind, object, teams, before, after, cause, reverts, record_created_at FROM audit_log
 WHERE id >= $1 AND id <= $2 AND ($3::text = '' OR kind = $3)
 ORDER BY id DESC LIMIT $4
 `
@@ -83,6 +209,8 @@ func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]AuditLo
 			&i.Before,
 			&i.After,
 			&i.Cause,
+			&i.Reverts,
+			&i.RecordCreatedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -95,7 +223,7 @@ func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]AuditLo
 }
 
 const listTeamAudit = `-- name: ListTeamAudit :many
-SELECT id, revision, at, actor, action, kind, object, teams, before, after, cause FROM audit_log
+SELECT id, revision, at, actor, action, kind, object, teams, before, after, cause, reverts, record_created_at FROM audit_log
 WHERE teams && $1::text[] AND audit_log.id >= $2 AND audit_log.id <= $3 AND ($4::text = '' OR kind = $4)
     AND ($5::boolean OR EXISTS (
         SELECT FROM teams t WHERE t.name = ANY($1) AND t.name = ANY(audit_log.teams) AND t.created_at <= audit_log.at))
@@ -139,7 +267,68 @@ func (q *Queries) ListTeamAudit(ctx context.Context, arg ListTeamAuditParams) ([
 			&i.Before,
 			&i.After,
 			&i.Cause,
+			&i.Reverts,
+			&i.RecordCreatedAt,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const revisionSize = `-- name: RevisionSize :many
+SELECT cardinality(changed)::integer FROM revisions WHERE revision = $1
+`
+
+func (q *Queries) RevisionSize(ctx context.Context, revision int64) ([]int32, error) {
+	rows, err := q.db.Query(ctx, revisionSize, revision)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int32
+	for rows.Next() {
+		var column_1 int32
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const teamsCreatedBefore = `-- name: TeamsCreatedBefore :many
+SELECT object, max(at)::timestamptz AS at FROM audit_log
+WHERE kind = 'team' AND before IS NULL AND revision < $1 AND object = ANY($2::text[]) GROUP BY object
+`
+
+type TeamsCreatedBeforeParams struct {
+	Revision int64
+	Teams    []string
+}
+
+type TeamsCreatedBeforeRow struct {
+	Object string
+	At     time.Time
+}
+
+func (q *Queries) TeamsCreatedBefore(ctx context.Context, arg TeamsCreatedBeforeParams) ([]TeamsCreatedBeforeRow, error) {
+	rows, err := q.db.Query(ctx, teamsCreatedBefore, arg.Revision, arg.Teams)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TeamsCreatedBeforeRow
+	for rows.Next() {
+		var i TeamsCreatedBeforeRow
+		if err := rows.Scan(&i.Object, &i.At); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

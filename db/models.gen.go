@@ -44,17 +44,19 @@ type AuditCut struct {
 }
 
 type AuditLog struct {
-	ID       int64
-	Revision int64
-	At       time.Time
-	Actor    string
-	Action   string
-	Kind     string
-	Object   string
-	Teams    []string
-	Before   []byte
-	After    []byte
-	Cause    string
+	ID              int64
+	Revision        int64
+	At              time.Time
+	Actor           string
+	Action          string
+	Kind            string
+	Object          string
+	Teams           []string
+	Before          []byte
+	After           []byte
+	Cause           string
+	Reverts         int64
+	RecordCreatedAt *time.Time
 }
 
 type Bundle struct {

@@ -1,3 +1,6 @@
+DROP INDEX audit_log_revision;
+ALTER TABLE audit_log DROP COLUMN reverts, DROP COLUMN record_created_at;
+
 DROP TABLE quarantines;
 
 -- The earlier schema cannot hold these exceptions, and would take some of them for wider ones.

@@ -40,4 +40,10 @@ CREATE TABLE quarantines (
     CHECK ((namespace = '') = (service = ''))
 );
 
+-- For undo: the revision that an entry reverted, and when the record that it deleted was made.
+ALTER TABLE audit_log
+    ADD COLUMN reverts           bigint NOT NULL DEFAULT 0,
+    ADD COLUMN record_created_at timestamptz;
+CREATE INDEX audit_log_revision ON audit_log (revision);
+
 UPDATE install SET schema_version = 15;

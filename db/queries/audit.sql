@@ -1,6 +1,6 @@
 -- name: InsertAudit :exec
-INSERT INTO audit_log (revision, at, actor, action, kind, object, teams, before, after, cause)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10);
+INSERT INTO audit_log (revision, at, actor, action, kind, object, teams, before, after, cause, reverts, record_created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12);
 
 -- name: ListAudit :many
 SELECT * FROM audit_log
@@ -13,3 +13,24 @@ WHERE teams && @teams::text[] AND audit_log.id >= @lowest_id AND audit_log.id <=
     AND (@former_teams::boolean OR EXISTS (
         SELECT FROM teams t WHERE t.name = ANY(@teams) AND t.name = ANY(audit_log.teams) AND t.created_at <= audit_log.at))
 ORDER BY id DESC LIMIT @row_limit;
+
+-- name: RevisionSize :many
+SELECT cardinality(changed)::integer FROM revisions WHERE revision = $1;
+
+-- name: AuditOfRevision :many
+SELECT * FROM audit_log WHERE revision = $1 ORDER BY id;
+
+-- name: AuditSince :many
+-- Only a team's documents are read. They tell an edit from a note of a matched namespace.
+SELECT id, revision, actor, kind, object, reverts,
+    (CASE WHEN kind = 'team' THEN before END)::jsonb AS before, (CASE WHEN kind = 'team' THEN after END)::jsonb AS after
+FROM audit_log
+WHERE audit_log.revision > @revision AND (kind, object) IN (SELECT a.kind, a.object FROM audit_log a WHERE a.revision = @revision)
+ORDER BY id;
+
+-- name: AuditOfRecord :many
+SELECT id, actor FROM audit_log WHERE revision = $1 AND kind = $2 AND object = $3;
+
+-- name: TeamsCreatedBefore :many
+SELECT object, max(at)::timestamptz AS at FROM audit_log
+WHERE kind = 'team' AND before IS NULL AND revision < @revision AND object = ANY(@teams::text[]) GROUP BY object;

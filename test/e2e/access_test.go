@@ -144,6 +144,7 @@ var access = map[string]struct{ who, body string }{
 	"renderConfig":          {"rS", "version: 1\nteams: []\n"},
 	"listAudit":             {signedIn, ""},
 	"getAuditEntry":         {shop, ""},
+	"revertRevision":        {"S", ""},
 	"listTokens":            {signedIn, ""},
 	"createToken":           {"S", `{"name": "new"}`}, // the others come with API tokens
 	"deleteToken":           {"VS", ""},               // the viewer's
@@ -183,6 +184,7 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 		"exceptions/{id}/suspend", "exceptions/"+approved.ID+"/suspend", "exceptions/{id}/resume", "exceptions/"+suspended.ID+"/resume",
 		"quarantines/{id}", "quarantines/"+harness.As[api.Quarantine](quarantined).ID,
 		"acknowledgements/{id}", "acknowledgements/"+harness.As[api.Acknowledgement](acknowledgement).ID,
+		"{revision}", fmt.Sprint(member(b, "$shop", "group", "undone", "viewer").Revision),
 		"imports/{id}", "imports/"+harness.As[api.FlowImport](imported).ID,
 		"audit/{id}", fmt.Sprint("audit/", harness.As[api.AuditList](b.Get("/audit?team=$shop&kind=team")).Items[0].ID),
 		"approvals/{id}", "approvals/"+harness.As[api.Approval](b.Post("/images/approvals", `{"image": "`+anImage+`"}`).Want(201)).ID, "{digest}", module,

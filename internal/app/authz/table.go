@@ -59,6 +59,7 @@ const (
 	ExportConfig
 	ApplyConfig
 	RenderConfig
+	Revert
 	RunSweep
 	Resume
 	EditSharedRules
@@ -153,6 +154,7 @@ var table = [permissionCount]row{
 	ExportConfig:          {systemAdmin, "export the records, as a backup or for a config source"},
 	ApplyConfig:           {systemAdmin, "apply a file"},
 	RenderConfig:          {systemAdmin, "render a file"},
+	Revert:                {systemAdmin, "revert a revision"},
 	RunSweep:              {systemAdmin, "run a sweep"},
 	Resume:                {systemAdmin, "end a hold"},
 	EditSharedRules:       {systemAdmin, "change the rules for all teams"},

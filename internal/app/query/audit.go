@@ -89,6 +89,7 @@ func (s Scope) auditQuery() postgres.AuditQuery {
 }
 
 func (s Scope) showAuditEntry(e postgres.AuditEntry) api.AuditEntry {
+	revertible := isRevertible(e)
 	if e.Kind == string(records.KindException) {
 		if e.Before != nil && e.After != nil {
 			e.Before, e.After = s.ifSeen(e.Before), s.ifSeen(e.After)
@@ -98,8 +99,14 @@ func (s Scope) showAuditEntry(e postgres.AuditEntry) api.AuditEntry {
 	}
 	return api.AuditEntry{
 		ID: e.ID, Revision: e.Revision, At: e.At, Actor: e.Actor, Action: e.Action, Kind: api.AuditKind(e.Kind), Summary: auditSummary(e),
-		Object: e.Object, Teams: e.Teams, Before: objectOrNull(e.Before), After: objectOrNull(e.After),
+		Object: e.Object, Teams: e.Teams, Before: objectOrNull(e.Before), After: objectOrNull(e.After), Revertible: revertible, Reverts: e.Reverts,
 	}
+}
+
+// isRevertible goes by the entry alone. Only a dry run shows whether later changes stand in the way.
+func isRevertible(e postgres.AuditEntry) bool {
+	kind := records.Kind(e.Kind)
+	return kind.Known() && e.Actor != postgres.SystemActor && kind != records.KindInstall && (kind != records.KindQuarantine || e.After == nil)
 }
 
 // ifSeen hides a version of an exception from before or after it touched the caller's teams.

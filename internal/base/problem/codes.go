@@ -36,6 +36,7 @@ const (
 	CodeUnknownAcknowledgement Code = "unknown-acknowledgement"
 	CodeUnknownQuarantine      Code = "unknown-quarantine"
 	CodeUnknownAuditEntry      Code = "unknown-audit-entry"
+	CodeUnknownRevision        Code = "unknown-revision"
 	CodeUnknownRoute           Code = "unknown-route"
 	CodeNotRegistered          Code = "not-registered"
 	CodeSSODisabled            Code = "sso-disabled"
@@ -54,6 +55,9 @@ const (
 	CodeConcurrentChange       Code = "concurrent-change"
 	CodeQuarantined            Code = "quarantined"
 	CodeWrongState             Code = "wrong-state"
+	CodeChangedSince           Code = "changed-since"
+	CodeHistoryPruned          Code = "history-pruned"
+	CodeNotRevertible          Code = "not-revertible"
 	CodeOnHold                 Code = "on-hold"
 	CodeStale                  Code = "stale"
 	CodeTooLarge               Code = "too-large"
@@ -129,6 +133,7 @@ func Definitions() []Definition {
 		{CodeUnknownAcknowledgement, NotFound, "id", "There is no such acknowledgement."},
 		{CodeUnknownQuarantine, NotFound, "id", "There is no such quarantine."},
 		{CodeUnknownAuditEntry, NotFound, "id", "There is no such entry in the audit log."},
+		{CodeUnknownRevision, NotFound, "revision", "There is no such revision."},
 		{CodeUnknownRoute, NotFound, "base_path", "There is no such route."},
 		{CodeNotRegistered, NotFound, "namespace service", "The service exists in Kubernetes, and Bulkhead has no record of it to delete."},
 		{CodeSSODisabled, NotFound, "", "Single sign-on is not set up."},
@@ -149,6 +154,9 @@ func Definitions() []Definition {
 		{CodeConcurrentChange, Conflict, "", "The records kept changing during the request. It can be repeated."},
 		{CodeQuarantined, Conflict, "id name reason", "The change would take pods out of a quarantine, which must be lifted first."},
 		{CodeWrongState, Conflict, "id state", "The exception cannot be suspended or resumed in its state."},
+		{CodeChangedSince, Conflict, "revision later_revision entry actor record name?", "A later revision changed a record that the revert would change or delete."},
+		{CodeHistoryPruned, Conflict, "revision", "Retention has deleted audit entries that the revert needs."},
+		{CodeNotRevertible, Conflict, "revision reason", "The revision cannot be undone, for the reason given."},
 		{CodeOnHold, Conflict, "reason", "Writes to the cluster are on hold, and resuming does not end that hold."},
 
 		{CodeStale, Stale, "revision? expected?", "The record has changed since it was read, and `revision` is its current one; or the write is no longer the one with the digest `expected`."},

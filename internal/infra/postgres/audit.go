@@ -24,6 +24,8 @@ type AuditEntry struct {
 	Before, After               json.RawMessage
 	// Cause is that of records.Change.
 	Cause string
+	// Reverts is the revision that the change undid, or 0.
+	Reverts int64
 }
 
 // AuditQuery selects a page of the audit log.
@@ -56,16 +58,20 @@ func (s *Store) Audit(ctx context.Context, aq AuditQuery) ([]AuditEntry, error) 
 	})
 	entries := make([]AuditEntry, len(rows))
 	for i, r := range rows {
-		entries[i] = AuditEntry{
-			ID: r.ID, Revision: r.Revision, At: r.At.UTC(), Actor: r.Actor, Action: r.Action, Kind: r.Kind,
-			Object: r.Object, Teams: r.Teams, Before: r.Before, After: r.After, Cause: r.Cause,
-		}
+		entries[i] = auditEntry(r)
 	}
 	return entries, err
 }
 
+func auditEntry(r db.AuditLog) AuditEntry {
+	return AuditEntry{
+		ID: r.ID, Revision: r.Revision, At: r.At.UTC(), Actor: r.Actor, Action: r.Action, Kind: r.Kind,
+		Object: r.Object, Teams: r.Teams, Before: r.Before, After: r.After, Cause: r.Cause, Reverts: r.Reverts,
+	}
+}
+
 func auditRow(u Update, c records.Change, actor string, now time.Time) db.InsertAuditParams {
-	row := db.InsertAuditParams{Revision: u.After.Revision, At: now, Actor: actor, Action: "update", Kind: string(c.Key.Kind), Object: c.Key.ID, Cause: c.Cause}
+	row := db.InsertAuditParams{Revision: u.After.Revision, At: now, Actor: actor, Action: "update", Kind: string(c.Key.Kind), Object: c.Key.ID, Cause: c.Cause, Reverts: c.Reverts}
 	if c.Before == nil {
 		row.Action = "create"
 	} else {
@@ -73,6 +79,7 @@ func auditRow(u Update, c records.Change, actor string, now time.Time) db.Insert
 	}
 	if c.After == nil {
 		row.Action = "delete"
+		row.RecordCreatedAt = new(records.CreatedAt(c.Before))
 	} else {
 		row.After = toJSON(c.After.Document())
 	}

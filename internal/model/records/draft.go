@@ -22,6 +22,8 @@ type Draft struct {
 	// cause says why records are being removed in a cascade, and causes holds that for each of them.
 	cause  string
 	causes map[Key]string
+	// reverts is the revision that the draft undoes, or 0.
+	reverts int64
 }
 
 // Change is one record before and after. One of the two may be nil.
@@ -32,6 +34,8 @@ type Change struct {
 	Action string
 	// Cause is set for a record that went, or changed, with something else. It completes "since ...".
 	Cause string
+	// Reverts is the revision that the change undoes, or 0.
+	Reverts int64
 }
 
 // Draft starts the revision that follows s.
@@ -143,6 +147,7 @@ func (d *Draft) Changes() []Change {
 	for i, c := range changes {
 		changes[i].Action = cmp.Or(d.actions[c.Key], impliedAction(c))
 		changes[i].Cause = d.causes[c.Key]
+		changes[i].Reverts = d.reverts
 	}
 	return changes
 }

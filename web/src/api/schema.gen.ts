@@ -1300,6 +1300,32 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/revisions/{revision}/revert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description As the audit log has it.
+                 * @example 2
+                 */
+                revision: number;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo one revision
+         * @description Puts its records back as they were, in a new revision. It is refused if a later change touched the same records, or depends on them. It never deletes a namespace, revives a token or ends a quarantine. System admins only.
+         */
+        post: operations["revertRevision"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/tokens": {
         parameters: {
             query?: never;
@@ -1495,6 +1521,7 @@ export interface components {
              *     | `unknown-acknowledgement` | 404 | There is no such acknowledgement. | `id` |
              *     | `unknown-quarantine` | 404 | There is no such quarantine. | `id` |
              *     | `unknown-audit-entry` | 404 | There is no such entry in the audit log. | `id` |
+             *     | `unknown-revision` | 404 | There is no such revision. | `revision` |
              *     | `unknown-route` | 404 | There is no such route. | `base_path` |
              *     | `not-registered` | 404 | The service exists in Kubernetes, and Bulkhead has no record of it to delete. | `namespace`, `service` |
              *     | `sso-disabled` | 404 | Single sign-on is not set up. |  |
@@ -1513,6 +1540,9 @@ export interface components {
              *     | `concurrent-change` | 409 | The records kept changing during the request. It can be repeated. |  |
              *     | `quarantined` | 409 | The change would take pods out of a quarantine, which must be lifted first. | `id`, `name`, `reason` |
              *     | `wrong-state` | 409 | The exception cannot be suspended or resumed in its state. | `id`, `state` |
+             *     | `changed-since` | 409 | A later revision changed a record that the revert would change or delete. | `revision`, `later_revision`, `entry`, `actor`, `record`, `name`? |
+             *     | `history-pruned` | 409 | Retention has deleted audit entries that the revert needs. | `revision` |
+             *     | `not-revertible` | 409 | The revision cannot be undone, for the reason given. | `revision`, `reason` |
              *     | `on-hold` | 409 | Writes to the cluster are on hold, and resuming does not end that hold. | `reason` |
              *     | `stale` | 412 | The record has changed since it was read, and `revision` is its current one; or the write is no longer the one with the digest `expected`. | `revision?`, `expected?` |
              *     | `too-large` | 413 | A body, a file or a result is too large. The limit is in the unit that the sentence names. | `limit?`, `count?`, `value_limit?` |
@@ -3041,6 +3071,13 @@ export interface components {
              * @description Entries of one request share it.
              */
             revision: number;
+            /** @description Whether it is of a sort that reverting its revision undoes. Tokens, modules, traffic, the start of a quarantine and the changes that Bulkhead makes itself are not. An entry about the first three only repeats the latest revision. */
+            revertible?: boolean;
+            /**
+             * Format: int64
+             * @description The revision that this change undid.
+             */
+            reverts?: number;
             /** Format: date-time */
             at: string;
             actor: string;
@@ -6201,6 +6238,49 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AuditEntry"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    revertRevision: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records. */
+                expect?: components["parameters"]["Expect"];
+            };
+            header?: never;
+            path: {
+                /**
+                 * @description As the audit log has it.
+                 * @example 2
+                 */
+                revision: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What was undone. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reverted"];
+                };
+            };
+            /** @description It is stored, and the cluster does not hold it yet. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reverted"];
                 };
             };
             default: components["responses"]["Problem"];
