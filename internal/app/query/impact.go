@@ -121,6 +121,12 @@ func (b *Backend) Impact(ctx context.Context, baseline Baseline, after Scope, ca
 		gaps = appendGap(gaps, "The stored traffic", flowsErr)
 	}
 	result := c.Finish()
+	if result.TooManyPairs {
+		gaps = append(gaps, "An exception from many teams to many teams connects more namespaces than are compared, so the totals are too low.")
+	}
+	if result.UnknownPods {
+		gaps = append(gaps, "The cluster's pods have not been listed yet, so it is not known which of them declare an exception's named ports.")
+	}
 	if c.Isolates() && slices.ContainsFunc(slices.Concat(result.Breaks.Items, result.Unknown.Items), func(i *impact.Item) bool { return i.NotPods }) {
 		declared.notes = append(declared.notes, "For the calls of the API server and of load balancers into a team, `bulkhead findings` offers exceptions, also while its isolation is off.")
 	}

@@ -73,7 +73,7 @@ func (s Scope) showItems(l impact.List) []api.ImpactItem {
 	shown := make([]api.ImpactItem, len(l.Items))
 	for i, item := range l.Items {
 		shown[i] = api.ImpactItem{
-			Source: s.showImpactEnd(item.Source), Target: s.showImpactEnd(item.Target), Port: item.Port.Port, Protocol: item.Protocol,
+			Source: s.showImpactEnd(item.Source), Target: s.showImpactEnd(item.Target), Port: item.Port.Port, EndPort: item.EndPort, Protocol: item.Protocol,
 			Evidence: strings.Join(item.Evidence, "; "), EvidenceKind: string(item.Kind), Reason: item.Reason,
 			Partial: item.Partial, Exception: item.Exception, Policies: item.Policies,
 		}

@@ -154,7 +154,7 @@ func mergeImpacts(impacts []api.Impact) api.Impact {
 func eachOnce(items []api.ImpactItem, total int) (kept []api.ImpactItem, _ int) {
 	listed := map[string]bool{}
 	for _, item := range items {
-		if key := fmt.Sprint(item.Source, item.Target, item.Port, item.Protocol); !listed[key] {
+		if key := fmt.Sprint(item.Source, item.Target, item.Port, item.EndPort, item.Protocol); !listed[key] {
 			listed[key] = true
 			kept = append(kept, item)
 		}

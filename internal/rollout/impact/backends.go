@@ -143,6 +143,12 @@ func (c *Comparison) addRouteOfUnknownController(item Item, r facts.Route, suspe
 		for _, name := range suspects {
 			ends = append(ends, c.everyPod(name)...)
 		}
+		// A team that does not admit the platform may admit its controller by name.
+		for _, e := range c.after.ExceptionsInto(c.after.Place(r.Namespace)) {
+			if e.Source.Kind == records.FromNamespace && c.after.TeamOf(e.Source.Namespace) == "" {
+				ends = append(ends, c.exceptionCallers(c.after, e.Source, s)[0].ends()...)
+			}
+		}
 		return ends
 	}}
 	c.addCalls(item, from, s, func(item Item, t tally) {

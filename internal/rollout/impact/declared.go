@@ -3,18 +3,14 @@ package impact
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/check"
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/reach"
-	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
 	"github.com/bulkhead-dev/bulkhead/internal/model/facts"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
-	"github.com/bulkhead-dev/bulkhead/internal/model/traffic"
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
 
@@ -52,8 +48,10 @@ func (c *Comparison) reached() []string {
 		called := c.ownTeam(source)
 		for _, w := range []*check.World{c.before, c.after} {
 			for _, e := range exceptionsFrom(w, source) {
-				if team := w.Records.Team(e.Target.Team); team != nil && e.Target.WholeTeam() {
-					called = append(called, w.Namespaces(team)...)
+				if e.Target.WholeTeam() || e.Target.ManyTeams() {
+					for _, place := range c.wholeTeams(w, e.Target) {
+						called = append(called, place.Namespace)
+					}
 				} else if e.Target.Namespace != "" {
 					called = append(called, e.Target.Namespace)
 				}
@@ -100,96 +98,6 @@ type caller struct {
 
 func (c *Comparison) namespaceCaller(name string) caller {
 	return caller{End{Kind: Namespace, Namespace: name}, func() []reach.End { return c.everyPod(name) }}
-}
-
-func (c *Comparison) addExceptions(namespace string) {
-	for _, w := range []*check.World{c.before, c.after} {
-		for _, e := range w.ExceptionsInto(w.Place(namespace)) {
-			if r := netpol.Resolve(w.View, e); r.Status == netpol.Active {
-				c.addException(w, e, namespace)
-			}
-		}
-		for e := range w.Records.Into(records.OutsideTarget(records.ToNamespace, namespace)) {
-			c.addOutsideException(w, e, "")
-		}
-	}
-}
-
-// addException compares what an exception allows in the world in which it is active.
-func (c *Comparison) addException(w *check.World, e *records.Exception, namespace string) {
-	target := view.Service{Namespace: namespace}
-	item := Item{Kind: Exception, Exception: e.ID, Connection: Connection{Target: End{Kind: Namespace, Namespace: namespace}}}
-	if e.Target.WholeTeam() {
-		for _, p := range e.Ports {
-			target.Ports = append(target.Ports, view.ServicePort{Port: p, PodPorts: []int32{p.Port}})
-		}
-	} else {
-		target = w.Service(namespace, e.Target.Service)
-		target.Ports = opened(target, e)
-		item.Target = End{Kind: Service, Namespace: namespace, Name: target.Name}
-	}
-	for _, from := range c.exceptionCallers(w, e.Source, target) {
-		if !c.mayChange(from.Namespace, namespace) {
-			continue
-		}
-		item.Source = from.End
-		item.Evidence = []string{describe(e)}
-		sources, targets := from.ends(), c.everyPod(namespace)
-		if e.Target.Service != "" {
-			targets = c.selected(namespace, target.Selector)
-		}
-		for _, port := range target.Ports {
-			item.Port = port.Port
-			c.record(item, c.compare(between(sources, targets, port.Protocol, podPorts(port))))
-		}
-	}
-}
-
-// opened returns the ports of a service that an exception names.
-func opened(s view.Service, e *records.Exception) (ports []view.ServicePort) {
-	for _, p := range e.Ports {
-		if port, ok := s.Port(p); ok {
-			ports = append(ports, port)
-		}
-	}
-	if len(e.Ports) == 0 {
-		return s.Ports
-	}
-	return ports
-}
-
-func describe(e *records.Exception) string {
-	if e.Reason == "" {
-		return "the exception " + e.InWords()
-	}
-	return fmt.Sprintf("the exception %s (%s)", e.InWords(), problem.Quote(e.Reason))
-}
-
-func (c *Comparison) exceptionCallers(w *check.World, s records.Source, target view.Service) (callers []caller) {
-	switch s.Kind {
-	case records.FromAny:
-		return []caller{c.strangers(target)}
-	case records.FromNodes:
-		return []caller{{End{Kind: Node}, c.anyNode}}
-	case records.FromAPIServer:
-		return []caller{{End{Kind: Group, Name: traffic.APIServer}, c.apiServer}}
-	case records.FromCiliumIngress:
-		return []caller{{End{Kind: Group, Name: traffic.CiliumIngress}, ciliumIngress}}
-	case records.FromCIDR:
-		within, _ := netip.ParsePrefix(s.CIDR) // An invalid range has no address.
-		return []caller{{End{Kind: Address, Address: s.CIDR}, func() []reach.End { return c.outside(within, target.Namespace) }}}
-	case records.FromNamespace:
-		return []caller{c.namespaceCaller(s.Namespace)}
-	case records.FromService:
-		return []caller{{End{Kind: Service, Namespace: s.Namespace, Name: s.Service}, func() []reach.End {
-			return c.selected(s.Namespace, w.Service(s.Namespace, s.Service).Selector)
-		}}}
-	case records.FromTeam:
-		for _, name := range c.existing(w.Namespaces(w.Records.Team(s.Team))) {
-			callers = append(callers, c.namespaceCaller(name))
-		}
-	}
-	return callers
 }
 
 // addServices compares the calls that a namespace's Services are there for: from outside, and from their own team.

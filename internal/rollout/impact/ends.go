@@ -20,7 +20,9 @@ type endCache struct {
 	// exits holds, by namespace, what its egress rules tell apart.
 	exits map[string]*exits
 	// blocked is nil until it is first needed.
-	blocked []netip.Prefix
+	blocked    []netip.Prefix
+	teams      map[teamsKey][]caller
+	portStarts map[side][]int32
 }
 
 // running returns one end for each workload of a namespace.

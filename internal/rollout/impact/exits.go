@@ -1,6 +1,7 @@
 package impact
 
 import (
+	"math"
 	"net/netip"
 	"slices"
 
@@ -40,26 +41,16 @@ func (c *Comparison) exitsOf(namespace string) *exits {
 
 func (x *exits) add(policies reach.Policies) {
 	x.starts = appendBounds(x.starts, reach.EgressRanges(policies)...)
-	for _, p := range policies.Plain {
-		for _, rule := range p.Spec.Egress {
-			for _, port := range rule.Ports {
-				if port.Port != nil && port.Protocol != nil {
-					x.addPort(port.Port.IntVal, string(*port.Protocol))
-				}
-			}
-		}
-	}
-	for _, p := range policies.Others {
-		for _, rule := range p.Egress.Rules {
-			for _, port := range rule.Ports {
-				x.addPort(port.First, port.Protocol)
-			}
+	for _, port := range egress.portsOf(policies) {
+		x.addPort(port.Port, port.Protocol)
+		if port.EndPort > port.Port {
+			x.addPort(port.EndPort+1, port.Protocol)
 		}
 	}
 }
 
 func (x *exits) addPort(number int32, protocol string) {
-	if number > 0 && protocol != "" {
+	if number > 0 && number <= math.MaxUint16 && protocol != "" {
 		x.ports.Insert(records.Port{Port: number, Protocol: protocol})
 	}
 }

@@ -71,6 +71,8 @@ type Item struct {
 
 	// dialled says that the port is a Service's, and not a pod's.
 	dialled bool
+	// targetsOwn says that only the target's team may see it, since it tells of that team's labels or pod ports.
+	targetsOwn bool
 	// example is a path that changed, from which Reason is worded if the item is listed.
 	example *path
 }
@@ -82,6 +84,10 @@ type Result struct {
 	Observed int
 	// Unobserved holds the namespaces that would lose targets, and whose stored traffic does not show what all their pods call.
 	Unobserved []string
+	// TooManyPairs says that the exceptions between many teams were compared only in part.
+	TooManyPairs bool
+	// UnknownPods says that an exception's port names were looked up without the pods.
+	UnknownPods bool
 	// Hidden says that there are items that the caller may not see, and HiddenBreaks that some of those break.
 	Hidden, HiddenBreaks bool
 }
@@ -111,7 +117,9 @@ type Comparison struct {
 	calling map[string]map[string]map[string]string
 	// seenLeaving holds the teams from which traffic to something other than a pod has been observed.
 	seenLeaving map[string]bool
-	result      Result
+	// pairs counts toward maxPairs.
+	pairs  int
+	result Result
 }
 
 // New starts a comparison. Candidates must include every namespace whose policies or labels differ between the worlds.
@@ -120,6 +128,7 @@ func New(before, after *check.World, candidates []string, r Reader) *Comparison 
 	return &Comparison{
 		before: before, after: after, Reader: r, scope: newScope(before, after, candidates),
 		resolver: resolve.New(before.View, func(namespace string) ([]*facts.Pod, error) { return r.Pods(namespace), nil }),
+		ends:     endCache{teams: map[teamsKey][]caller{}, portStarts: map[side][]int32{}},
 		called:   map[string]map[calledPort]map[string]string{},
 		calling:  map[string]map[string]map[string]string{}, seenLeaving: map[string]bool{},
 	}

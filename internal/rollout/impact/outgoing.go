@@ -44,11 +44,15 @@ func (c *Comparison) addOutsideExceptions(namespace string) {
 // one counts: it says what the team needs, and a restriction would cut that off.
 func (c *Comparison) addOutsideException(w *check.World, e *records.Exception, namespace string) {
 	s := e.Source
-	if e.State != records.Approved || e.Expired(w.Now) || s.Kind == records.FromService && w.Service(s.Namespace, s.Service).Problem != "" {
+	if e.State != records.Approved || e.Expired(w.Now) || e.Suspension != nil || s.Kind == records.FromService && w.Service(s.Namespace, s.Service).Problem != "" {
 		return
 	}
 	item := Item{Kind: Exception, Exception: e.ID, Evidence: []string{describe(e)}}
-	for _, from := range c.exceptionCallers(w, s, view.Service{}) {
+	callers := c.exceptionCallers(w, s, view.Service{})
+	if s.Kind == records.FromTeams && namespace != "" {
+		callers = []caller{c.namespaceCaller(namespace)} // It is one of them, and there may be thousands.
+	}
+	for _, from := range callers {
 		if namespace != "" && from.Namespace != namespace || !c.mayChange(from.Namespace, e.Target.Namespace) {
 			continue
 		}
@@ -62,7 +66,7 @@ func (c *Comparison) addOutsideException(w *check.World, e *records.Exception, n
 		}
 		for _, port := range ports {
 			item.Port = port
-			c.record(item, c.compare(onEach(sources, to.ends, port)))
+			c.record(item, c.compare(between(sources, to.ends, port.Protocol, onPorts(c.portsIn(port, from.Namespace, e.Target.Namespace)...))))
 		}
 	}
 }

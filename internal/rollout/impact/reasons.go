@@ -13,6 +13,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/reach"
 	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
 	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
+	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
 
 // explain words why an item's example changes, without naming what the caller may not see.
@@ -27,6 +28,7 @@ func (c *Comparison) explain(item *Item) {
 	if atSource {
 		end = p.Source.Namespace
 	}
+	closed := c.whyClosed(p)
 	switch {
 	case doubt.Caveats&reach.UnknownAddress != 0 && atSource:
 		item.Reason = "the target's address is not known, and a rule names a range of addresses"
@@ -40,6 +42,8 @@ func (c *Comparison) explain(item *Item) {
 		item.Reason = "it stays allowed on some network plugins only"
 	case was == is:
 		item.Reason = "it is blocked before and after on some network plugins only"
+	case closed != "":
+		item.Reason = closed
 	case !c.Sees(end):
 		item.Reason = unseenReason(atSource, was)
 	case c.rewritten(p, naming.IsolationPolicy):
@@ -163,7 +167,7 @@ func (c *Comparison) whyBlocked(item *Item, p *path) string {
 	}
 	switch kindOf(c.before, allowedBy[0]) {
 	case naming.KindException:
-		return c.whyExceptionEnds(exceptionOf(allowedBy[0]))
+		return c.whyExceptionEnds(exceptionOf(allowedBy[0]), p)
 	case naming.KindNodePort:
 		return "the policy that opens the Service's node port would no longer allow it, and no exception does"
 	case naming.KindMesh:
@@ -171,19 +175,29 @@ func (c *Comparison) whyBlocked(item *Item, p *path) string {
 	case "":
 		return fmt.Sprintf("%s would no longer match the labels of namespace %s", c.foreign(item, c.before, allowedBy), source)
 	}
-	if source != "" && c.before.TeamOf(source) == c.before.TeamOf(target) {
+	switch {
+	case inOneTeam(c.before, p) && inOneTeam(c.after, p):
+		return fmt.Sprintf("team %s would no longer admit its own other namespaces, and no exception allows it", c.after.TeamOf(target))
+	case inOneTeam(c.before, p):
 		return fmt.Sprintf("namespaces %s and %s would no longer be in one team", source, target)
+	case !c.after.Place(target).AdmitsPlatform():
+		return fmt.Sprintf("namespace %s would no longer admit the platform, and no exception allows it", target)
 	}
 	return "the source would no longer be trusted as platform, and no exception allows it"
 }
 
-func (c *Comparison) whyExceptionEnds(id string) string {
+func (c *Comparison) whyExceptionEnds(id string, p *path) string {
 	was, is := c.before.Records.Exception(id), c.after.Records.Exception(id)
 	switch {
 	case was == nil:
 		return "a policy that no exception stands behind would be deleted"
 	case is == nil:
 		return describe(was) + " would be deleted"
+	case is.Suspension != nil:
+		return describe(was) + " would be suspended"
+	}
+	if team := c.whichTeam(is, p); team != "" {
+		return describe(was) + " would no longer allow it" + team
 	}
 	if r := netpol.Resolve(c.after.View, is); r.Status == netpol.Dormant {
 		if is.Target.Service != "" && !c.Sees(is.Target.Namespace) {
@@ -192,6 +206,26 @@ func (c *Comparison) whyExceptionEnds(id string) string {
 		return fmt.Sprintf("%s would open nothing: %s", describe(was), r.Reason)
 	}
 	return describe(was) + " would no longer allow it"
+}
+
+func (c *Comparison) whyExceptionStarts(id string, p *path) string {
+	was, is := c.before.Records.Exception(id), c.after.Records.Exception(id)
+	if was != nil && was.Suspension != nil {
+		return describe(is) + " would be resumed"
+	}
+	return describe(is) + " would allow it" + c.whichTeam(is, p)
+}
+
+// admitted says whom a namespace's isolation allows.
+func admitted(p view.Placement) string {
+	own := "the whole team"
+	if p.Team == nil || p.Team.BlocksOwnTeam {
+		own = "the namespace itself"
+	}
+	if p.AdmitsPlatform() {
+		return own + " and the platform"
+	}
+	return own
 }
 
 func (c *Comparison) whyAllowed(item *Item, p *path) string {
@@ -205,7 +239,7 @@ func (c *Comparison) whyAllowed(item *Item, p *path) string {
 	}
 	switch kindOf(c.after, allowedBy[0]) {
 	case naming.KindException:
-		return describe(c.after.Records.Exception(exceptionOf(allowedBy[0]))) + " would allow it"
+		return c.whyExceptionStarts(exceptionOf(allowedBy[0]), p)
 	case naming.KindNodePort:
 		return "the Service's port would be open to everyone, other teams included, as node ports are"
 	case naming.KindMesh:
@@ -216,9 +250,13 @@ func (c *Comparison) whyAllowed(item *Item, p *path) string {
 	switch {
 	case !isolates(c.before.Policies(target)):
 		keeping := append(p.before.Ingress.IsolatedBy(), p.before.Ingress.DeniedBy()...)
-		return fmt.Sprintf("isolation allows the whole team and the platform, and policies only add up, so %s would no longer keep it out", c.foreign(item, c.before, keeping))
-	case source != "" && c.after.TeamOf(source) == c.after.TeamOf(target):
+		return fmt.Sprintf("isolation allows %s, and policies only add up, so %s would no longer keep it out", admitted(c.after.Place(target)), c.foreign(item, c.before, keeping))
+	case inOneTeam(c.after, p) && inOneTeam(c.before, p):
+		return fmt.Sprintf("team %s would admit its own other namespaces", c.after.TeamOf(target))
+	case inOneTeam(c.after, p):
 		return fmt.Sprintf("namespaces %s and %s would be in one team", source, target)
+	case !c.before.Place(target).AdmitsPlatform():
+		return fmt.Sprintf("namespace %s would admit the platform", target)
 	}
 	return "the source would be trusted as platform"
 }

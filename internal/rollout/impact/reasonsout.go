@@ -45,7 +45,9 @@ func (c *Comparison) whyHeldBack(item *Item, p *path) string {
 	case !slices.ContainsFunc(isolatedBy, ours):
 		return fmt.Sprintf("without Bulkhead's policies, only egress %s would select these pods, and nothing there lets it out", c.foreign(item, c.after, isolatedBy))
 	case kindOf(c.before, allowedBy[0]) == naming.KindException:
-		return c.whyExceptionEnds(exceptionOf(allowedBy[0]))
+		return c.whyExceptionEnds(exceptionOf(allowedBy[0]), p)
+	case inOneTeam(c.before, p) && inOneTeam(c.after, p):
+		return fmt.Sprintf("namespace %s is restricted, and would reach these pods of its own team only through an exception", source)
 	case inOneTeam(c.before, p):
 		return fmt.Sprintf("namespaces %s and %s would no longer be in one team, and %[1]s is restricted", source, p.Target.Namespace)
 	}
@@ -89,7 +91,7 @@ func (c *Comparison) whyLetOut(item *Item, p *path) string {
 	}
 	switch kindOf(c.after, allowedBy[0]) {
 	case naming.KindException:
-		return describe(c.after.Records.Exception(exceptionOf(allowedBy[0]))) + " would allow it"
+		return c.whyExceptionStarts(exceptionOf(allowedBy[0]), p)
 	case naming.KindBlocked:
 		return "the policy that keeps its pods from the blocked ranges would let it out"
 	case "":
@@ -98,6 +100,8 @@ func (c *Comparison) whyLetOut(item *Item, p *path) string {
 	switch {
 	case !wasRestricted:
 		return fmt.Sprintf("a restricted team reaches itself and DNS, and policies only add up, so egress %s would no longer hold it back", c.foreign(item, c.before, was.IsolatedBy()))
+	case inOneTeam(c.after, p) && inOneTeam(c.before, p):
+		return fmt.Sprintf("namespace %s would be let out to these pods of its own team", source)
 	case inOneTeam(c.after, p):
 		return fmt.Sprintf("namespaces %s and %s would be in one team", source, p.Target.Namespace)
 	}

@@ -34,6 +34,9 @@ type half struct {
 	// switched says that connections may change which none of those policies allows: in one of the
 	// worlds Bulkhead does not close the namespace in this direction, or a policy does more than allow.
 	switched bool
+	// peers holds, sorted, the namespaces whose pods the NetworkPolicies allow differently. It is complete only with peersKnown.
+	peers      []string
+	peersKnown bool
 }
 
 func (h *half) differs() bool { return count(h.removed)+count(h.added) > 0 }
@@ -110,6 +113,7 @@ func (d direction) half(removed, added reach.Policies) half {
 	h := half{removed: d.keep(removed), added: d.keep(added)}
 	h.switched = slices.ContainsFunc(slices.Concat(h.removed.Plain, h.added.Plain), bothWays) ||
 		slices.ContainsFunc(slices.Concat(h.removed.Others, h.added.Others), func(p *otherpolicy.Policy) bool { return !onlyAllows(d.of(p)) })
+	h.peers, h.peersKnown = d.differingPeers(h.removed.Plain, h.added.Plain)
 	return h
 }
 
@@ -188,7 +192,7 @@ func (s scope) where(holds func(*difference) bool) []string {
 // Isolates reports whether a namespace that was open becomes isolated.
 func (c *Comparison) Isolates() bool {
 	for name, d := range c.differences {
-		if d.in.switched && isolates(c.after.Policies(name)) {
+		if d.in.switched && isolates(c.after.Policies(name)) && !isolates(c.before.Policies(name)) {
 			return true
 		}
 	}
@@ -215,6 +219,9 @@ func (c *Comparison) mayConcern(h *half, peer string, mayAllow func(*reach.Polic
 		return false
 	case h.switched, len(h.removed.Others)+len(h.added.Others) > 0, peer == "", c.after.Facts.Namespaces.Get("", peer) == nil:
 		return true
+	case h.peersKnown:
+		_, found := slices.BinarySearch(h.peers, peer)
+		return found
 	}
 	labels := c.after.PlaceholderPod(peer, nil).NamespaceLabels
 	names := func(p *reach.Policy) bool { return mayAllow(p, peer, labels) }

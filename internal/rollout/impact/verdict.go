@@ -149,7 +149,7 @@ func (c *Comparison) visible(item Item) bool {
 		return true
 	}
 	named := item.Kind == Exception || item.Kind == DNS || item.Target.Namespace == "" && item.Target != everyIsolatedTeam || item.Target.Kind == Service && item.dialled
-	return named && item.Source.Namespace != "" && c.Sees(item.Source.Namespace)
+	return named && !item.targetsOwn && item.Source.Namespace != "" && c.Sees(item.Source.Namespace)
 }
 
 // between yields the paths from each source to each target, on the pod ports that ports gives for it.
