@@ -2514,6 +2514,7 @@ components:
         source: {$ref: '#/components/schemas/End'}
         target: {$ref: '#/components/schemas/End'}
         port: {type: integer, format: int32, description: 'As it was seen or is dialled. 0 stands for every port.'}
+        end_port: {type: integer, format: int32, description: The last port of an exception's range that starts at `port`.}
         protocol: {type: string, description: 'TCP, UDP or SCTP; with port 0, `any`.'}
         evidence: {type: string, description: 'How the connection is known, in words.'}
         evidence_kind:

@@ -45,7 +45,7 @@ func (c Commands) AcceptSuggestions(ctx context.Context, who auth.Principal, o O
 	return Result[api.Accepted]{shown, out.late}, nil
 }
 
-// accept returns nil if the exception is in force already.
+// accept returns nil if the exception is there already.
 func (ch *change) accept(in api.NewException) (e *records.Exception, err error) {
 	e, err = ch.parseException(in)
 	if err != nil {
@@ -54,6 +54,9 @@ func (ch *change) accept(in api.NewException) (e *records.Exception, err error) 
 	for other := range ch.Records.Into(e.Target) {
 		if other.State == records.Approved && !other.Expired(ch.Now) && e.Duplicates(other) {
 			ch.subject = other
+			if other.Suspension != nil {
+				ch.warn("the exception %s is there already, and stays suspended", other.InWords())
+			}
 			return nil, nil
 		}
 	}

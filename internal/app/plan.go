@@ -21,6 +21,8 @@ import (
 const (
 	maxPlanChanges = 500
 	maxLostTeams   = 100
+	// maxPlanBytes bounds the manifests of a plan. The policy of a rule for all teams lists every namespace.
+	maxPlanBytes = 4 << 20
 	// An impact on more than smallImpact namespaces is heavy work.
 	smallImpact = 20
 	// urgentImpactWait is how long the emergency stop's dry run waits for its turn, before it goes on without an impact.
@@ -145,6 +147,7 @@ func namespacesOf(keys []plan.Key) (names []string) {
 func showPlan(s query.Scope, before view.View, keys []plan.Key, changes []records.Change) *api.Plan {
 	shown := emptyPlan()
 	shown.Digest = digest(s.Records, changes)
+	size := 0
 	for _, key := range keys {
 		if !s.SeesKey(key) {
 			// Only what this change does counts, and not what was out of sync before it.
@@ -153,16 +156,18 @@ func showPlan(s query.Scope, before view.View, keys []plan.Key, changes []record
 		}
 		for _, step := range plan.Net(reconciler.Plan(s.View, key).Steps) {
 			shown.TotalChanges++
-			if shown.TotalChanges <= maxPlanChanges {
+			if shown.TotalChanges <= maxPlanChanges && size < maxPlanBytes {
 				kind := kinds.Of(step.Object()).Kind
 				namespace := key.Namespace()
 				if kind == facts.ClusterPolicy {
 					namespace = ""
 				}
-				shown.Changes = append(shown.Changes, api.Change{
+				c := api.Change{
 					Action: api.ChangeAction(step.Action()), Kind: kind, Namespace: namespace, Name: step.Object().GetName(),
 					Before: wire.Manifest(step.Before), After: wire.Manifest(step.After),
-				})
+				}
+				shown.Changes = append(shown.Changes, c)
+				size += len(c.Before) + len(c.After)
 			}
 		}
 	}
@@ -179,10 +184,12 @@ func showPlan(s query.Scope, before view.View, keys []plan.Key, changes []record
 }
 
 // lostAccess finds the namespaces that stop being platform, by adoption or by a new platform list.
+// They lose nothing at a team that did not admit the platform.
 func lostAccess(s query.Scope, before view.View) []api.LostAccess {
 	var isolated []string
 	for team := range s.Records.Teams("") {
-		if s.Isolated(view.Placement{Team: team}) {
+		was := view.Placement{Team: before.Records.Team(team.Name)}
+		if s.Isolated(view.Placement{Team: team}) && (was.Team == nil || !before.Isolated(was) || was.AdmitsPlatform()) {
 			isolated = append(isolated, team.Name)
 		}
 	}

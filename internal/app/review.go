@@ -86,22 +86,31 @@ func digest(after *records.Snapshot, changes []records.Change) string {
 }
 
 // endsOf returns what the records say that an exception's ends stand for. With another
-// selector or another namespace in a team, the same exception opens something else.
+// selector, another namespace in a team or another team that matches, the same exception opens something else.
 func endsOf(s *records.Snapshot, r records.Record) (ends []any) {
 	e, ok := r.(*records.Exception)
 	if !ok {
 		return nil
 	}
-	for _, end := range []records.Target{{Team: e.Source.Team, Namespace: e.Source.Namespace, Service: e.Source.Service}, e.Target} {
-		var stated any
-		if service := s.Service(end.Namespace, end.Service); service != nil && !service.Bare() {
-			stated = configfile.Entry(service)
-		} else if team := s.Team(end.Team); team != nil && end.Service == "" {
-			stated = slices.Concat(team.Named(), team.Patterns)
-		}
-		ends = append(ends, stated)
+	source := records.Target{Team: e.Source.Team, Namespace: e.Source.Namespace, Service: e.Source.Service, Teams: e.Source.Teams}
+	return []any{statedFor(s, source), statedFor(s, e.Target)}
+}
+
+func statedFor(s *records.Snapshot, end records.Target) any {
+	service, team := s.Service(end.Namespace, end.Service), s.Team(end.Team)
+	switch {
+	case service != nil && !service.Bare():
+		return configfile.Entry(service)
+	case team != nil && end.Service == "":
+		return slices.Concat(team.Named(), team.Patterns)
+	case end.Teams == "", end.Teams == records.AllTeams: // Whoever reviews a rule for all teams agrees to those that come later.
+		return nil
 	}
-	return ends
+	var names []string
+	for _, selected := range s.Selected(end.Teams) {
+		names = append(names, selected.Name)
+	}
+	return names
 }
 
 // withoutUnrelated drops the fields that a change leaves alone and that have no bearing on it: a team's

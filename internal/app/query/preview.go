@@ -20,7 +20,6 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/model/facts"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 	"github.com/bulkhead-dev/bulkhead/internal/model/traffic"
-	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 	"github.com/bulkhead-dev/bulkhead/internal/rollout/impact"
 	"github.com/bulkhead-dev/bulkhead/internal/rollout/preview"
 )
@@ -73,6 +72,10 @@ func (q Queries) GetPreview(ctx context.Context, who auth.Principal, in api.GetP
 	if err := q.Store.EachFlow(ctx, filter, p.Add); err != nil {
 		return shown, err
 	}
+	gaps, err := q.addDeclared(ctx, p)
+	if err != nil {
+		return shown, err
+	}
 	result, err := p.Finish()
 	if err != nil {
 		return shown, err
@@ -85,21 +88,21 @@ func (q Queries) GetPreview(ctx context.Context, who auth.Principal, in api.GetP
 		err = q.addEgressCaveats(ctx, s, team, result, &shown)
 		return shown, err
 	}
-	shown.Warnings = slices.Concat(shown.Warnings, s.restrictionWarnings(team, result), q.declaredBreaks(ctx, s, team))
+	shown.Warnings = append(shown.Warnings, s.restrictionWarnings(team, result)...)
+	if len(result.Strict) == 0 {
+		shown.Warnings = append(shown.Warnings, q.declaredBreaks(ctx, s, team)...)
+		return shown, nil
+	}
+	shown.Warnings, shown.Incomplete = append(shown.Warnings, gaps...), len(gaps) > 0
+	q.addStrictCaveats(ctx, s, o, result, &shown)
 	return shown, nil
 }
 
 // declaredBreaks warns of the callers that the cluster declares and that isolation would block, stored or not.
 func (q Queries) declaredBreaks(ctx context.Context, s Scope, team string) (warnings []string) {
-	var open []string
-	for t := range s.Records.Teams("") {
-		if (team == "" || t.Name == team) && !s.Isolated(view.Placement{Team: t}) {
-			open = append(open, s.Namespaces(t)...)
-		}
-	}
 	isolated := s
 	isolated.AsIfIsolated = true
-	declared := q.Impact(ctx, Baseline{View: s.View, declaredOnly: true}, isolated, open)
+	declared := q.Impact(ctx, Baseline{View: s.View, declaredOnly: true}, isolated, s.previewedNamespaces(team, nil))
 	if declared.TotalBreaks > 0 {
 		warnings = append(warnings, fmt.Sprintf("beyond the stored traffic, isolation would block %s that the cluster declares, such as %s: a dry run of isolating lists them",
 			connections(declared.TotalBreaks), describeItem(declared.Breaks[0])))
@@ -108,13 +111,15 @@ func (q Queries) declaredBreaks(ctx context.Context, s Scope, team string) (warn
 		warnings = append(warnings, fmt.Sprintf("isolation may block connections that the cluster declares, such as %s: a dry run of isolating says why that is unknown", describeItem(declared.Unknown[i])))
 	}
 	if !declared.Complete {
-		warnings = append(warnings, "not all callers that the cluster declares, such as webhooks and Ingresses, could be looked at: a dry run of isolating says why")
+		warnings = append(warnings, declarationsUnread)
 	}
 	return warnings
 }
 
 func describeItem(item api.ImpactItem) string {
-	return fmt.Sprintf("from %s to %s/%s on %d/%s (%s)", path.Join(item.Source.Namespace, item.Source.Name), item.Target.Namespace, item.Target.Name, item.Port, item.Protocol, item.Evidence)
+	source := cmp.Or(path.Join(item.Source.Namespace, item.Source.Name), item.Source.Address, "the nodes")
+	port := records.Port{Port: item.Port, EndPort: item.EndPort, Protocol: item.Protocol}
+	return fmt.Sprintf("from %s to %s on %s (%s)", source, path.Join(item.Target.Namespace, item.Target.Name), port, item.Evidence)
 }
 
 func (s Scope) showPreview(r preview.Result, egress bool) api.Preview {
@@ -125,7 +130,10 @@ func (s Scope) showPreview(r preview.Result, egress bool) api.Preview {
 	position := map[*check.Suggestion]*int{}
 	for i, e := range r.Suggestions {
 		position[e] = &i
-		shown.Suggestions = append(shown.Suggestions, *wire.SuggestionWith(e.Exception, e.SourceSelector, e.TargetSelector))
+		suggestion := wire.SuggestionWith(e.Exception, e.SourceSelector, e.TargetSelector)
+		// It is accepted before the switch that it prepares, while the team still admits itself.
+		suggestion.InsideTeam = s.InsideTeam(e.Exception)
+		shown.Suggestions = append(shown.Suggestions, *suggestion)
 	}
 	showRows := func(rows []*preview.Row) []api.PreviewFlow {
 		flows := make([]api.PreviewFlow, min(len(rows), maxPreviewFlows))
@@ -143,13 +151,9 @@ func (s Scope) showPreview(r preview.Result, egress bool) api.Preview {
 		shown.NewlyAllowed = append(shown.NewlyAllowed, s.showFlow(f))
 	}
 	for _, w := range r.Widened {
-		effect := "allow all of team " + w.Team + " and the platform, on every port"
-		if egress {
-			effect = "reach all of team " + w.Team + " on every port, and DNS"
-		}
 		shown.WidenedPolicies = append(shown.WidenedPolicies, api.WidenedPolicy{
 			Team: w.Team, Namespace: w.Namespace, Name: w.Name,
-			Message: "its pods would also " + effect + ", since policies only add up",
+			Message: widenedMessage(r.Accepted.Records.Team(w.Team), egress),
 		})
 	}
 	return shown
@@ -168,7 +172,7 @@ func (s Scope) previewWarnings(r preview.Result, egress bool) (warnings []string
 			noted++
 			warn(noted <= maxNamed, "in the suggestion %s, %s", e.InWords(), strings.Join(e.Notes, "; also, "))
 		}
-		if e.Target.WholeTeam() || e.Source.Kind == records.FromNamespace {
+		if e.Target.WholeTeam() || e.Source.Kind == records.FromNamespace && e.Source.Pods == "" {
 			wide++
 		}
 	}

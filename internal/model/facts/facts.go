@@ -58,6 +58,8 @@ type Service struct {
 	Waypoint string
 	// Balancing is nil unless it has a cloud balancer's annotations.
 	Balancing *Balancing
+	// Scrape is nil unless its annotations ask for that.
+	Scrape *Scrape
 }
 
 // Exposed reports whether the Service can be reached from outside the cluster.

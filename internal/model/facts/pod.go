@@ -24,6 +24,8 @@ type Pod struct {
 	ServiceAccount         string
 	HostNetwork            bool
 	Ports                  []corev1.ContainerPort
+	// Scrape is nil unless its annotations ask for that.
+	Scrape *Scrape `json:",omitempty"`
 }
 
 // UsesHost reports whether the pod is on its node's network, or has a port there.
@@ -55,6 +57,7 @@ func TrimPod(p *corev1.Pod) *Pod {
 	trimmed := &Pod{
 		Namespace: p.Namespace, Name: p.Name, WorkloadKind: "Pod", Workload: p.Name,
 		Labels: p.Labels, Node: p.Spec.NodeName, HostNetwork: p.Spec.HostNetwork, ServiceAccount: p.Spec.ServiceAccountName,
+		Scrape: scrapeOf(p.Annotations),
 	}
 	if owner := metav1.GetControllerOfNoCopy(p); owner != nil && owner.Kind != "Node" {
 		trimmed.WorkloadKind, trimmed.Workload = workloadOf(owner, p.Labels)

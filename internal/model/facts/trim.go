@@ -78,7 +78,7 @@ func TrimService(s *corev1.Service) *Service {
 		Selector: shared(s.Spec.Selector), Ports: s.Spec.Ports, Headless: s.Spec.ClusterIP == corev1.ClusterIPNone,
 		KeepsSource: s.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal,
 		ClusterIPs:  appendAddresses(nil, s.Spec.ClusterIPs...), ExternalIPs: appendAddresses(nil, s.Spec.ExternalIPs...),
-		ExternalName: s.Spec.ExternalName, Waypoint: s.Labels[WaypointLabel], Balancing: balancingOf(s),
+		ExternalName: s.Spec.ExternalName, Waypoint: s.Labels[WaypointLabel], Balancing: balancingOf(s), Scrape: scrapeOf(s.Annotations),
 	}
 	for _, ingress := range s.Status.LoadBalancer.Ingress {
 		trimmed.ExternalIPs = appendAddresses(trimmed.ExternalIPs, ingress.IP)

@@ -10,6 +10,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 	"github.com/bulkhead-dev/bulkhead/internal/model/traffic"
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
+	"github.com/bulkhead-dev/bulkhead/internal/rollout/resolve"
 )
 
 // This file compares the calls that the API server, ingress controllers and load balancers make.
@@ -62,7 +63,7 @@ func (c *Comparison) addRoutes(ctx context.Context, routes []facts.Route) {
 	if len(routes) == 0 {
 		return
 	}
-	fronts := c.servicesByAddress()
+	fronts := resolve.FrontsOf(c.after.Facts)
 	// A namespace that is entered from outside may hold the controller of any route.
 	suspects := slices.DeleteFunc(c.trustChanges(), func(name string) bool {
 		return !slices.ContainsFunc(c.after.Facts.Services.In(name), (*facts.Service).Exposed)
@@ -76,10 +77,7 @@ func (c *Comparison) addRoutes(ctx context.Context, routes []facts.Route) {
 			c.addBalancedRoute(item, r, balancer)
 			continue
 		}
-		var controllers []*facts.Service
-		for _, address := range r.Addresses {
-			controllers = append(controllers, fronts[address]...)
-		}
+		controllers := fronts.Controllers(r)
 		for _, front := range controllers {
 			if !c.mayChange(front.Namespace, r.Namespace) {
 				continue
@@ -169,23 +167,4 @@ func whereFrom(e reach.End) string {
 		return "a platform namespace"
 	}
 	return "namespace " + e.Namespace
-}
-
-// servicesByAddress returns the Services that select pods, by each address and name that leads to them.
-func (c *Comparison) servicesByAddress() map[string][]*facts.Service {
-	found := map[string][]*facts.Service{}
-	c.after.Facts.Services.Find(func(s *facts.Service) bool {
-		if len(s.Selector) == 0 {
-			return false
-		}
-		names := append(slices.Clip(s.Hostnames), facts.ServiceHost(s.Namespace, s.Name))
-		for _, address := range slices.Concat(s.ExternalIPs, s.ClusterIPs) {
-			names = append(names, address.String())
-		}
-		for _, name := range names {
-			found[name] = append(found[name], s)
-		}
-		return false
-	})
-	return found
 }

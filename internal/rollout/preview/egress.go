@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/check"
@@ -74,10 +73,8 @@ func (p *Preview) narrowestOut(f traffic.Flow, c reach.Connection, hint check.Hi
 	if why := p.whyOwnPolicyBlocks(p.isolated.EgressUnder(c, p.foreign(place)), "without the restriction"); why != "" {
 		return nil, why, nil
 	}
-	for _, e := range p.isolated.ExceptionsFrom(place) {
-		if p.waits(e) && p.isolated.LetsOut(e, c) {
-			return nil, fmt.Sprintf(waitsForApproval, e.ID), nil
-		}
+	if why := p.whyNotInForce(p.isolated.ExceptionsFrom(place), c, p.isolated.LetsOut); why != "" {
+		return nil, why, nil
 	}
 	if why := p.whyNoTarget(f, c); why != "" {
 		return nil, why, nil

@@ -39,7 +39,8 @@ func (p *Preview) ownPolicies() (widened, open []OwnPolicy) {
 				if reach.Applies(new(p.isolated.Plugin()), policy, networkingv1.PolicyTypeIngress) != plugin.Yes {
 					continue
 				}
-				if !p.live.Isolated(view.Placement{Team: team}) && !slices.ContainsFunc(policy.Spec.Ingress, allowsEverything) {
+				if !p.live.Isolated(view.Placement{Team: team}) && !slices.ContainsFunc(policy.Spec.Ingress, allowsEverything) &&
+					!p.isStrict(namespace, policy.Spec.PodSelector.MatchLabels) {
 					widened = append(widened, OwnPolicy{team.Name, namespace, policy.Name})
 				}
 				if slices.ContainsFunc(policy.Spec.Ingress, allowsEveryPod) {

@@ -54,6 +54,13 @@ type Result struct {
 	NewlyAllowed             []traffic.Flow
 	Suggestions              []*check.Suggestion
 	Widened, Open            []OwnPolicy
+	// Accepted is the previewed view, with the suggestions in it if there are strict namespaces.
+	Accepted view.View
+	Strict   []string
+	// Unseen describes the calls that a strict team or service would lose, and of which nothing is known, such as "from the platform".
+	Unseen []string
+	// Captured says that a flow log has traffic into the team, and UnknownScraper that it is not known who scrapes its pods.
+	Captured, UnknownScraper bool
 }
 
 // Options say what to preview, and for whom.
@@ -82,6 +89,7 @@ type Preview struct {
 	// dropped holds when each dropped connection was last seen, by the digest of its forwarded form.
 	dropped                   map[[sha256.Size]byte]drop
 	blocked, carried, allowed first[*Row]
+	seen                      seen
 	result                    Result
 }
 
@@ -96,6 +104,7 @@ func New(v view.View, o Options) *Preview {
 	o.Limit = cmp.Or(o.Limit, MaxRows)
 	draft := o.Switches.applyTo(v, o.Team)
 	p := &Preview{Options: o, live: check.Live(v), isolated: check.Isolated(draft), resolver: resolve.New(v, o.Pods), dropped: map[[sha256.Size]byte]drop{}}
+	p.seen.services = map[records.Key]bool{}
 	if o.Egress {
 		p.isolated = check.Planned(restricting(draft, o.Team))
 	}
@@ -128,6 +137,13 @@ func (p *Preview) side(f traffic.Flow, c reach.Connection) reach.Side {
 
 // Add takes one flow. It matters to isolation only by its target, and to a restriction only by its source.
 func (p *Preview) Add(f traffic.Flow) error {
+	if p.hides(f.Source.Namespace) && f.Evidence != "" {
+		f.Evidence = "the caller's configuration"
+	}
+	return p.add(f)
+}
+
+func (p *Preview) add(f traffic.Flow) error {
 	subject := p.subject(f)
 	place := p.isolated.Place(subject.Namespace)
 	missing := place.Live == nil && place.Team == nil
@@ -139,9 +155,6 @@ func (p *Preview) Add(f traffic.Flow) error {
 	case f.Denied && p.hides(f.Source.Namespace):
 		return nil // The caller's own policies may have dropped it.
 	}
-	if p.hides(f.Source.Namespace) && f.Evidence != "" {
-		f.Evidence = "the caller's configuration"
-	}
 	r, err := p.resolver.Flow(f)
 	if err != nil {
 		return err
@@ -150,6 +163,7 @@ func (p *Preview) Add(f traffic.Flow) error {
 		return nil
 	}
 	p.result.Connections++
+	p.noteSeen(f, r)
 	if f.Target.Kind != traffic.Pods {
 		p.result.Outbound++
 	}
@@ -281,6 +295,9 @@ func (p *Preview) newlyAllowed(c reach.Connection) bool {
 
 // narrowest suggests nothing that would override a team's own policy, or that someone has asked for already.
 func (p *Preview) narrowest(f traffic.Flow, c reach.Connection, hint check.Hint) (_ *check.Suggestion, why string, _ error) {
+	if why := p.whyQuarantined(c); why != "" {
+		return nil, why, nil
+	}
 	if p.Egress {
 		return p.narrowestOut(f, c, hint)
 	}
@@ -288,22 +305,18 @@ func (p *Preview) narrowest(f traffic.Flow, c reach.Connection, hint check.Hint)
 	if why := p.whyOwnPolicyBlocks(p.isolated.IngressUnder(c, p.foreign(place)), "without isolation"); why != "" {
 		return nil, why, nil
 	}
-	for _, e := range p.isolated.ExceptionsInto(place) {
-		if p.waits(e) && p.isolated.Opens(e, c) {
-			return nil, fmt.Sprintf(waitsForApproval, e.ID), nil
-		}
+	if why := p.whyNotInForce(p.isolated.ExceptionsInto(place), c, p.isolated.Opens); why != "" {
+		return nil, why, nil
 	}
 	e, why, err := p.suggester.Narrowest(c, hint)
 	if e == nil && p.hides(c.Source.Namespace) {
 		why = "no exception can be made for this caller: a system admin's preview says why"
 	}
+	if e != nil && e.Source.Pods != "" && p.hides(e.Source.Namespace) {
+		e.Source.Pods = ""
+		e.Notes = append(e.Notes, "a system admin's preview narrows the source to the calling pods")
+	}
 	return e, why, err
-}
-
-const waitsForApproval = "exception %s would allow it, and waits for approval: approve it"
-
-func (p *Preview) waits(e *records.Exception) bool {
-	return e.State == records.Requested && !e.Expired(p.isolated.Now)
 }
 
 // whyOwnPolicyBlocks takes the verdict of the policies that are not Bulkhead's, and returns "" if they do not block.
@@ -337,6 +350,11 @@ func (p *Preview) Finish() (Result, error) {
 		}
 	}
 	r.Suggestions = p.suggest(rows)
+	r.Strict, r.Unseen = p.StrictNamespaces(), p.unseen()
+	r.Accepted = p.isolated.View
+	if len(r.Strict) > 0 {
+		r.Accepted = p.suggester.Accepting(r.Suggestions)
+	}
 	for _, e := range r.Suggestions {
 		if p.hides(e.Source.Namespace) {
 			e.SourceSelector = nil

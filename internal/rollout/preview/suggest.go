@@ -92,7 +92,7 @@ func (p *Preview) suggest(rows []*Row) []*check.Suggestion {
 
 // width counts the ends of an exception that are more than one service.
 func width(e *check.Suggestion) (n int) {
-	if e.Source.Kind == records.FromNamespace || e.Source.Kind == records.FromNodes {
+	if e.Source.Kind == records.FromNamespace && e.Source.Pods == "" || e.Source.Kind == records.FromNodes {
 		n++
 	}
 	if e.Target.WholeTeam() {
