@@ -1751,6 +1751,9 @@ type Impact struct {
 
 // ImpactItem defines model for ImpactItem.
 type ImpactItem struct {
+	// EndPort The last port of an exception's range that starts at `port`.
+	EndPort int32 `json:"end_port,omitempty,omitzero"`
+
 	// Evidence How the connection is known, in words.
 	Evidence string `json:"evidence"`
 

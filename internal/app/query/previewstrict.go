@@ -10,9 +10,9 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
 	"github.com/bulkhead-dev/bulkhead/internal/model/facts"
+	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 	"github.com/bulkhead-dev/bulkhead/internal/rollout/impact"
-	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 	"github.com/bulkhead-dev/bulkhead/internal/rollout/preview"
 )
 

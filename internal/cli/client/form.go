@@ -73,7 +73,7 @@ func (f form) printConnections(w io.Writer, heading string, items []api.ImpactIt
 	terminal.Linef(w, "%s (%d):", heading, total)
 	shown := firstOf(items, f.full)
 	for i, item := range shown {
-		terminal.Linef(w, "  %s%s  (%s)", notation.Connection(item.Source, item.Target, item.Port, item.Protocol), pick(item.Partial, ", in part", ""), item.Evidence)
+		terminal.Linef(w, "  %s%s  (%s)", notation.Connection(item.Source, item.Target, api.Port{Port: item.Port, EndPort: item.EndPort, Protocol: item.Protocol}), pick(item.Partial, ", in part", ""), item.Evidence)
 		// Connections in a row share their reason.
 		if i == len(shown)-1 || reasonOf(shown[i+1]) != reasonOf(item) {
 			terminal.Linef(w, "    %s", reasonOf(item))

@@ -70,15 +70,15 @@ func Route(source api.Source, target api.Target, ports []api.Port) (from, to str
 }
 
 // Connection names both ends and the port, of which 0 is every port.
-func Connection(source, target api.End, port int32, protocol string) string {
+func Connection(source, target api.End, port api.Port) string {
 	ends := End(source) + " -> " + End(target)
-	if port != 0 {
-		return ends + ":" + Ports([]api.Port{{Port: port, Protocol: protocol}})
+	if port.Port != 0 {
+		return ends + ":" + Ports([]api.Port{port})
 	}
-	if protocol == "" || protocol == "any" {
+	if port.Protocol == "" || port.Protocol == "any" {
 		return ends + " on every port"
 	}
-	return ends + " on every " + protocol + " port"
+	return ends + " on every " + port.Protocol + " port"
 }
 
 // End names one end of a connection.

@@ -5,10 +5,10 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/reach"
 	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
-	"github.com/bulkhead-dev/bulkhead/internal/model/traffic"
-	"github.com/bulkhead-dev/bulkhead/internal/rollout/resolve"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
+	"github.com/bulkhead-dev/bulkhead/internal/model/traffic"
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
+	"github.com/bulkhead-dev/bulkhead/internal/rollout/resolve"
 )
 
 // This file has what differs in the preview of a strict team or service.

@@ -1643,6 +1643,11 @@ export interface components {
              * @description As it was seen or is dialled. 0 stands for every port.
              */
             port: number;
+            /**
+             * Format: int32
+             * @description The last port of an exception's range that starts at `port`.
+             */
+            end_port?: number;
             /** @description TCP, UDP or SCTP; with port 0, `any`. */
             protocol: string;
             /** @description How the connection is known, in words. */
