@@ -88,6 +88,24 @@ func TestAnOlderBackupChangesNothingUntilResumed(t *testing.T) {
 	require.Equal(t, "resume", harness.As[api.AuditList](b.Get("/audit")).Items[0].Action)
 }
 
+func TestResumingSaysWhichQuarantinesItWouldEnd(t *testing.T) {
+	b := scene(t)
+	quarantine(b.Client, `"team": "$pay", "service": "ledger"`)
+	b.Stop()
+	b.DatabaseURL = b.NewEmptyDatabase()
+	b = b.Serve()
+	requireHeld(b, "another install")
+	const warning = "resuming ends the quarantine of pods in namespace $pay"
+	require.Contains(t, b.Post("/network/resume?dry_run=true", "").Want(200).Body, b.N(warning))
+
+	b.Post("/teams", `{"name": "$pay", "adopt": true}`).Want(202)
+	again := harness.As[api.Quarantine](b.Post("/network/quarantines", `{"team": "$pay", "service": "ledger", "reason": "again"}`).Want(202))
+	require.False(t, again.Applied)
+	require.Contains(t, again.Warnings[0], "on hold")
+	require.NotContains(t, b.Post("/network/resume", "").Want(200).Body, b.N(warning))
+	expect(b, "deny $ingress/a $pay/ledger 9080", "allow $ingress/a $pay/other 9080")
+}
+
 func TestTheRightDatabaseEndsAHoldByItself(t *testing.T) {
 	b := scene(t)
 	b.Stop()

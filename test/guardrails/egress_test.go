@@ -263,4 +263,9 @@ func TestBulkheadsClusterNetworkPoliciesAreGuarded(t *testing.T) {
 	s.tenant.mayNot("PATCH "+ours, "spec: {priority: 1000}, metadata: {labels: null}", "only Bulkhead writes")
 	s.tenant.may("POST "+all+dryRun, policy("mine"))
 	s.root.may("DELETE "+ours+dryRun, "")
+
+	s.Patch("/network/settings", `{"blocked_ranges": []}`).Want(200)
+	require.Contains(t, s.Post("/network/quarantines", `{"team": "$shop", "reason": "a leak"}`).Want(201).Body, `"deny_by":"ClusterNetworkPolicy"`)
+	s.settle()
+	s.tenant.mayNot("DELETE "+all+"/bulkhead-quarantine.$shop.team.$home", "", "only Bulkhead writes")
 }

@@ -34,6 +34,12 @@ func TestAnAuditEntrySaysWhatWasDone(t *testing.T) {
 		{"update exception", approved, "", "Changed " + words},
 		{"update exception", exception(`, "state": "declined"`), requested, "Reopened the request for an " + words},
 		{"delete exception", requested, "", "Deleted request for an " + words},
+		{"suspend exception", approved, exception(`, "suspension": {"by": "ann", "reason": "it floods"}`), "Suspended " + words + ": it floods"},
+		{"resume exception", exception(`, "suspension": {"by": "ann"}`), approved, "Resumed " + words},
+
+		{"quarantine quarantine", "", `{"team": "shop", "reason": "a leak"}`, "Quarantined team shop: a leak"},
+		{"quarantine quarantine", `{"team": "shop", "started_by": "ann"}`, `{"team": "shop", "reason": "a leak"}`, "Took over the quarantine of team shop from ann: a leak"},
+		{"lift quarantine", `{"team": "shop", "namespace": "shop", "service": "web", "started_by": "ann"}`, "", "Lifted the quarantine of shop/web, which ann had started"},
 
 		{"create retired_namespace", "", retired("keep"), "Retired " + namespace},
 		{"create retired_namespace", "", retired("delete"), "Deleted " + namespace},

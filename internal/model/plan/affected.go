@@ -100,7 +100,7 @@ func DependingOn(v view.View, r records.Record) []Key {
 		}
 		return slices.Concat(keys, ends(v, v.Records.FromService(r.Namespace, r.Name)), dependingOnSelector(v, r.Namespace, r.Name))
 	case *records.Quarantine:
-		return dependingOnQuarantine(v, r)
+		return append(dependingOnQuarantine(v, r), Guardrails())
 	case *records.Member:
 		return append(Namespaces(v.Namespaces(v.Records.Team(r.Team))), TeamRoles())
 	case *records.Exception:

@@ -23,6 +23,18 @@ func TestUninstallWarnsWherePodsAreClosedByDefault(t *testing.T) {
 	}
 }
 
+func TestUninstallSaysWhichQuarantinesItEnds(t *testing.T) {
+	w := modeltest.New()
+	w.SetIsolation("pay", records.IsolationOff)
+	w.Quarantine("q", modeltest.Ledger())
+	w.Settle(netpol.Renderer{})
+	p := Plan{removal: planRemoval(w.Facts, "install", w.Home, true)}
+	p.explain(nil)
+	if got := strings.Join(p.Warnings, "\n"); !strings.Contains(got, "this ends the quarantine of pods in pay.") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestUninstallOpensIngressThenEgressAndThenEmptiesTheAdminTier(t *testing.T) {
 	w := modeltest.New()
 	w.ReadEveryPolicyKind()

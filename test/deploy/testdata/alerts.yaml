@@ -59,6 +59,16 @@ tests:
       - {expr: *firing, eval_time: 35m, exp_samples: [{labels: '{alertname="BulkheadOpenNamespaces"}', value: 1}]}
       - {expr: *firing, eval_time: 50m, exp_samples: []}
 
+  - name: a quarantine lasts ten minutes
+    interval: 1m
+    input_series:
+      - {series: 'bulkhead_leader{@a}', values: 1x30}
+      - {series: 'bulkhead_quarantines{@a}', values: 0x9 1x9 0x10}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: []}
+      - {expr: *firing, eval_time: 11m, exp_samples: [{labels: '{alertname="BulkheadQuarantine"}', value: 1}]}
+      - {expr: *firing, eval_time: 25m, exp_samples: []}
+
   - name: the webhook fails once, loses its database, gives up, keeps failing and nears its certificate's end
     interval: 1m
     input_series:
