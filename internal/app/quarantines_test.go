@@ -80,7 +80,7 @@ func TestAQuarantineSaysWhenItCannotCoverExactlyTheService(t *testing.T) {
 	} {
 		w := modeltest.New()
 		w.RunCilium(nil)
-		w.AddServiceSpec("shop", "db", "{"+tc.spec+"}")
+		w.AddServiceSpec("shop", "db", tc.spec)
 		w.AddDeclaringPod("shop", "db-0", map[string]string{"app": "db"}, nil)
 		ch := incidentChange(w)
 		_, err := ch.startQuarantine(api.NewQuarantine{Team: "shop", Service: "db", Reason: "a leak"})

@@ -59,7 +59,7 @@ func TestWhoHasEachPermissionInTeamShop(t *testing.T) {
 		"admin editor root":                             {EditService, RequestException},
 		"admin root": {
 			EditTeam, ManageMembers, DeleteService, RedirectService, DeleteIncomingException, DecideIncomingRequest,
-			EditTeamRules, EditTeamBundles, UploadModule, TryModule, AcknowledgeTeamFinding,
+			EditTeamRules, EditTeamBundles, UploadModule, TryModule, AcknowledgeTeamFinding, QuarantineTeam,
 		},
 		"root scanner": {ApproveImages},
 	} {

@@ -58,7 +58,7 @@ func TestAnAuditEntrySaysWhatWasDone(t *testing.T) {
 		{"import flows", `{"name": "old.csv"}`, `{"connections": 1}`, "Imported 1 connection from it, in place of the import of old.csv"},
 		{"delete flows", `{"name": "all", "format": "csv"}`, "", "Removed the import of all"},
 		{"delete flows", `{"observed": 2}`, "", "Deleted all stored traffic"},
-		{"start quarantine", "", `{}`, "start quarantine it"},
+		{"start hovercraft", "", `{}`, "start hovercraft it"},
 	} {
 		e := postgres.AuditEntry{Object: "it"}
 		e.Action, e.Kind, _ = strings.Cut(c.action, " ")
