@@ -127,8 +127,11 @@ type applier struct {
 	// exportedHere is set for a file that this install exported for this config source.
 	exportedHere bool
 	// lines holds the line of each record that the file lists.
-	lines      map[records.Key]int
-	redirected []redirect
+	lines map[records.Key]int
+	// redirected holds the services whose pods or ports an entry changes, and strict the strict ones.
+	redirected, strict []serviceEntry
+	// keptStrict holds the strict services whose entries do not say so.
+	keptStrict []*records.Service
 	// These name records, for the reply.
 	prunable, taken, borrowed, prunedUnowned []string
 }
@@ -146,8 +149,8 @@ func newApplier(ch *change, file *configfile.File, prune bool) *applier {
 // run goes through the sections so that each finds what it refers to.
 func (a *applier) run() error {
 	for _, step := range []func() error{
-		a.teams, a.settings, a.retired, a.services, a.members, a.exceptions, a.checkRedirects, a.reviewEgress,
-		a.guardrails, a.rules, a.bundles, a.approvals, a.acknowledgements, a.checkCascades,
+		a.teams, a.settings, a.retired, a.services, a.members, a.exceptions, a.checkRedirects, a.reviewTeams,
+		a.guardrails, a.rules, a.bundles, a.approvals, a.acknowledgements, a.checkQuarantines, a.checkCascades,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -156,7 +159,7 @@ func (a *applier) run() error {
 	if more := len(a.warnings) - maxApplyWarnings; more > 0 && !a.rendering {
 		a.warnings = append(a.warnings[:maxApplyWarnings], fmt.Sprintf("there are %d more warnings", more))
 	}
-	a.warnings = slices.Concat(a.switchWarnings(), a.file.Warnings, a.warnings)
+	a.warnings = slices.Concat(a.switchWarnings(), a.suspensionWarnings(), a.file.Warnings, a.warnings)
 	a.warnOwners()
 	return nil
 }

@@ -22,6 +22,8 @@ type wanted struct {
 	// given is the ports in the order of the file.
 	given []records.Port
 	old   *records.Exception
+	// labelled is false for an entry that leaves the labels as they are.
+	labelled, insideTeam bool
 }
 
 // route is an exception's two ends. It stays the same when their namespaces change team.
@@ -107,6 +109,11 @@ func (a *applier) readException(w *wanted, entry configfile.Exception) (err erro
 	if err != nil {
 		return err
 	}
+	w.labelled, w.insideTeam = entry.Labels != nil, entry.InsideTeam
+	w.Labels, err = records.ParseLabels("labels", entry.Labels)
+	if err != nil {
+		return err
+	}
 	var patch api.ExceptionPatch
 	patch.Reason.Set(string(entry.Reason))
 	if entry.ExpiresAt != nil {
@@ -137,6 +144,10 @@ func (a *applier) pair(all []*wanted) {
 		func(w *wanted, e *records.Exception) bool { return samePorts(w, e) && !w.Expired(a.Now) },
 		samePorts,
 		// Other ports replace those of the source's own exception, and add to anyone else's.
+		// One with a port in common comes first, so that a suspension and labels stay with that port.
+		func(w *wanted, e *records.Exception) bool {
+			return a.owns(e) && extentOf(a.Scope, w.Exception).maySharePorts(extentOf(a.Scope, e))
+		},
 		func(_ *wanted, e *records.Exception) bool { return a.owns(e) },
 	} {
 		for _, w := range all {
@@ -160,6 +171,9 @@ func (a *applier) putWanted(w *wanted) error {
 	} else {
 		e = new(*old)
 		e.Source, e.Target = w.Source, w.Target
+		if w.labelled {
+			e.Labels = w.Labels
+		}
 		a.setTerms(e, w.Terms)
 	}
 	var invalid error
@@ -167,13 +181,16 @@ func (a *applier) putWanted(w *wanted) error {
 		if err := a.checkRoom(e); err != nil {
 			return err
 		}
-		invalid = cmp.Or(a.checkCrosses(e),
+		if !w.insideTeam || !a.InsideTeam(e) {
+			invalid = a.checkCrosses(e)
+		}
+		invalid = cmp.Or(invalid,
 			a.checkSelects("source", e.Source.Team, query.ServiceRef{Namespace: e.Source.Namespace, Name: e.Source.Service}),
 			a.checkSelects("target", e.Target.Team, query.ServiceRef{Namespace: e.Target.Namespace, Name: e.Target.Service}))
 	}
 	if (w.old == nil || !slices.Equal(e.Ports, old.Ports)) && !a.awaitsPorts(e) {
 		err := a.checkPorts(e.Target, w.given)
-		if err != nil && e.Target.WholeTeam() {
+		if err != nil && (e.Target.WholeTeam() || e.Target.ManyTeams() || e.Target.Outside() && checkUnnamed(w.given) != nil) {
 			return err
 		}
 		invalid = cmp.Or(invalid, err)
@@ -194,7 +211,7 @@ func (a *applier) awaitsPorts(e *records.Exception) bool {
 		return false
 	}
 	unstated := func(p records.Port) bool {
-		return !slices.ContainsFunc(target.Record.Ports, func(stated records.ServicePort) bool { return stated.Port == p })
+		return p.Named == "" && !slices.ContainsFunc(target.Record.Ports, func(stated records.ServicePort) bool { return p.Covers(stated.Port) })
 	}
 	return len(target.Record.Ports) == 0 || !slices.ContainsFunc(e.Ports, unstated)
 }
@@ -225,6 +242,7 @@ func (a *applier) review(w *wanted) error {
 		return nil
 	}
 	a.warnings = append(a.warnings, netpol.Warnings(a.View, w.Exception)...)
+	a.warnings = append(a.warnings, netpol.NamedPortWarnings(a.View, w.Exception, a.Caller.Sees)...)
 	if idle := netpol.Idle(a.View, w.Exception); idle != "" {
 		a.warn("%s is stored, and %s", kindAndName(w.Exception), idle)
 	}

@@ -5,9 +5,10 @@ import (
 	"net/netip"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/bulkhead-dev/bulkhead/internal/app/query"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
-	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
 
 // This file compares a stored exception with those of a file, to find the one that an author meant to narrow.
@@ -25,7 +26,10 @@ const (
 // extent is an exception with what comparing it needs, worked out once.
 type extent struct {
 	*records.Exception
+	snapshot   *records.Snapshot
 	sourceTeam string
+	// sourcePods are the labels that narrow a namespace, or those of a service's pods.
+	sourcePods labels.Set
 	// addresses and reached are set for a range as the source, and as the target.
 	addresses, reached netip.Prefix
 	// podPorts is nil if some are not known.
@@ -33,7 +37,10 @@ type extent struct {
 }
 
 func extentOf(s query.Scope, e *records.Exception) *extent {
-	x := &extent{Exception: e, sourceTeam: s.SourceTeam(e.Source), podPorts: podPortsOf(s, e)}
+	x := &extent{Exception: e, snapshot: s.Records, sourceTeam: s.SourceTeam(e.Source), sourcePods: e.Source.PodLabels(), podPorts: podPortsOf(s, e)}
+	if e.Source.Kind == records.FromService {
+		x.sourcePods = s.Service(e.Source.Namespace, e.Source.Service).Selector
+	}
 	if e.Source.Kind == records.FromCIDR {
 		x.addresses, _ = netip.ParsePrefix(e.Source.CIDR) // It was checked when it was stored.
 	}
@@ -50,10 +57,14 @@ func podPortsOf(s query.Scope, e *records.Exception) (ports []records.Port) {
 	service := s.Service(e.Target.Namespace, e.Target.Service)
 	opened := service.Ports
 	if len(e.Ports) > 0 {
-		opened = make([]view.ServicePort, len(e.Ports))
-		for i, p := range e.Ports {
-			opened[i], _ = service.Port(p) // One that is missing has no pod ports.
+		opened = nil
+	}
+	for _, p := range e.Ports {
+		matching := service.Matching(p)
+		if len(matching) == 0 {
+			return nil
 		}
+		opened = append(opened, matching...)
 	}
 	for _, p := range opened {
 		if len(p.PodPorts) == 0 {
@@ -71,7 +82,7 @@ func (x *extent) against(y *extent) overlap {
 	switch {
 	case x.Source == y.Source && x.Target == y.Target:
 		return sameEnds
-	case !x.holdsSource(y) && !y.holdsSource(x), !x.holdsTarget(y) && !y.holdsTarget(x), !x.maySharePorts(y):
+	case !x.maySharePorts(y), !x.meetsSource(y), !x.meetsTarget(y):
 		return apart
 	case x.holdsSource(y) && x.holdsTarget(y):
 		return widerEnds
@@ -79,67 +90,71 @@ func (x *extent) against(y *extent) overlap {
 	return overlapping
 }
 
-func (x *extent) holdsSource(y *extent) bool {
-	switch x.Source.Kind {
-	case records.FromAny:
-		return true
-	case records.FromTeam:
-		return x.Source.Team == y.sourceTeam
-	case records.FromNamespace:
-		return x.Source.Namespace == y.Source.Namespace
-	case records.FromCIDR:
-		return x.addresses.Bits() <= y.addresses.Bits() && x.addresses.Overlaps(y.addresses)
-	case records.FromService, records.FromNodes, records.FromAPIServer, records.FromCiliumIngress:
-	}
-	return x.Source == y.Source
-}
-
-func (x *extent) holdsTarget(y *extent) bool {
-	switch x.Target.Kind {
-	case records.ToCIDR:
-		return x.reached.Bits() <= y.reached.Bits() && x.reached.Overlaps(y.reached)
-	case records.ToDomain:
-		return records.DomainMatches(x.Target.Domain, y.Target.Domain)
-	case records.ToInternet:
-		// A domain is taken to lead to public addresses.
-		return y.Target.Kind == records.ToInternet || y.Target.Kind == records.ToDomain || y.reached.Addr().IsGlobalUnicast() && !y.reached.Addr().IsPrivate()
-	case records.ToTeams, records.ToAPIServer, records.ToNamespace:
-	}
-	return x.Target == y.Target || x.Target == records.Target{Team: y.Target.Team}
-}
-
 func (x *extent) maySharePorts(y *extent) bool {
 	ours, theirs := x.podPorts, y.podPorts
 	if x.Target == y.Target && (ours == nil || theirs == nil) {
 		ours, theirs = x.Ports, y.Ports
 	}
-	return len(ours) == 0 || len(theirs) == 0 || slices.ContainsFunc(ours, func(p records.Port) bool { return slices.Contains(theirs, p) })
+	return len(ours) == 0 || len(theirs) == 0 || slices.ContainsFunc(ours, func(p records.Port) bool {
+		return slices.ContainsFunc(theirs, func(o records.Port) bool { return mayShare(p, o) })
+	})
 }
 
-// extents holds exceptions by their target's team, and then by their target. Those that lead outside the teams
-// are all under their source's team and the zero target.
-type extents map[string]map[records.Target][]*extent
+// mayShare takes it that a name can stand for any number, and that two names stand for different ones.
+func mayShare(p, o records.Port) bool {
+	switch {
+	case p.Protocol != o.Protocol:
+		return false
+	case p.Named != "" || o.Named != "":
+		return p.Named == o.Named || p.Named == "" || o.Named == ""
+	}
+	return p.Port <= max(o.Port, o.EndPort) && o.Port <= max(p.Port, p.EndPort)
+}
 
-func (all extents) add(x *extent) {
-	team, target := x.Target.Team, x.Target
-	if target.Outside() {
-		team, target = x.sourceTeam, records.Target{}
+// extents is a set of exceptions in which those near another are quick to find.
+type extents struct {
+	// byTeam holds them by their target's team, and then by their target. Those that lead outside the teams
+	// are all under their source's team and the zero target.
+	byTeam map[string]map[records.Target][]*extent
+	// teamless holds those that have a selector in place of that team.
+	teamless, all []*extent
+}
+
+// place returns the keys of byTeam.
+func (x *extent) place() (team string, target records.Target) {
+	if x.Target.Outside() {
+		return x.sourceTeam, records.Target{}
 	}
-	if all[team] == nil {
-		all[team] = map[records.Target][]*extent{}
+	return x.Target.Team, x.Target
+}
+
+func (all *extents) add(x *extent) {
+	all.all = append(all.all, x)
+	team, target := x.place()
+	if team == "" {
+		all.teamless = append(all.teamless, x)
+		return
 	}
-	all[team][target] = append(all[team][target], x)
+	if all.byTeam == nil {
+		all.byTeam = map[string]map[records.Target][]*extent{}
+	}
+	if all.byTeam[team] == nil {
+		all.byTeam[team] = map[records.Target][]*extent{}
+	}
+	all.byTeam[team][target] = append(all.byTeam[team][target], x)
 }
 
 // near returns lists of the exceptions whose target may overlap that of x.
-func (all extents) near(x *extent) [][]*extent {
-	t := x.Target
-	if t.Outside() {
-		return [][]*extent{all[x.sourceTeam][records.Target{}]}
+func (all *extents) near(x *extent) [][]*extent {
+	team, target := x.place()
+	switch byTarget := all.byTeam[team]; {
+	case team == "":
+		return [][]*extent{all.all}
+	case x.Target.Outside():
+		return [][]*extent{all.teamless, byTarget[target]}
+	case target.WholeTeam():
+		return slices.AppendSeq([][]*extent{all.teamless}, maps.Values(byTarget))
+	default:
+		return [][]*extent{all.teamless, byTarget[target], byTarget[records.Target{Team: team}]}
 	}
-	byTarget := all[t.Team]
-	if t.WholeTeam() {
-		return slices.Collect(maps.Values(byTarget))
-	}
-	return [][]*extent{byTarget[t], byTarget[records.Target{Team: t.Team}]}
 }

@@ -3,7 +3,9 @@ package app
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -151,7 +153,7 @@ func asInFile(r records.Record) string {
 	return configfile.Show(r)
 }
 
-// onlySwitches names what changes of a team's isolation and egress, which a file leaves alone unless it states them.
+// onlySwitches names what changes of those fields of a team that a file leaves alone unless it states them.
 // It returns "" if anything else changes that a file says of the team.
 func onlySwitches(c records.Change) string {
 	was, _ := c.Before.(*records.Team)
@@ -160,15 +162,21 @@ func onlySwitches(c records.Change) string {
 		return ""
 	}
 	switched := new(*was)
-	switched.Isolation = is.Isolation
-	switched.Egress = is.Egress
-	switch {
-	case configfile.Show(switched) != configfile.Show(is):
+	switched.Isolation, switched.Egress, switched.Labels = is.Isolation, is.Egress, is.Labels
+	switched.BlocksPlatform, switched.BlocksOwnTeam = is.BlocksPlatform, is.BlocksOwnTeam
+	if configfile.Show(switched) != configfile.Show(is) {
 		return ""
-	case was.Egress.OrOpen() == is.Egress.OrOpen():
-		return "isolation"
-	case was.Isolation == is.Isolation:
-		return "egress"
 	}
-	return "isolation or egress"
+	var names []string
+	note := func(name string, same bool) {
+		if !same {
+			names = append(names, name)
+		}
+	}
+	note("isolation", was.Isolation == is.Isolation)
+	note("egress", was.Egress.OrOpen() == is.Egress.OrOpen())
+	note("admit_platform", was.BlocksPlatform == is.BlocksPlatform)
+	note("admit_own_team", was.BlocksOwnTeam == is.BlocksOwnTeam)
+	note("labels", maps.Equal(was.Labels, is.Labels))
+	return strings.Join(names, " or ")
 }

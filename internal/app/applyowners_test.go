@@ -26,7 +26,8 @@ func TestApplyNamesEveryKindAndKnowsWhetherItsRemovalMatters(t *testing.T) {
 		records.KindBundle:          {"shop/rhel", true, false},
 		records.KindService:         {"pay-prod/ledger", true, false},
 		records.KindAcknowledgement: {"open-policy on NetworkPolicy/allow-all in namespace shop-prod", false, false},
-		records.KindException:       {"shop-prod/web -> domain 198.51.100.0/24 [80/TCP]", true, false},
+		records.KindException:       {"shop-prod/web -> domain 198.51.100.0/24 [http/TCP]", true, false},
+		records.KindQuarantine:      {"pay-prod/ledger", true, true},
 	}
 	for _, kind := range records.Kinds() {
 		r := recordtest.Full(t, kind)

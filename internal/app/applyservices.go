@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -55,7 +56,22 @@ func (a *applier) services() error {
 			}
 		}
 	}
+	// The limits of a namespace count only the services that stay.
+	for _, s := range a.strict {
+		if err := a.within(s.At, func() error { return a.reviewStrict(s.service) }); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+func (a *applier) reviewStrict(record *records.Service) error {
+	err := a.checkStrict(record)
+	if err != nil && a.restoring && count(a.Records.StrictIn(record.Namespace)) <= records.MaxStrictPerNamespace {
+		a.warn("it is restored as it was exported, although a new one would be refused: %v", err)
+		return nil
+	}
+	return err
 }
 
 func (a *applier) service(team string, entry configfile.Service) error {
@@ -77,8 +93,16 @@ func (a *applier) service(team string, entry configfile.Service) error {
 	if err != nil {
 		return err
 	}
-	// Pod ports that were settled once are not settled again, against a Service that may have changed.
 	old := a.base.Service(record.Namespace, record.Name)
+	// A file from before a service was made strict must not undo that.
+	record.Strict = *cmp.Or(entry.Strict, new(old != nil && old.Strict))
+	if record.Strict {
+		a.strict = append(a.strict, serviceEntry{entry.At, record})
+	}
+	if record.Strict && entry.Strict == nil {
+		a.keptStrict = append(a.keptStrict, record)
+	}
+	// Pod ports that were settled once are not settled again, against a Service that may have changed.
 	if a.restoring || statesSame(old, record) {
 		return a.keep(record, &record.AppliedBy)
 	}
@@ -92,7 +116,7 @@ func (a *applier) service(team string, entry configfile.Service) error {
 		a.warn("%s, so this service selects no pods until that changes or the record states a selector", why)
 	}
 	if !statesSame(old, record) {
-		a.redirected = append(a.redirected, redirect{entry.At, record})
+		a.redirected = append(a.redirected, serviceEntry{entry.At, record})
 	}
 	return nil
 }
@@ -101,8 +125,8 @@ func statesSame(old, s *records.Service) bool {
 	return old != nil && maps.Equal(old.Selector, s.Selector) && slices.Equal(old.Ports, s.Ports)
 }
 
-// redirect is a service whose pods or ports an entry changes.
-type redirect struct {
+// serviceEntry is a service, and where the file has it.
+type serviceEntry struct {
 	configfile.At
 	service *records.Service
 }

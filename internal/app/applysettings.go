@@ -75,7 +75,7 @@ func (a *applier) switchWarnings() (warnings []string) {
 	if teams := switched[records.IsolationOff]; len(teams) > 0 {
 		say("this turns isolation off for these teams: %s. An entry without `isolation` leaves the team's switch alone", problem.Few(teams))
 	}
-	return append(warnings, a.egressWarnings()...)
+	return slices.Concat(warnings, a.egressWarnings(), a.strictWarnings())
 }
 
 // egressWarnings names the teams whose egress the file changes.
@@ -91,6 +91,34 @@ func (a *applier) egressWarnings() (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("this sets egress to %s for these teams: %s. An entry without `egress` leaves it alone", egress, problem.Few(teams)))
 		}
 	}
+	return warnings
+}
+
+// strictWarnings names the teams and services that the file makes less strict.
+func (a *applier) strictWarnings() (warnings []string) {
+	var platform, ownTeam, services []string
+	for was := range a.base.Teams("") {
+		is := cmp.Or(a.Records.Team(was.Name), was)
+		if was.BlocksPlatform && !is.BlocksPlatform {
+			platform = append(platform, was.Name)
+		}
+		if was.BlocksOwnTeam && !is.BlocksOwnTeam {
+			ownTeam = append(ownTeam, was.Name)
+		}
+		for old := range a.base.ServicesOf(was.Name) {
+			if old.Strict && a.Place(old.Namespace).Team != nil && !cmp.Or(a.Records.Service(old.Namespace, old.Name), &records.Service{}).Strict {
+				services = append(services, nameOf(old))
+			}
+		}
+	}
+	say := func(text string, names []string) {
+		if len(names) > 0 {
+			warnings = append(warnings, text+problem.Few(names))
+		}
+	}
+	say("this sets admit_platform to true, so the platform reaches these teams again: ", platform)
+	say("this sets admit_own_team to true, so the namespaces of each of these teams reach each other again: ", ownTeam)
+	say("these services are no longer strict, so their pods admit whatever their team does: ", services)
 	return warnings
 }
 
@@ -140,6 +168,9 @@ func (a *applier) retire(entry configfile.Retired) error {
 	r.Isolation = cmp.Or(records.Isolation(entry.Isolation), r.Isolation)
 	r.NodePorts = cmp.Or(records.NodePorts(entry.NodePorts), r.NodePorts)
 	r.Egress = cmp.Or(records.Egress(entry.Egress), r.Egress).OrOpen()
+	if entry.AdmitPlatform != nil {
+		r.BlocksPlatform = !*entry.AdmitPlatform
+	}
 	a.draft.Put(&r)
 	return a.list(entry.At, r.Key())
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-dev/bulkhead/api"
@@ -30,9 +31,9 @@ type staying struct {
 	line    int
 }
 
-// showStaying adds what stays to the reply: first what defeats an entry of the file, then settings, then the other records.
+// showStaying adds what stays to the reply: first what defeats an entry of the file, then quarantines and settings, then the other records.
 func (a *applier) showStaying(shown *api.Applied) {
-	all, settings := a.stayingRecords(), a.stayingSettings()
+	all, settings := a.stayingRecords(), append(a.stayingQuarantines(), a.stayingSettings()...)
 	var first, rest []api.StayingRecord
 	var unexpected []string
 	for i, s := range all {
@@ -58,7 +59,7 @@ func (a *applier) showStaying(shown *api.Applied) {
 }
 
 func (a *applier) stayingRecords() (all []staying) {
-	covers, listed := a.coverage(), extents{}
+	covers, listed := a.coverage(), &extents{}
 	for e := range a.Records.Exceptions("") {
 		if a.lines[e.Key()] > 0 {
 			listed.add(extentOf(a.Scope, e))
@@ -110,7 +111,7 @@ func yieldEach[R records.Record](s *records.Snapshot, all iter.Seq[R], yield fun
 
 // inForce is false for what has no effect and cannot get one by itself, and for what no export lists.
 func (a *applier) inForce(r records.Record) bool {
-	if e, ok := r.(*records.Exception); ok && (e.State != records.Approved || e.Expired(a.Now)) {
+	if e, ok := r.(*records.Exception); ok && (e.State != records.Approved || e.Suspension != nil || e.Expired(a.Now)) {
 		return false
 	}
 	if ack, ok := r.(*records.Acknowledgement); ok {
@@ -120,7 +121,7 @@ func (a *applier) inForce(r records.Record) bool {
 }
 
 // closest finds the file's exception that e is most likely the original of.
-func (a *applier) closest(listed extents, e *records.Exception) (best overlap, line int) {
+func (a *applier) closest(listed *extents, e *records.Exception) (best overlap, line int) {
 	x := extentOf(a.Scope, e)
 	for _, others := range listed.near(x) {
 		for _, y := range others {
@@ -216,6 +217,9 @@ func (a *applier) stayingSettings() (all []api.StayingRecord) {
 			stays(s.Kind, s.Field, s.Field, s.Value, s.Default)
 		}
 	}
+	for _, service := range a.keptStrict {
+		stays(records.KindService, nameOf(service), "its field strict", "true", "false")
+	}
 	for _, entry := range a.file.Teams {
 		team := a.Records.Team(entry.Name)
 		if a.base.Team(entry.Name) == nil || !a.holds(entry) {
@@ -227,6 +231,15 @@ func (a *applier) stayingSettings() (all []api.StayingRecord) {
 		}
 		if entry.Egress == "" && team.Egress == records.EgressRestricted {
 			stays(records.KindTeam, team.Name, "its egress", string(team.Egress), string(records.EgressOpen))
+		}
+		if entry.AdmitPlatform == nil && team.BlocksPlatform {
+			stays(records.KindTeam, team.Name, "its admit_platform", "false", "true")
+		}
+		if entry.AdmitOwnTeam == nil && team.BlocksOwnTeam {
+			stays(records.KindTeam, team.Name, "its admit_own_team", "false", "true")
+		}
+		if entry.Labels == nil && len(team.Labels) > 0 {
+			stays(records.KindTeam, team.Name, "its field labels", labels.Set(team.Labels).String(), "{}")
 		}
 		if entry.OnlyNamed() {
 			continue

@@ -97,6 +97,10 @@ func exceptionsFile(entries ...string) string {
 
 func TestAnExceptionThatStaysBesideANarrowedOneIsNamed(t *testing.T) {
 	cidr := func(addresses string) string { return "source: {kind: cidr, cidr: '" + addresses + "'}, " + intoLedger }
+	teams := func(selector string) string { return "source: {kind: teams, teams: '" + selector + "'}, " }
+	pods := func(labels string) string {
+		return "source: {kind: namespace, namespace: shop, pods: '" + labels + "'}, "
+	}
 	const wider, same, overlaps = "is wider than that of the exception on line 3", "line 3, with other terms", "overlaps the exception on line 3"
 	for _, c := range []struct{ stored, listed, words string }{
 		{cidr("192.0.2.10/31"), cidr("192.0.2.10/32"), wider},
@@ -107,6 +111,29 @@ func TestAnExceptionThatStaysBesideANarrowedOneIsNamed(t *testing.T) {
 		{fromShop + "target: {kind: internet}", fromShop + "target: {kind: domain, domain: example.com}", wider},
 		{fromShop + "target: {kind: internet}", fromShop + "target: {kind: api-server}", ""},
 		{fromShop + "target: {kind: internet}", "source: {kind: team, team: pay}, target: {kind: internet}", ""},
+		{teams("*") + intoLedger, fromCheckout + intoLedger, wider},
+		{teams("*") + intoLedger, teams("a=b") + intoLedger, wider},
+		{teams("*") + intoLedger, cidr("192.0.2.10/32"), ""},
+		{teams("a=b") + intoLedger, teams("a=b,c=d") + intoLedger, wider},
+		{teams("a=b") + intoLedger, teams("*") + intoLedger, overlaps},
+		{teams("a=b") + intoLedger, teams("a=c") + intoLedger, ""},
+		{teams("a=b") + intoLedger, fromShop + intoLedger, ""},
+		{teams("a!=b") + intoLedger, teams("a!=c") + intoLedger, overlaps},
+		{teams("*") + "target: {kind: internet}", fromShop + "target: {kind: domain, domain: example.com}", wider},
+		{fromShop + "target: {kind: internet}", teams("*") + "target: {kind: internet}", overlaps},
+		{fromShop + "target: {teams: '*'}, ports: [9000-9100]", fromShop + intoLedger, wider},
+		{fromShop + "target: {teams: '*'}, ports: [9081-9100]", fromShop + intoLedger, ""},
+		{fromShop + "target: {teams: '*'}, ports: [80]", fromShop + "target: {kind: internet}", ""},
+		{fromShop + intoLedger + ", ports: [1-100]", fromShop + "target: {teams: '*'}, ports: [9080]", overlaps},
+		{fromShop + "target: {teams: '*'}, ports: [metrics]", fromShop + "target: {team: pay}, ports: [9090]", wider},
+		{fromShop + "target: {teams: '*'}, ports: [metrics]", fromShop + "target: {team: pay}, ports: [http, 9090/udp]", ""},
+		{"source: {kind: namespace, namespace: shop}, " + intoLedger, pods("app=a") + intoLedger, wider},
+		{pods("app=a") + intoLedger, "source: {kind: namespace, namespace: shop}, " + intoLedger, overlaps},
+		{pods("app=a") + intoLedger, pods("app=a,b=c") + intoLedger, wider},
+		{pods("app=a") + intoLedger, pods("b=c") + intoLedger, overlaps},
+		{pods("app=a") + intoLedger, pods("app=b") + intoLedger, ""},
+		{pods("app=a") + intoLedger, fromCheckout + intoLedger, ""},
+		{pods("app=checkout") + intoLedger, fromCheckout + intoLedger, wider},
 		{cidr("2001:db8::/32"), cidr("2001:db8:1::/48"), wider},
 		{cidr("192.0.2.10/32"), cidr("192.0.2.10/31"), overlaps},
 		{cidr("192.0.2.10/31"), cidr("192.0.2.12/32"), ""},

@@ -44,10 +44,14 @@ func (a *applier) teams() error {
 }
 
 // teamPatch fills in the defaults for a team that is new or the source's own. In anyone
-// else's, a field that is left out stays as it is. So do isolation and egress, in every team:
-// a file from before a team was restricted must not lift that.
+// else's, a field that is left out stays as it is. So do isolation, egress, labels and whom it admits, in every team:
+// a file from before a team was restricted, labelled or made strict must not undo that.
 func (a *applier) teamPatch(entry configfile.Team) api.TeamPatch {
 	patch := api.TeamPatch{Adopt: entry.Adopt, Isolation: api.Isolation(entry.Isolation), Egress: api.Egress(entry.Egress)}
+	patch.AdmitPlatform, patch.AdmitOwnTeam = entry.AdmitPlatform, entry.AdmitOwnTeam
+	if entry.Labels != nil {
+		patch.Labels.Set(entry.Labels)
+	}
 	if old := a.base.Team(entry.Name); old == nil || a.source != "" && (old.AppliedBy == a.source || a.takes(old.AppliedBy)) {
 		patch.DisplayName.Set("")
 		patch.Namespaces, patch.NamespacePatterns, patch.NodePorts = []string{entry.Name}, []string{}, api.TeamNodePorts(records.NodePortsInherit)
@@ -103,6 +107,7 @@ func (a *applier) take(entry configfile.Team, patch api.TeamPatch) (err error) {
 		team, err = a.newTeam(api.NewTeam{
 			Name: entry.Name, DisplayName: wire.Value(patch.DisplayName), Namespaces: patch.Namespaces, NamespacePatterns: patch.NamespacePatterns,
 			Adopt: patch.Adopt, Isolation: a.firstIsolation(entry), NodePorts: patch.NodePorts, Egress: patch.Egress,
+			Labels: entry.Labels, AdmitPlatform: patch.AdmitPlatform, AdmitOwnTeam: patch.AdmitOwnTeam,
 		}, settled)
 	} else {
 		if err := a.checkNewPatterns(team, patch.Namespaces); err != nil {
@@ -116,8 +121,8 @@ func (a *applier) take(entry configfile.Team, patch api.TeamPatch) (err error) {
 	return a.keep(team, &team.AppliedBy)
 }
 
-// reviewEgress runs once the settings and the exceptions are in place.
-func (a *applier) reviewEgress() error {
+// reviewTeams runs once the settings and the exceptions are in place.
+func (a *applier) reviewTeams() error {
 	for _, entry := range a.file.Teams {
 		_ = a.within(entry.At, func() error { // Only the line is wanted.
 			a.warnEgress(a.Records.Team(entry.Name))

@@ -40,19 +40,25 @@ func nameOf(r records.Record) string {
 		return fmt.Sprintf("%s/%s/%s", r.Team, r.Kind, r.Name)
 	case *records.Exception:
 		s, t := r.Source, r.Target
-		source, target := strings.TrimSpace(string(s.Kind)+" "+cmp.Or(s.Team, s.Namespace, s.CIDR)), "team "+t.Team
+		source, target := strings.TrimSpace(string(s.Kind)+" "+cmp.Or(s.Team, s.Namespace, s.CIDR, s.Teams)), "team "+t.Team
 		if s.Service != "" {
 			source = s.Namespace + "/" + s.Service
+		} else if s.Pods != "" {
+			source += "/" + s.Pods
 		}
 		if t.Outside() {
 			target = strings.TrimSpace(string(t.Kind) + " " + t.Value())
 		} else if t.Service != "" {
 			target = t.Namespace + "/" + t.Service
+		} else if t.ManyTeams() {
+			target = "teams " + t.Teams
 		}
 		if len(r.Ports) == 0 {
 			return source + " -> " + target
 		}
 		return fmt.Sprintf("%s -> %s %v", source, target, r.Ports)
+	case *records.Quarantine:
+		return r.Subject().InWords()
 	case *records.Install, *records.Team, *records.Retired, *records.Service: // The key is the name.
 	}
 	return r.Key().ID

@@ -81,6 +81,7 @@ func renderFile(file *configfile.File, v view.View) (api.Rendered, error) {
 		items = append(items, api.Manifest{Kind: kinds.Of(o).Kind, Namespace: o.GetNamespace(), Name: o.GetName(), Yaml: wire.Manifest(o)})
 	}
 	a.warnFixedEgress()
+	a.warnFixedEnds()
 	for e := range a.Records.Exceptions("") {
 		if e.ExpiresAt != nil && !e.Expired(a.Now) {
 			a.warn("line %d: a plain policy does not expire: render the file again after %s", a.lines[e.Key()], e.ExpiresAt.Format(time.RFC3339))
@@ -99,6 +100,24 @@ func (a *applier) warnFixedEgress() {
 	if a.BlocksRanges() && a.Blocking().By == view.PlainBackend {
 		a.warn("the NetworkPolicies for the blocked ranges allow everything else, so they undo any egress policy that this render has not seen: " +
 			"render the file again whenever a team's own egress policies change")
+	}
+}
+
+// warnFixedEnds is warnFixedEgress for what a team selector or a port's name stands for.
+func (a *applier) warnFixedEnds() {
+	var selectors, names bool
+	for e := range a.Records.Exceptions("") {
+		selectors, names = selectors || e.AcrossTeams(), names || e.NamedPodPorts() != nil
+	}
+	if selectors {
+		a.warn("a team selector stands for the teams of this file, and a plain policy lists their namespaces: render the file again when those change")
+	}
+	switch {
+	case names && a.Pods.Listed():
+		a.warn("a port's name stands for the pods and Services that declare it now: render the file again when those change")
+	case names:
+		a.warn("no pods were read, so a port's name is looked up only in the Services, which offline are those among the manifests. " +
+			"It opens only a port that a Service has under that name, with a number as its targetPort")
 	}
 }
 
@@ -147,10 +166,19 @@ func (a *applier) unlabelled(namespaces []string) ([]string, error) {
 func makeStandalone(o kinds.Object, unlabelled []string) {
 	o.SetLabels(map[string]string{naming.KindLabel: o.GetLabels()[naming.KindLabel]})
 	o.SetAnnotations(nil)
-	if policy, plain := o.(*networkingv1.NetworkPolicy); plain && policy.Name == naming.IsolationPolicy && len(unlabelled) > 0 {
-		peers := policy.Spec.Ingress[0].From
-		platform := peers[len(peers)-1].NamespaceSelector
-		platform.MatchExpressions = append(platform.MatchExpressions,
-			metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: unlabelled})
+	policy, plain := o.(*networkingv1.NetworkPolicy)
+	if !plain || policy.Labels[naming.KindLabel] != naming.KindIsolation || len(unlabelled) == 0 {
+		return
+	}
+	isUnlabelled := func(r metav1.LabelSelectorRequirement) bool {
+		return r.Key == naming.TeamLabel && r.Operator == metav1.LabelSelectorOpDoesNotExist
+	}
+	for _, rule := range policy.Spec.Ingress {
+		for _, peer := range rule.From {
+			if platform := peer.NamespaceSelector; platform != nil && slices.ContainsFunc(platform.MatchExpressions, isUnlabelled) {
+				platform.MatchExpressions = append(platform.MatchExpressions,
+					metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: unlabelled})
+			}
+		}
 	}
 }

@@ -32,7 +32,7 @@ func (d *decoder) value(at At, v reflect.Value, tag reflect.StructTag) error {
 	}
 	n := cmp.Or(at.node.Alias, at.node)
 	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!bool", "!!map", "!!seq"}, n.Tag) {
-		return at.Blame(problem.New(problem.CodeInvalid, "the tag {value:quote} means nothing here: write the value itself", n.Tag))
+		return at.Blame(problem.New(problem.CodeInvalid, "the tag {value:quote} means nothing here: write the value itself, in quotes if it starts with !", n.Tag))
 	}
 	null := n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
 	if v.Kind() == reflect.Pointer && !(null && v.Type() == reflect.TypeFor[*time.Time]()) {
@@ -205,7 +205,7 @@ func (d *decoder) entry(at At, n *yaml.Node, v reflect.Value) error {
 				return d.value(value, v.FieldByIndex(field.Index), field.Tag)
 			}
 		}
-		if strings.Contains(name, "=") {
+		if strings.ContainsAny(name, "=)") {
 			return key.Blame(problem.New(problem.CodeUnknownField, "unknown field: put a selector that has a comma in quotes"))
 		}
 		if near := problem.Nearest(name, keys(t)); near != "" {

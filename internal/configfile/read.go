@@ -57,7 +57,28 @@ func read(r io.Reader, pieceSize int) (*File, error) {
 	} else if f.Version == 0 {
 		return nil, problem.In(problem.CodeRequired, "version", "line 1: this field is required: start the file with `version: {expected}`", Version)
 	}
+	if err := f.checkNegations(text); err != nil {
+		return nil, err
+	}
 	return f, nil
+}
+
+var looseNegation = regexp.MustCompile(`teams["']?[ \t]*:[ \t]+![ \t]`)
+
+// checkNegations refuses `teams: ! legacy`. YAML drops that ! without a trace, and the rest would select the opposite teams.
+func (f *File) checkNegations(text []byte) error {
+	if !looseNegation.Match(text) {
+		return nil
+	}
+	lines := bytes.Split(text, []byte("\n"))
+	for _, e := range f.Exceptions {
+		for _, end := range [][2]string{{"source.teams", e.Source.Teams}, {"target.teams", e.Target.Teams}} {
+			if line := e.LineOf(end[0]); end[1] != "" && line <= len(lines) && looseNegation.Match(lines[line-1]) {
+				return e.Blame(problem.Field(end[0], "YAML takes ! for a tag: put the selector in quotes"))
+			}
+		}
+	}
+	return nil
 }
 
 // givenField is where a top-level field was given before.

@@ -28,7 +28,25 @@ const (
 func Export(w io.Writer, s *records.Snapshot) error {
 	f := selection{s, func(r records.Record) bool { return !namesAnID(r) }}.lists()
 	f.Version, f.Settings, f.Guardrails = Version, new(settingsOf(s.Settings())), new(guardrailsOf(s.Guardrails()))
-	return writeExport(w, nil, f)
+	return writeExport(w, incidentComments(s), f)
+}
+
+// incidentComments names what a restore to a new install would open, since no file holds it.
+func incidentComments(s *records.Snapshot) []byte {
+	var lines []string
+	for q := range s.Quarantines("") {
+		lines = append(lines, "#   the "+records.InWords(q)+"\n")
+	}
+	for e := range s.Exceptions("") {
+		if e.Suspension != nil {
+			lines = append(lines, "#   the suspension of the "+records.InWords(e)+"\n")
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	slices.Sort(lines)
+	return []byte("# No file holds these. After a restore to a new install, start them again:\n" + strings.Join(lines, ""))
 }
 
 // namesAnID is true for the acknowledgement of a finding about an exception, whose id no restore keeps.
@@ -73,10 +91,8 @@ func (x selection) lists() File {
 // exceptionOf marks an exception inside one team, so that another install accepts it even if it has no effect there.
 func (x selection) exceptionOf(e *records.Exception) Exception {
 	entry := exceptionOf(e)
-	if team := x.Team(e.Target.Team); team != nil {
-		name := e.Source.Namespace
-		entry.InsideTeam = e.Source.Team == team.Name || e.Source.Kind == records.FromNamespace && (slices.Contains(team.Named(), name) || team.Matches(name))
-	}
+	teams := x.TeamsOf(e)
+	entry.InsideTeam = len(teams) == 2 && teams[0] == teams[1]
 	return entry
 }
 
