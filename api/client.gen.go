@@ -2066,9 +2066,12 @@ type Namespace struct {
 	Disposition Disposition `json:"disposition,omitempty,omitzero"`
 
 	// DryRun What a dry run would change.
-	DryRun   *Plan  `json:"dry_run,omitempty"`
-	Isolated bool   `json:"isolated"`
-	Name     string `json:"name"`
+	DryRun   *Plan `json:"dry_run,omitempty"`
+	Isolated bool  `json:"isolated"`
+
+	// Labels Its Kubernetes labels. Only the list has them.
+	Labels map[string]string `json:"labels,omitempty,omitzero"`
+	Name   string            `json:"name"`
 
 	// Open No policy of Bulkhead's limits who reaches it.
 	Open bool `json:"open"`
@@ -2079,6 +2082,9 @@ type Namespace struct {
 
 	// QuarantineID The quarantine of its whole team, if there is one.
 	QuarantineID string `json:"quarantine_id,omitempty,omitzero"`
+
+	// Quarantined Its whole team is quarantined.
+	Quarantined bool `json:"quarantined,omitempty,omitzero"`
 
 	// Reserved No team can adopt it.
 	Reserved bool `json:"reserved"`

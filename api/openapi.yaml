@@ -2726,6 +2726,11 @@ components:
         reserved: {type: boolean, description: No team can adopt it.}
         quarantine_id: {type: string, description: 'The quarantine of its whole team, if there is one.'}
         system: {type: boolean, description: 'It is the cluster''s own, as OpenShift''s `openshift-*` are. It is never adopted in bulk, only by name.'}
+        quarantined: {type: boolean, description: Its whole team is quarantined.}
+        labels:
+          type: object
+          description: Its Kubernetes labels. Only the list has them.
+          additionalProperties: {type: string}
         revision: {$ref: '#/components/schemas/Revision'}
         warnings: {$ref: '#/components/schemas/Warnings'}
         dry_run: {$ref: '#/components/schemas/Plan'}

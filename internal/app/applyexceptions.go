@@ -181,6 +181,7 @@ func (a *applier) putWanted(w *wanted) error {
 		if err := a.checkRoom(e); err != nil {
 			return err
 		}
+		a.warnSelectors(e)
 		if !w.insideTeam || !a.InsideTeam(e) {
 			invalid = a.checkCrosses(e)
 		}

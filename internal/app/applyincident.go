@@ -35,7 +35,7 @@ func (a *applier) suspensionWarnings() (warnings []string) {
 		}
 		suspended.add(extentOf(a.Scope, e))
 		if line := a.lines[e.Key()]; line > 0 {
-			kept = append(kept, fmt.Sprintf("%s (line %d)", nameOf(e), line))
+			kept = append(kept, fmt.Sprintf("%s (line %d)", nameOf(a.Records.Exception(e.ID)), line))
 		}
 	}
 	if len(suspended.all) == 0 {

@@ -125,7 +125,7 @@ func (a *applier) take(entry configfile.Team, patch api.TeamPatch) (err error) {
 func (a *applier) reviewTeams() error {
 	for _, entry := range a.file.Teams {
 		_ = a.within(entry.At, func() error { // Only the line is wanted.
-			a.warnEgress(a.Records.Team(entry.Name))
+			a.warnTeam(a.Records.Team(entry.Name))
 			return nil
 		})
 	}

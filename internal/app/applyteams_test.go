@@ -50,18 +50,11 @@ func TestAnExportKeepsSelectorsStrictnessAndPortNames(t *testing.T) {
 		}
 	}
 	for _, file := range []string{backup, w.toCommit()} {
-		other, empty := newFileWorld(t), newFileWorld(t)
-		for _, name := range []string{"shop", "pay", "third"} {
-			empty.Draft.Remove(empty.Records.Team(name))
-		}
-		for _, install := range []fileWorld{other, empty} {
-			install.Draft.Put(&records.Install{ID: "other"})
-			install.apply(file, false)
-			// The namespaces of this world have no labels, so an empty install adopts them.
-			if got := strings.ReplaceAll(install.backup(), "adopted", "created"); got[strings.Index(got, "admit_"):strings.Index(got, "- name: shop")] != backup[strings.Index(backup, "admit_"):strings.Index(backup, "- name: shop")] ||
-				got[strings.Index(got, "exceptions:"):] != backup[strings.Index(backup, "exceptions:"):] {
-				t.Errorf("restored as:\n%s", got)
-			}
+		other := newFileWorld(t)
+		other.Draft.Put(&records.Install{ID: "other"})
+		other.apply(file, false)
+		if got := other.backup(); got != backup {
+			t.Errorf("another install has:\n%s", got)
 		}
 	}
 }
@@ -122,10 +115,10 @@ func TestAnApplyKeepsASuspensionAndSaysWhenAnotherEntryGetsAroundIt(t *testing.T
 	w.Records = w.Records.Next(w.Records.Head, nil, []records.Record{suspended})
 
 	shown := w.apply(file(fromShop+intoPay+"[443, 444]", fromShop+intoPay+"[80-81]"), true)
-	if e := w.Records.Exception(suspended.ID); e.Suspension == nil || e.Ports[0].EndPort != 81 || len(shown.Warnings) != 1 {
+	if e := w.Records.Exception(suspended.ID); e.Suspension == nil || e.Ports[0].EndPort != 81 || strings.Contains(shown.Warnings[0], "overlaps") {
 		t.Errorf("got %+v, %q", e, shown.Warnings)
 	}
-	wantWarning(t, shown, "stay suspended, and open nothing until `bulkhead exceptions resume`: team shop -> team pay [80/TCP] (line 5)")
+	wantWarning(t, shown, "stay suspended, and open nothing until `bulkhead exceptions resume`: team shop -> team pay [80-81/TCP] (line 5)")
 	if backup := w.backup(); !strings.Contains(backup, "#   the suspension of the exception") || len(w.apply(backup, false).Changes) > 0 {
 		t.Errorf("the backup:\n%s", backup)
 	}

@@ -30,7 +30,7 @@ import (
 // maxUnlabelled bounds a list that every isolation policy repeats.
 const maxUnlabelled = 1_000
 
-// RenderConfig returns the network policies of a file alone, with the cluster's Services and namespaces.
+// RenderConfig returns the network policies of a file alone, with the cluster's Services, pods and namespaces.
 func (c Commands) RenderConfig(ctx context.Context, who auth.Principal, body io.Reader) (api.Rendered, error) {
 	if err := (authz.Caller{Principal: who}).Need(authz.RenderConfig, authz.NoTeam); err != nil {
 		return api.Rendered{}, err
@@ -44,7 +44,11 @@ func (c Commands) RenderConfig(ctx context.Context, who auth.Principal, body io.
 	if err != nil {
 		return api.Rendered{}, err
 	}
-	return renderFile(file, view.View{Setup: view.Setup{Home: c.Cluster.Home}, Facts: c.Cluster.Facts()})
+	s, err := c.Scope(ctx, who)
+	if err != nil {
+		return api.Rendered{}, err
+	}
+	return renderFile(file, view.View{Setup: view.Setup{Home: c.Cluster.Home}, Facts: c.Cluster.Facts(), Pods: s.Pods})
 }
 
 // renderFile applies the file to a new install that exists only in memory.

@@ -23,8 +23,12 @@ func (q Queries) ListNamespaces(ctx context.Context, who auth.Principal, p Page,
 		return list, err
 	}
 	list.Items, list.NextCursor, err = listing[*corev1.Namespace, api.Namespace]{
-		key:  (*corev1.Namespace).GetName,
-		show: func(n *corev1.Namespace) api.Namespace { return s.ShowNamespace(s.Place(n.Name)) },
+		key: (*corev1.Namespace).GetName,
+		show: func(n *corev1.Namespace) api.Namespace {
+			shown := s.ShowNamespace(s.Place(n.Name))
+			shown.Labels = n.Labels
+			return shown
+		},
 		keep: func(n *corev1.Namespace) bool {
 			shown := s.showPlacement(s.Place(n.Name))
 			return (state == "" || shown.State == state) && s.namespaceMatches(p, shown)
@@ -55,6 +59,7 @@ func (s Scope) showPlacement(p view.Placement) api.Namespace {
 	switch {
 	case p.Team != nil:
 		shown.State, shown.Team = api.NamespaceStateTeam, p.Team.Name
+		shown.Quarantined = s.Records.QuarantineOver(records.Target{Team: p.Team.Name}) != nil
 		shown.QuarantineID = s.quarantineID(records.Target{Team: p.Team.Name})
 	case p.Retired != nil:
 		shown.State, shown.Team = api.NamespaceStateRetired, p.Retired.FormerTeam

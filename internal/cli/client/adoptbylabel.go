@@ -1,6 +1,7 @@
 package client
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,17 +21,22 @@ type grouping struct {
 
 // needLabel refuses a mistyped key, which would look like nothing to adopt.
 func needLabel(key string, namespaces []api.Namespace) error {
-	keys := map[string]string{}
-	for _, n := range namespaces {
-		maps.Copy(keys, n.Labels)
-	}
-	if _, used := keys[key]; used {
+	keys := labelKeys(namespaces)
+	if slices.Contains(keys, key) {
 		return nil
 	}
 	if len(keys) == 0 {
-		return fmt.Errorf("--by-label: this server does not list the namespaces' labels: upgrade it, or use `bulkhead teams create --adopt`")
+		return errors.New("--by-label: this server does not list the namespaces' labels: upgrade it, or use `bulkhead teams create --adopt`")
 	}
-	return fmt.Errorf("--by-label: no namespace has the label %s%s", problem.Quote(key), didYouMean("", key, slices.Sorted(maps.Keys(keys))))
+	return fmt.Errorf("--by-label: no namespace has the label %s%s", problem.Quote(key), didYouMean("", key, keys))
+}
+
+func labelKeys(namespaces []api.Namespace) []string {
+	all := map[string]string{}
+	for _, n := range namespaces {
+		maps.Copy(all, n.Labels)
+	}
+	return slices.Sorted(maps.Keys(all))
 }
 
 // groupByLabel never adds to one of the existing teams: whoever set the label would get access to that team.

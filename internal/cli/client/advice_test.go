@@ -32,6 +32,13 @@ func TestTheServersAdviceNamesCommands(t *testing.T) {
 		},
 		{"needs-ports", "ports", `{"team": "shop", "namespace": "eu", "service": "web"}`, "ports: service eu/web declares no ports: state them with `bulkhead services update shop/web`"},
 		{"ambiguous-service", "", `{}`, detail + ". Write TEAM/NAMESPACE/SERVICE"},
+		{"same-team", "", `{}`, detail + ". For that, add --inside-team"},
+		{"same-team", "", `{"line": 3}`, detail + ". For that, add `inside_team: true`"},
+		{"unknown-quarantine", "", `{"id": "1"}`, "there is no quarantine \"1\": `bulkhead quarantine list` lists them"},
+		{
+			"quarantined", "", `{"id": "1", "name": "team shop", "reason": "delete the team"}`,
+			"team shop is quarantined, and this would delete the team: lift the quarantine first, with `bulkhead quarantine lift 1`",
+		},
 		{"stale", "", `{"revision": 21000000}`, "it has changed since it was read, and its revision is now 21000000: read it again and repeat the change"},
 
 		// A config file has no flags and no TEAM/SERVICE notation.

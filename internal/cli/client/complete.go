@@ -73,6 +73,9 @@ func (s *session) completions(placeholder string, args []string, typed string) [
 		return each(slices.DeleteFunc(namespaces.Items, func(n api.Namespace) bool {
 			return n.Reserved || n.State == api.NamespaceStateTeam || retired && n.State != api.NamespaceStateRetired
 		}), namespaceName)
+	case "NAMESPACE-LABEL":
+		namespaces, _ := s.namespaces(api.ListNamespacesParams{})
+		return labelKeys(namespaces.Items)
 	case "ID":
 		deciding := slices.Contains([]string{approve, decline, withdraw}, s.cmd.Name())
 		exceptions, _ := s.exceptions(api.ListExceptionsParams{AwaitingApproval: &deciding})

@@ -61,8 +61,8 @@ func applyCommand() *cobra.Command {
 			"With --dry-run, the exit code is 0 if nothing would change, 2 if something would, and 1 for an error.\n" +
 			"With --fail-on-breaks as well, it is 2 only if a connection would break or the impact is incomplete.\n" +
 			"It asks first, or needs --yes, if the file deletes a team, switches isolation or node ports, changes\n" +
-			"the platform namespaces, the plugin or the guardrails, or cuts a platform namespace off. On a terminal\n" +
-			"it also asks if a connection may break.",
+			"the platform namespaces, the plugin, the guardrails, a team's labels or what is strict, or cuts a platform\n" +
+			"namespace off. On a terminal it also asks if a connection may break.",
 		Example: "  bulkhead apply -f bulkhead.yaml --prune --dry-run --fail-on-breaks\n  bulkhead apply -f bulkhead.yaml --prune --yes --expect DIGEST",
 	}
 	file := fileFlag(cmd)
@@ -113,6 +113,10 @@ func wideChange(c api.RecordChange) bool {
 	if c.Kind == api.AuditKindGuardrails {
 		return true
 	}
+	if c.Kind == api.AuditKindService {
+		const strict = "\nstrict: true\n"
+		return strings.Contains(c.Before, strict) != strings.Contains(c.After, strict)
+	}
 	if c.Kind != api.AuditKindTeam && c.Kind != api.AuditKindSettings || c.Action == api.RecordChangeActionCreate {
 		return false
 	}
@@ -126,6 +130,9 @@ func wideChange(c api.RecordChange) bool {
 			Egress    any `json:"egress"`
 			Blocked   any `json:"blocked_ranges"`
 			DNS       any `json:"cluster_dns"`
+			Labels    any `json:"labels"`
+			Admits    any `json:"admit_platform"`
+			AdmitsOwn any `json:"admit_own_team"`
 		}
 		if err := yaml.Unmarshal([]byte(text), &record); err != nil {
 			return text

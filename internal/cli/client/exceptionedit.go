@@ -20,13 +20,13 @@ const expiresUsage = "when it ends: 12h, 7d, 2w, a date, an RFC 3339 time, or ne
 
 const insideTeamUsage = "accept both ends in one team although that traffic is still allowed, to prepare a strict team or service"
 
-// wideSource names a source that is most of a network, or returns "".
+// wideSource names a source that is most of a network or may grow to that, or returns "".
 func wideSource(source api.Source) string {
 	if source.Kind == api.SourceKindAny {
 		return "everyone, inside the cluster and outside"
 	}
-	if source.Teams == "*" {
-		return "every team, also those that are made later"
+	if source.Teams != "" {
+		return pick(source.Teams == "*", "every team", "every team with "+source.Teams) + ", now and later"
 	}
 	if p, err := netip.ParsePrefix(source.Cidr); err == nil && p.Bits() <= p.Addr().BitLen()/4 {
 		return "all of " + source.Cidr
@@ -64,7 +64,7 @@ func (s *session) parseTarget(text string) (api.Target, []api.Port, error) {
 	return notation.ParseTarget(text)
 }
 
-// wideTarget names a target that is most of a network, or returns "".
+// wideTarget is wideSource for a target.
 func wideTarget(target api.Target) string {
 	if target.Kind == api.TargetKindInternet {
 		return "the whole internet"

@@ -59,7 +59,7 @@ func statusOf(e api.Exception) string {
 	case api.ExceptionInClusterUnknown:
 		return recordedStatus(e) + ", effect unknown"
 	}
-	return recordedStatus(e) + pick(e.Idle, ", limits nothing yet", "")
+	return recordedStatus(e) + pick(e.Quarantined, ", quarantined", "") + pick(e.Idle, ", limits nothing yet", "")
 }
 
 // recordedStatus adds to the status what became of the last request, unless the status says that.
@@ -96,6 +96,7 @@ func exceptionsList() *cobra.Command {
 	search := searchFlag(cmd)
 	from := cmd.Flags().String("from", "", "only those from this team")
 	to := cmd.Flags().String("to", "", "only those into this team")
+	labelled := cmd.Flags().StringArray("label", nil, "only those with this label, as `KEY=VALUE` or KEY; repeat it for more")
 	pending := cmd.Flags().Bool("pending", false, "only requests and edits that wait for approval")
 	choose(cmd, &status, "status", "active dormant expired requested declined suspended", "only those with this status")
 	completeFlag(cmd, "from", "TEAM")
@@ -106,13 +107,14 @@ func exceptionsList() *cobra.Command {
 		}
 		exceptions, err := s.exceptions(api.ListExceptionsParams{
 			Team: optional(*team), SourceTeam: optional(*from), TargetTeam: optional(*to), Status: optional(status), AwaitingApproval: pending, Q: optional(*search),
+			Label: labelled,
 		})
 		if err != nil {
 			return err
 		}
-		return table(s, exceptions, "exceptions", "ID,SOURCE,TARGET,STATUS,EXPIRES,REASON", func(e api.Exception) []string {
+		return table(s, exceptions, "exceptions", "ID,SOURCE,TARGET,STATUS,EXPIRES,REASON,LABELS?", func(e api.Exception) []string {
 			from, to := notation.Route(e.Source, e.Target, e.Ports)
-			return []string{shortID(e.ID), from, to, statusOf(e), relativeOrNever(e.ExpiresAt), truncate(e.Reason)}
+			return []string{shortID(e.ID), from, to, statusOf(e), relativeOrNever(e.ExpiresAt), truncate(e.Reason), truncate(formatLabels(e.Labels, ","))}
 		})
 	})
 }
@@ -163,10 +165,14 @@ func exceptionPairs(e api.Exception) []string {
 	if e.ApprovedBy == "" && e.Status != api.ExceptionStatusRequested && e.Status != api.ExceptionStatusDeclined {
 		approved = "it is not known by whom"
 	}
+	var suspended string
+	if by := e.Suspension; by != nil {
+		suspended = whenAndWho(&by.At, by.By) + pick(by.Reason == "", "", ": "+by.Reason)
+	}
 	return slices.Concat([]string{
 		"ID", e.ID, "Source", from, "Target", to, "Ports", portsOrAll(e.Target, e.Ports), "Pod ports", pick(notation.Outside(e.Target), "", notation.Ports(e.PodPorts)),
-		"Status", statusOf(e), "Because", e.StatusReason, "Reason", e.Reason, "Expires", expiryOrNever(e.ExpiresAt),
-		"Created", whenAndWho(&e.CreatedAt, e.CreatedBy), "Approved", approved, "Applied by", e.AppliedBy,
+		"Status", statusOf(e), "Because", e.StatusReason, "Suspended", suspended, "Reason", e.Reason, "Labels", formatLabels(e.Labels, "\n"), "Expires", expiryOrNever(e.ExpiresAt),
+		"Created", whenAndWho(&e.CreatedAt, e.CreatedBy), "Approved", approved + pick(e.Offered, ", as an offer of the target's team", ""), "Applied by", e.AppliedBy,
 	}, requestPairs(e), []string{"Revision", strconv.FormatInt(e.Revision, 10)})
 }
 
@@ -211,12 +217,13 @@ func exceptionsDelete() *cobra.Command {
 // Each is tried with the others still there, so a connection that two of them allow breaks in neither dry run.
 func doubtOverlaps(impact *api.Impact, deleted []api.Exception) {
 	into := map[string]int{}
+	selects := slices.ContainsFunc(deleted, func(e api.Exception) bool { return e.Target.Teams != "" && e.Status == api.ExceptionStatusActive })
 	for _, e := range deleted {
 		if e.Status != api.ExceptionStatusActive {
 			continue
 		}
 		// A range, a domain and the internet can all hold one address.
-		where := pick(notation.Outside(e.Target), "outside the teams", "into team "+e.Target.Team)
+		where := pick(notation.Outside(e.Target), "outside the teams", pick(selects, "into teams that one selector may match", "into team "+e.Target.Team))
 		into[where]++
 		if into[where] == 2 {
 			impact.Complete = false

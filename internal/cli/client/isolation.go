@@ -59,10 +59,13 @@ func isolationStatus() *cobra.Command {
 		return terminal.Print(s.cmd, map[string]any{"isolation_enabled": settings.IsolationEnabled, "items": teams}, func(w io.Writer) {
 			terminal.Linef(w, "The global switch is %s. Isolated: %d of %s.", pick(settings.IsolationEnabled, "on", "off"),
 				len(teamsWhere(teams, func(t api.Team) bool { return t.Isolated && t.Applied })), count(len(teams), "team"))
+			if closed := teamsWhere(teams, func(t api.Team) bool { return len(t.Quarantines) > 0 }); len(closed) > 0 {
+				terminal.Linef(w, "Quarantined in whole or in part, whatever the switches say: %s.", firstFew(closed, len(closed)))
+			}
 			if len(teams) > 0 {
 				terminal.Linef(w, "")
-				terminal.Table(w, []string{"TEAM", "SWITCH", "ISOLATED"}, each(teams, func(t api.Team) []string {
-					return []string{t.Name, string(t.Isolation), pick(t.Applied, yesNo(t.Isolated), "not applied yet")}
+				printTable(w, "TEAM,SWITCH,ISOLATED,STRICT?,QUARANTINE?", each(teams, func(t api.Team) []string {
+					return []string{t.Name, string(t.Isolation), pick(t.Applied, yesNo(t.Isolated), "not applied yet"), strictness(t), quarantineState(t)}
 				}))
 			}
 		})
@@ -76,10 +79,10 @@ func isolationSwitch(to api.Isolation) *cobra.Command {
 	}
 	if to == api.IsolationOff {
 		cmd.Use = "off [TEAM...]"
-		cmd.Short = "Remove Bulkhead's policies from teams; without a team, the emergency stop"
+		cmd.Short = "Stop isolating teams; without a team, the emergency stop"
 		cmd.Example = "  bulkhead isolation off shop\n  bulkhead isolation off --yes"
 	}
-	cmd.Long = cmd.Short + ".\n\nA team is isolated when its own switch and the global one are both on. Without a team or --all,\nthis sets the global one and leaves the teams' own as they are."
+	cmd.Long = cmd.Short + ".\n\nA team is isolated when its own switch and the global one are both on. Without a team or --all,\nthis sets the global one and leaves the teams' own as they are. No switch ends a quarantine."
 	everyone := cmd.Flags().Bool("all", false, "set every team's own switch")
 	return writeCommand(cmd, func(s *session, args []string) error {
 		if *everyone && len(args) > 0 {
@@ -128,7 +131,7 @@ func (s *session) switchTeams(to api.Isolation, settings api.Settings, teams []a
 		defer terminal.Warn(s.cmd, "the global switch is off, so no team is isolated until `bulkhead isolation on`")
 	}
 	return c.writeAll(s, func(i int, t api.Team) string {
-		return fmt.Sprintf("team %s: isolation %s %s%s", t.Name, pick(teams[i].Isolation == to, "was already", "is now"), to, s.unapplied(t))
+		return fmt.Sprintf("team %s: isolation %s %s%s", t.Name, pick(teams[i].Isolation == to, "was already", "is now"), to, s.unapplied(t)) + inBrackets(quarantineState(t))
 	})
 }
 

@@ -60,7 +60,7 @@ func renderCommand(render OfflineRenderer) *cobra.Command {
 		Use: "render", Short: "Print a file's NetworkPolicies, for review or for GitOps",
 		Long: "Print the NetworkPolicies that a file stands for, and change nothing.\n\n" +
 			"The server takes Services and namespaces from its cluster. Offline, which is also how it works when\n" +
-			"no server is set, they come from --manifests. Warnings name what was left out because they are missing.",
+			"no server is set, they come from --manifests. Warnings name what was left out because they are missing.\nOffline no pods are read, so a port's name is looked up only in the Services of --manifests.",
 		Example: "  bulkhead render -f bulkhead.yaml > policies.yaml\n  bulkhead render -f bulkhead.yaml --offline --manifests services.yaml",
 	}
 	file := fileFlag(cmd)

@@ -37,7 +37,11 @@ func namespacesList() *cobra.Command {
 			return err
 		}
 		return table(s, namespaces, "namespaces", "NAME,STATE,TEAM,ORIGIN,ISOLATED,PHASE,EGRESS", func(n api.Namespace) []string {
-			return []string{n.Name, string(n.State), n.Team, string(n.Origin), pick(n.Open, "open", yesNo(n.Isolated)), string(n.Phase), pick(n.Restricted, "restricted", "open")}
+			isolated, egress := pick(n.Open, "open", yesNo(n.Isolated)), pick(n.Restricted, "restricted", "open")
+			if n.Quarantined {
+				isolated, egress = "quarantined", "quarantined"
+			}
+			return []string{n.Name, string(n.State), n.Team, string(n.Origin), isolated, string(n.Phase), egress}
 		})
 	})
 }

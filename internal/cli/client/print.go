@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ func (s *session) warn(warnings []string) {
 	terminal.Warn(s.cmd, warnings...)
 }
 
-// table prints a list. The header's columns are separated by commas.
+// table prints a list. The header's columns are separated by commas. One that ends in ? is left out if it is empty in every row.
 func table[T any](s *session, l list[T], things, header string, row func(T) []string) error {
 	s.warn(l.Warnings)
 	return terminal.Print(s.cmd, l, func(w io.Writer) {
@@ -31,8 +32,20 @@ func table[T any](s *session, l list[T], things, header string, row func(T) []st
 			s.note("No %s found.", things)
 			return
 		}
-		terminal.Table(w, strings.Split(header, ","), each(l.Items, row))
+		printTable(w, header, each(l.Items, row))
 	})
+}
+
+func printTable(w io.Writer, header string, rows [][]string) {
+	rows = append([][]string{strings.Split(header, ",")}, rows...)
+	for column := len(rows[0]) - 1; column >= 0; column-- {
+		name, optional := strings.CutSuffix(rows[0][column], "?")
+		rows[0][column] = name
+		if optional && !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			rows = each(rows, func(row []string) []string { return slices.Delete(row, column, column+1) })
+		}
+	}
+	terminal.Table(w, rows[0], rows[1:])
 }
 
 // describe prints one object from pairs of a label and a value, leaving out the empty ones.

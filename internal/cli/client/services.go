@@ -64,10 +64,21 @@ func servicesList() *cobra.Command {
 			}
 			services.Items = append(services.Items, found.Items...)
 		}
-		return table(s, services, "services", "SERVICE,TYPE,PORTS,PODS", func(v api.Service) []string {
-			return []string{serviceName(v), serviceType(v), notation.ServicePorts(v.Ports), truncate(cmp.Or(v.Problem, labels.Set(v.Selector).String()))}
+		return table(s, services, "services", "SERVICE,TYPE,PORTS,PODS,STATE?", func(v api.Service) []string {
+			return []string{serviceName(v), serviceType(v), notation.ServicePorts(v.Ports), truncate(cmp.Or(v.Problem, labels.Set(v.Selector).String())), serviceState(v)}
 		})
 	})
+}
+
+func serviceState(v api.Service) string {
+	var states []string
+	if v.QuarantineID != "" {
+		states = append(states, "quarantined")
+	}
+	if v.Strict {
+		states = append(states, pick(v.StrictProblem == "", "strict", "strict (not as stated)"))
+	}
+	return strings.Join(states, ", ")
 }
 
 func serviceType(v api.Service) string {
@@ -88,6 +99,8 @@ func servicesGet() *cobra.Command {
 		origin := func(text string, follows bool) string { return text + pick(follows || text == "", "", " (stated)") }
 		return s.describe(v, "Name", v.Name, "Team", v.Team, "Namespace", v.Namespace, "Type", serviceType(v),
 			"Selector", origin(labels.Set(v.Selector).String(), v.Follows.Selector), "Ports", origin(notation.ServicePorts(v.Ports), v.Follows.Ports),
+			"Strict", pick(v.Strict, "yes"+pick(v.StrictProblem == "", "", ", but "+v.StrictProblem), ""),
+			"Quarantine", pick(v.QuarantineID == "", "", shortID(v.QuarantineID)+": `bulkhead quarantine list` says why"),
 			"Problem", v.Problem, "Registered", yesNo(v.Registered), "Applied by", v.AppliedBy)
 	})
 }
@@ -119,6 +132,14 @@ func parseLabels(flag, text string) (map[string]string, error) {
 
 const strictUsage = "while its team is isolated, Bulkhead admits nothing to its pods but the exceptions to this service"
 
+// askIfStrict always asks before a service's strictness changes, since traffic that Bulkhead has not seen may break.
+func askIfStrict(changes bool, question string) prompt {
+	if changes {
+		return ask(question)
+	}
+	return askIfBreaks(question)
+}
+
 func servicesCreate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "create TEAM/SERVICE", Short: "Describe pods that have no Kubernetes Service, state a Service's pods or ports, or make one strict",
@@ -132,10 +153,12 @@ func servicesCreate() *cobra.Command {
 		if err := cmp.Or(badName, err); err != nil {
 			return err
 		}
-		return write(s, askIfBreaks("Create service "+args[0]+"?"), func(o options) (*http.Response, error) {
+		return write(s, askIfStrict(*strict, "Create service "+args[0]+"?"), func(o options) (*http.Response, error) {
 			return s.CreateService(o.ctx, ref.Team, &api.CreateServiceParams{Wait: o.wait, DryRun: o.dryRun, Expect: o.expect},
 				api.NewService{Name: ref.Service, Namespace: ref.Namespace, Selector: selector, Ports: ports, Strict: *strict})
-		}, func(v api.Service) string { return "service " + serviceName(v) + " created" })
+		}, func(v api.Service) string {
+			return "service " + serviceName(v) + " created" + inBrackets(serviceState(v))
+		})
 	})
 }
 
@@ -166,13 +189,11 @@ func servicesUpdate() *cobra.Command {
 		if ports != nil || follow == "ports" || follow == "both" {
 			patch.Ports.Set(ports)
 		}
-		p := askIfBreaks("Change service " + args[0] + "?")
-		if patch.Strict != nil {
-			p = ask("Change service " + args[0] + "?")
-		}
-		return write(s, p, func(o options) (*http.Response, error) {
+		return write(s, askIfStrict(patch.Strict != nil, "Change service "+args[0]+"?"), func(o options) (*http.Response, error) {
 			return s.UpdateService(o.ctx, ref.Team, ref.Service, &api.UpdateServiceParams{Wait: o.wait, DryRun: o.dryRun, Expect: o.expect, Namespace: optional(ref.Namespace)}, patch)
-		}, func(v api.Service) string { return "service " + serviceName(v) + " updated" })
+		}, func(v api.Service) string {
+			return "service " + serviceName(v) + " updated" + inBrackets(serviceState(v))
+		})
 	})
 }
 

@@ -19,48 +19,34 @@ func teamsCommand() *cobra.Command {
 }
 
 func (s *session) teams(search string) (list[api.Team], error) {
+	return s.listTeams(api.ListTeamsParams{Q: optional(search)})
+}
+
+func (s *session) listTeams(params api.ListTeamsParams) (list[api.Team], error) {
 	return listAll[api.Team](func(limit *int, cursor *string) (*http.Response, error) {
-		return s.ListTeams(s.ctx, &api.ListTeamsParams{Limit: limit, Cursor: cursor, Q: optional(search)})
+		params.Limit, params.Cursor = limit, cursor
+		return s.ListTeams(s.ctx, &params)
 	})
 }
 
 func teamName(t api.Team) string { return t.Name }
-
-func (s *session) isolationOf(t api.Team) string {
-	return pick(t.Isolation == api.IsolationOn && !t.Isolated, "on, but off globally", string(t.Isolation)) + s.unapplied(t)
-}
-
-// egressOf is empty for a server that does not know egress.
-func (s *session) egressOf(t api.Team) string {
-	switch {
-	case t.Egress != api.EgressRestricted:
-		return string(t.Egress)
-	case !t.Restricted:
-		return "restricted once isolated"
-	}
-	return "restricted" + s.unapplied(t)
-}
-
-// unapplied qualifies a switch that the cluster does not follow yet.
-func (s *session) unapplied(t api.Team) string {
-	return pick(t.Applied || s.dryRun, "", ", not applied yet")
-}
 
 func searchFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().StringP("search", "q", "", "only those that contain this text")
 }
 
 func teamsList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List teams", Example: "  bulkhead teams"}
+	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List teams", Example: "  bulkhead teams\n  bulkhead teams -l tier=web"}
 	search := searchFlag(cmd)
+	selector := cmd.Flags().StringP("selector", "l", "", "only those whose labels match, as for teams:SELECTOR in an exception")
 	return readCommand(cmd, func(s *session, _ []string) error {
-		teams, err := s.teams(*search)
+		teams, err := s.listTeams(api.ListTeamsParams{Q: optional(*search), Selector: optional(*selector)})
 		if err != nil {
 			return err
 		}
-		return table(s, teams, "teams", "NAME,ISOLATION,EGRESS,NAMESPACES,DISPLAY NAME", func(t api.Team) []string {
+		return table(s, teams, "teams", "NAME,ISOLATION,EGRESS,NAMESPACES,DISPLAY NAME,STRICT?,LABELS?", func(t api.Team) []string {
 			namespaces := slices.Concat(t.Namespaces, t.NamespacePatterns)
-			return []string{t.Name, s.isolationOf(t), s.egressOf(t), firstFew(namespaces, len(namespaces)), truncate(t.DisplayName)}
+			return []string{t.Name, s.isolationOf(t), s.egressOf(t), firstFew(namespaces, len(namespaces)), truncate(t.DisplayName), strictness(t), truncate(formatLabels(t.Labels, ","))}
 		})
 	})
 }
@@ -75,7 +61,8 @@ func teamsGet() *cobra.Command {
 		namespaces := join(t.NamespaceDetails, func(n api.TeamNamespace) string {
 			return fmt.Sprintf("%s (%s%s)", n.Name, n.Origin, pick(n.Phase == api.PhaseActive, "", ", "+string(n.Phase)))
 		})
-		return s.describe(t, "Name", t.Name, "Display name", t.DisplayName, "Isolation", s.isolationOf(t), "Egress", s.egressOf(t), "Node ports", string(t.NodePorts),
+		return s.describe(t, "Name", t.Name, "Display name", t.DisplayName, "Labels", formatLabels(t.Labels, "\n"), "Quarantine", quarantineLines(t),
+			"Isolation", s.isolationOf(t), "Strict", strictness(t), "Egress", s.egressOf(t), "Node ports", string(t.NodePorts)+pick(whollyQuarantined(t), " (quarantined)", ""),
 			"Namespaces", namespaces, "Patterns", strings.Join(t.NamespacePatterns, ", "), "Applied by", t.AppliedBy, "Created", timestamp(t.CreatedAt))
 	})
 }
@@ -121,7 +108,8 @@ func teamsCreate() *cobra.Command {
 			p = p.orOnSideEffects()
 		}
 		return write(s, p, s.createTeam(team), func(t api.Team) string {
-			return "team " + t.Name + " created, with isolation " + s.isolationOf(t) + pick(t.Egress == api.EgressRestricted, " and egress "+s.egressOf(t), "")
+			return "team " + t.Name + " created, with isolation " + s.isolationOf(t) + pick(t.Egress == api.EgressRestricted, " and egress "+s.egressOf(t), "") +
+				pick(strictness(t) == "", "", "; it is strict "+strictness(t))
 		})
 	})
 }
@@ -187,15 +175,40 @@ func teamsUpdate() *cobra.Command {
 		p := askIf(wide, "Change team "+team.Name+"?").orOnSideEffects()
 		p.reread = prepare
 		c := change[api.Team]{prompt: p, requests: []request{update}}
-		if patch.Egress == api.EgressRestricted && team.Egress != api.EgressRestricted {
-			c.explain = func(w io.Writer, trial result[api.Team]) {
-				advisePreview(w, trial.plan.Impact, " --team "+team.Name+" --egress")
+		c.explain = func(w io.Writer, trial result[api.Team]) {
+			for _, flags := range previewsFor(team, patch) {
+				advisePreview(w, trial.plan.Impact, " --team "+team.Name+flags)
 			}
 		}
-		return c.write(s, func(t api.Team) string {
-			return "team " + team.Name + " updated" + pick(patch.Egress == "", "", ": its egress is "+s.egressOf(t))
-		})
+		return c.write(s, func(t api.Team) string { return s.teamUpdated(t, patch) })
 	})
+}
+
+func (s *session) teamUpdated(t api.Team, patch api.TeamPatch) string {
+	var now []string
+	if patch.Egress != "" {
+		now = append(now, "its egress is "+s.egressOf(t))
+	}
+	if patch.AdmitPlatform != nil || patch.AdmitOwnTeam != nil {
+		now = append(now, pick(strictness(t) == "", "it is not strict", "it is strict "+strictness(t))+s.unapplied(t))
+	}
+	if patch.Labels.IsSpecified() {
+		now = append(now, pick(len(t.Labels) == 0, "it has no labels", "its labels are "+formatLabels(t.Labels, ",")))
+	}
+	return "team " + t.Name + " updated" + pick(len(now) == 0, "", ": "+strings.Join(now, "; "))
+}
+
+// previewsFor returns, for each way in which a patch tightens a team, the flags of the preview that suggests exceptions for it.
+func previewsFor(t api.Team, patch api.TeamPatch) (all []string) {
+	if patch.Egress == api.EgressRestricted && t.Egress != api.EgressRestricted {
+		all = append(all, " --egress")
+	}
+	strict := pick(t.AdmitPlatform && patch.AdmitPlatform != nil && !*patch.AdmitPlatform, " --admit-platform=false", "") +
+		pick(t.AdmitOwnTeam && patch.AdmitOwnTeam != nil && !*patch.AdmitOwnTeam, " --admit-own-team=false", "")
+	if strict != "" {
+		all = append(all, strict)
+	}
+	return all
 }
 
 // edited returns a list after additions and removals, or nil if there are none.

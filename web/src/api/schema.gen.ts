@@ -1835,6 +1835,12 @@ export interface components {
             quarantine_id?: string;
             /** @description It is the cluster's own, as OpenShift's `openshift-*` are. It is never adopted in bulk, only by name. */
             system?: boolean;
+            /** @description Its whole team is quarantined. */
+            quarantined?: boolean;
+            /** @description Its Kubernetes labels. Only the list has them. */
+            labels?: {
+                [key: string]: string;
+            };
             revision: components["schemas"]["Revision"];
             warnings?: components["schemas"]["Warnings"];
             dry_run?: components["schemas"]["Plan"];
