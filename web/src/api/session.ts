@@ -24,6 +24,8 @@ export function useMe() {
     onlyApproves: !hasAccess && Boolean(me.approves_images),
     manages,
     editedTeams,
+    /** The teams in which they may write as an admin. */
+    ledTeams: me.read_only ? [] : teamsAs('admin'),
     sees: (team: string) => me.admin || teamsAs('viewer').includes(team),
     writesAs: (role: Schema<'Role'>, team: string) => manages || (!me.read_only && teamsAs(role).includes(team)),
   };

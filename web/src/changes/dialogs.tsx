@@ -28,10 +28,15 @@ const savingOf = <T,>({ write, done, outcome, onSaved, onClose }: Props<T>) => (
   onSaved: onSaved ?? onClose,
 });
 
-function Findings<T>({ of, unchanged, waiting }: { of: ReviewedWrite<T>; unchanged?: string; waiting?: string }) {
+interface FindingsProps<T> extends Pick<ConfirmProps<T>, 'unchanged' | 'found'> {
+  of: ReviewedWrite<T>;
+  waiting?: string;
+}
+
+function Findings<T>({ of, unchanged, found, waiting }: FindingsProps<T>) {
   return (
     <Loaded query={of.review} waiting={waiting ?? 'Working out what would change…'}>
-      {({ reply, revision }) => <PlanView outcome={reply} unchanged={unchanged} unfold={revision !== undefined} />}
+      {({ reply, revision }) => (<>{found?.(reply)}<PlanView outcome={reply} unchanged={unchanged} unfold={revision !== undefined} /></>)}
     </Loaded>
   );
 }
@@ -122,11 +127,13 @@ interface ConfirmProps<T> extends Props<T> {
   choice?: string;
   /** It can be confirmed while the dry run is slow, or has failed. */
   urgent?: boolean;
+  /** Shows what else the dry run's reply holds, above its impact. */
+  found?: (reply: T) => ReactNode;
 }
 
 /** Shows a write's dry run at once, and lets it be confirmed only after that. */
 export function ConfirmDialog<T>(props: ConfirmProps<T>) {
-  const { title, action, danger, choice, urgent, unchanged, onClose, children } = props;
+  const { title, action, danger, choice, urgent, unchanged, found, onClose, children } = props;
   const change = useReviewedWrite({ ...savingOf(props), atOnce: true, choice });
   const ready = urgent || change.review.isSuccess;
   const waiting = urgent ? 'Working out what would change. You do not have to wait for it.' : undefined;
@@ -138,7 +145,7 @@ export function ConfirmDialog<T>(props: ConfirmProps<T>) {
             {children}
           </div>
           <StaleNotice of={change} />
-          <Findings of={change} unchanged={unchanged} waiting={waiting} />
+          <Findings of={change} unchanged={unchanged} found={found} waiting={waiting} />
           {urgent && change.review.isError && <p>What this changes is not known. You can still go ahead.</p>}
           <FormProblem />
         </ModalBody>

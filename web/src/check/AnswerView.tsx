@@ -2,6 +2,7 @@ import { CircleCheck, CircleHelp, CircleX } from 'lucide-react';
 import { Link } from 'wouter';
 import type { Schema } from '../api/client';
 import { SuggestedException } from '../exceptions/SuggestedException';
+import { QuarantineMark } from '../quarantine/labels';
 import { Badge } from '../ui/Badge';
 import { Notice } from '../ui/Notice';
 import { Section } from '../ui/Page';
@@ -19,6 +20,8 @@ const origins: Record<string, string> = {
   exception: 'An exception',
   'node-port': 'An open node port',
   mesh: 'A service mesh',
+  strict: 'A strict service',
+  quarantine: 'A quarantine',
 };
 
 const columns: Column<Policy>[] = [
@@ -61,6 +64,15 @@ const refusals = {
   both: 'at both ends',
 };
 
+function MarkedEnd({ end }: { end: Schema<'End'> }) {
+  const { kind, team, namespace, name } = end;
+  return (
+    <>
+      <Endpoint end={end} /> <QuarantineMark team={team} namespace={namespace} service={kind === 'service' ? name : undefined} />
+    </>
+  );
+}
+
 function verdictOf(allowed: boolean, certain: boolean) {
   if (!certain)
     return {
@@ -85,7 +97,7 @@ export function AnswerView({ answer, port }: { answer: Schema<'Answer'>; port: s
           <Icon aria-hidden />
           <h2>{title}</h2>
           <p>
-            <Endpoint end={source} /> to <Endpoint end={target} /> on {port}
+            <MarkedEnd end={source} /> to <MarkedEnd end={target} /> on {port}
           </p>
           {refused_by && (
             <p className="refusal">

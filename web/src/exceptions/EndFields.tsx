@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { usePlugin } from '../api/plugin';
 import { useMe } from '../api/session';
 import { allNamespaces, serviceNames, teamlessNamespaces, teamNames } from '../api/suggestions';
@@ -7,11 +7,15 @@ import { Notice } from '../ui/Notice';
 import { PickerField } from '../ui/Picker';
 import { Sentence } from '../ui/Prose';
 import type { EndDraft, SourceDraft, TargetDraft } from './draft';
-import { outsideKinds, sourceKinds, targetKinds } from './labels';
+import { allTeams, outsideKinds, sourceKinds, targetKinds } from './labels';
+import { MatchingTeams } from './MatchingTeams';
 
 const teamKinds = { service: sourceKinds.service, team: sourceKinds.team };
 
+const follows = 'It follows teams as they are created, relabelled and deleted.';
+
 const sourceCautions: Partial<Record<SourceDraft['kind'], string>> = {
+  teams: follows,
   any: 'Every pod and every address that can reach the cluster. A restricted team still needs an exception of its own.',
   nodes: 'Every node, and so every pod on the host network, such as an ingress controller.',
   'api-server': 'For admission and conversion webhooks, and aggregated APIs.',
@@ -21,6 +25,7 @@ const sourceCautions: Partial<Record<SourceDraft['kind'], string>> = {
 const forRestricted = 'Only a restricted team needs this.';
 
 const targetCautions: Partial<Record<TargetDraft['kind'], string>> = {
+  teams: follows,
   domain: forRestricted,
   cidr: `${forRestricted} Blocked ranges stay blocked.`,
   internet: `${forRestricted} It is every public address, and no private or blocked one.`,
@@ -29,12 +34,45 @@ const targetCautions: Partial<Record<TargetDraft['kind'], string>> = {
 };
 
 function textOf<Kind>(side: string, { value, onChange }: Value<EndDraft<Kind>>) {
-  return (key: 'service' | 'namespace' | 'cidr' | 'domain') => ({
+  return (key: 'service' | 'teams' | 'namespace' | 'pods' | 'cidr' | 'domain') => ({
     name: `${side}.${key}`,
     required: true,
     value: value[key],
     onChange: (text: string) => onChange({ ...value, [key]: text }),
   });
+}
+
+function TeamsFields({ name, value, onChange }: Value<string> & { name: string }) {
+  // Typing a star must not take the field away.
+  const [all, setAll] = useState(value === allTeams);
+  const choose = (which: string) => {
+    setAll(which === 'all');
+    onChange(which === 'all' ? allTeams : '');
+  };
+  return (
+    <>
+      <SelectField
+        label="Teams"
+        name={all ? name : ''}
+        options={{ all: 'All teams', some: 'Those with certain labels' }}
+        value={all ? 'all' : 'some'}
+        onChange={choose}
+      />
+      {!all && (
+        <TextField
+          label="Team labels"
+          name={name}
+          required
+          hint="Such as tier=web, tier!=web or tier in (web, api)."
+          value={value}
+          onChange={onChange}
+        />
+      )}
+      <div aria-live="polite">
+        <MatchingTeams selector={value} />
+      </div>
+    </>
+  );
 }
 
 interface Props<Kind extends string> extends Value<EndDraft<Kind>> {
@@ -83,24 +121,32 @@ function EndFields<Kind extends string>({ side, kinds, caution, teams, children,
           name={`${side}.service ${side}.namespace`}
         />
       )}
+      {kind === 'teams' && <TeamsFields {...bind('teams')} />}
       {kind === 'cidr' && <TextField label="Range or address" placeholder="203.0.113.0/24" {...bind('cidr')} />}
       {children}
     </fieldset>
   );
 }
 
-export function SourceFields(end: Value<SourceDraft>) {
+/** `offer` is set where a team's admin lets another team reach one of their own services. */
+export function SourceFields({ offer, ...end }: Value<SourceDraft> & { offer?: boolean }) {
   const { admin, editedTeams } = useMe();
   const { kind } = end.value;
+  const bind = textOf('source', end);
   return (
     <EndFields
       side="source"
       kinds={admin ? sourceKinds : teamKinds}
       caution={sourceCautions[kind]}
-      teams={admin ? undefined : editedTeams}
+      teams={admin || offer ? undefined : editedTeams}
       {...end}
     >
-      {kind === 'namespace' && <PickerField label="Namespace" from={allNamespaces} {...textOf('source', end)(kind)} />}
+      {kind === 'namespace' && (
+        <>
+          <PickerField label="Namespace" from={allNamespaces} {...bind(kind)} />
+          <TextField label="Pod labels" placeholder="Every pod" hint="Optional. Such as app=prometheus." {...bind('pods')} required={false} />
+        </>
+      )}
     </EndFields>
   );
 }
@@ -111,14 +157,15 @@ const wildcard = (
   </>
 );
 
-export function TargetFields(end: Value<TargetDraft>) {
-  const { admin } = useMe();
+export function TargetFields({ offer, ...end }: Value<TargetDraft> & { offer?: boolean }) {
+  const { admin, ledTeams } = useMe();
   const { kind } = end.value;
   const bind = textOf('target', end);
   return (
     <EndFields
       side="target"
-      kinds={admin ? targetKinds : { service: targetKinds.service, ...outsideKinds }}
+      kinds={admin ? targetKinds : { service: targetKinds.service, ...(!offer && outsideKinds) }}
+      teams={offer ? ledTeams : undefined}
       caution={targetCautions[kind]}
       {...end}
     >

@@ -4,6 +4,7 @@ import { api, type Schema } from '../api/client';
 import { usePages } from '../api/records';
 import type { operations } from '../api/schema.gen';
 import { FromFile } from '../config/FromFile';
+import { Labels } from '../ui/Labels';
 import { PagedTable, type Column } from '../ui/Table';
 import { Time } from '../ui/Time';
 import { withParams } from '../ui/url';
@@ -39,6 +40,7 @@ const termColumns: Column<Exception>[] = [
       <>
         <span className="muted clamp">{e.reason}</span>
         <FromFile record={e} />
+        <Labels labels={e.labels} />
       </>
     ),
   },

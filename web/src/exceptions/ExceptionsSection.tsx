@@ -1,5 +1,6 @@
 import { ArrowRightLeft } from 'lucide-react';
 import { useMe } from '../api/session';
+import { useSettings } from '../api/settings';
 import { AddButton } from '../ui/AddButton';
 import { ChoiceFilter, SearchFilter, TeamFilter, useSearchText } from '../ui/filters';
 import { Empty, Section } from '../ui/Page';
@@ -11,6 +12,13 @@ export function NewExceptionButton() {
   const { manages, editedTeams } = useMe();
   if (!manages && editedTeams.length === 0) return null;
   return <AddButton params={{ exception: 'new' }}>{manages ? 'Add exception' : 'Request exception'}</AddButton>;
+}
+
+function OfferButton({ team }: { team?: string }) {
+  const { admin, ledTeams } = useMe();
+  const allowed = useSettings().data?.team_admins_approve;
+  if (admin || !allowed || !(team ? ledTeams.includes(team) : ledTeams.length > 0)) return null;
+  return <AddButton variant="plain" params={{ exception: 'offer' }}>Offer access</AddButton>;
 }
 
 /** The exceptions with their filters: all of them, or those of one team. */
@@ -26,7 +34,7 @@ export function ExceptionsSection({ team }: { team?: string }) {
     <Section
       title="Exceptions"
       description="The connections that may enter an isolated team, or leave a restricted one."
-      actions={<NewExceptionButton />}
+      actions={<><OfferButton team={team} /><NewExceptionButton /></>}
     >
       <div className="filters">
         <SearchFilter label="Search exceptions" />

@@ -6,7 +6,7 @@ import { Notice } from '../ui/Notice';
 import { Loaded } from '../ui/Problem';
 import { Sentence, Warnings } from '../ui/Prose';
 import { setParams, useParam } from '../ui/url';
-import { DecisionDialog, DeleteExceptionDialog } from './decisions';
+import { DecisionDialog, DeleteExceptionDialog, ResumeDialog, SuspendDialog } from './decisions';
 import { ExceptionForm } from './ExceptionForm';
 import { comingExpiry, isOutside, Status, waits, type Exception } from './labels';
 import { byAndWhen, LastRequest } from './LastRequest';
@@ -16,7 +16,7 @@ import { useException } from './useException';
 const closeException = () => setParams({ exception: undefined });
 
 function Details({ exception }: { exception: Exception }) {
-  const { status, status_reason, pending, can, approved_by, approved_at, last_request: last } = exception;
+  const { status, status_reason, pending, suspension, can, approved_by, approved_at, last_request: last } = exception;
   const approved = status !== 'requested' && status !== 'declined';
   return (
     <>
@@ -24,6 +24,7 @@ function Details({ exception }: { exception: Exception }) {
         exception={exception}
         more={{
           Status: <Status exception={exception} />,
+          Suspended: suspension && byAndWhen(suspension.by, suspension.at),
           Created: byAndWhen(exception.created_by, exception.created_at),
           Approved: approved && (byAndWhen(approved_by, approved_at) || 'It was not recorded who approved these terms'),
           ID: <code>{exception.id}</code>,
@@ -48,8 +49,8 @@ function Details({ exception }: { exception: Exception }) {
 }
 
 function Actions({ exception }: { exception: Exception }) {
-  const { can } = exception;
-  if (!Object.values(can).some(Boolean)) return null;
+  const { can, can_suspend, can_resume } = exception;
+  if (![...Object.values(can), can_suspend, can_resume].some(Boolean)) return null;
   const props = (close: () => void) => ({ exception, onClose: close, onSaved: closeException });
   const declineVerb = exception.can_withdraw ? 'Withdraw' : 'Decline';
   return (
@@ -59,6 +60,8 @@ function Actions({ exception }: { exception: Exception }) {
           <DialogButton dialog={(close) => <DeleteExceptionDialog {...props(close)} />}>Delete</DialogButton>
         </span>
       )}
+      {can_suspend && <DialogButton dialog={(close) => <SuspendDialog {...props(close)} />}>Suspend</DialogButton>}
+      {can_resume && <DialogButton dialog={(close) => <ResumeDialog {...props(close)} />}>Resume</DialogButton>}
       {can.edit && <DialogButton dialog={(close) => <ExceptionForm {...props(close)} />}>Edit</DialogButton>}
       {can.decline && (
         <DialogButton dialog={(close) => <DecisionDialog verb={declineVerb} {...props(close)} />}>
@@ -87,9 +90,10 @@ function ExceptionDialog({ id }: { id: string }) {
   );
 }
 
-/** Shows `?exception=ID` or `?exception=new` above whichever view is open. */
+/** Shows `?exception=ID`, `?exception=new` or `?exception=offer` above whichever view is open. */
 export function OpenedException() {
   const id = useParam('exception');
   if (!id) return null;
-  return id === 'new' ? <ExceptionForm onClose={closeException} /> : <ExceptionDialog key={id} id={id} />;
+  if (id === 'new' || id === 'offer') return <ExceptionForm key={id} offer={id === 'offer'} onClose={closeException} />;
+  return <ExceptionDialog key={id} id={id} />;
 }

@@ -21,19 +21,19 @@ function useDeclaredPorts({ team = '', service, namespace }: Schema<'Target'>) {
 function hintFor(target: Schema<'Target'>) {
   if (target.kind === 'api-server') return 'Leave it empty to follow the ports that the API server listens on.';
   if (target.kind === 'namespace') {
-    return 'The ports that the pods listen on, such as 9090, 53/UDP. Leave it empty for every port.';
+    return 'The ports that the pods listen on, such as 9090, 53/UDP, 9000-9100. Leave it empty for every port.';
   }
   if (isOutside(target))
-    return 'The ports that callers connect to, such as 443, 53/UDP. Leave it empty for every port.';
+    return 'The ports that callers connect to, such as 443, 53/UDP, 9000-9100. Leave it empty for every port.';
   return target.service === undefined
-    ? 'The ports that the pods listen on, such as 9090, 53/UDP.'
-    : 'The ports that callers connect to, such as 80, 53/UDP. Leave it empty for all that the service declares.';
+    ? 'The ports that the pods listen on, such as 9090, 53/UDP, 9000-9100. A name such as metrics opens only the pods that declare it.'
+    : 'The ports that callers connect to, such as 80, 53/UDP, 9000-9100 or a name. Leave it empty for all that the service declares.';
 }
 
 export function PortsField({ target, value, onChange }: Value<string> & { target: Schema<'Target'> }) {
   const declared = useDeclaredPorts(target);
   const wholeTeam = !isOutside(target) && target.service === undefined;
-  const chosen = splitList(value.toUpperCase().replaceAll('/TCP', ''));
+  const chosen = splitList(value.replaceAll(/\/\w+/g, (protocol) => protocol.toUpperCase()).replaceAll('/TCP', ''));
   const toggle = (port: string) =>
     onChange((chosen.includes(port) ? chosen.filter((other) => other !== port) : [...chosen, port]).join(', '));
   return (

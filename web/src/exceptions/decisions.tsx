@@ -38,6 +38,48 @@ export function DecisionDialog({ exception, verb, ...dialog }: Props & { verb: k
   );
 }
 
+export function SuspendDialog({ exception, ...dialog }: Props) {
+  const [reason, setReason] = useState('');
+  return (
+    <ConfirmDialog
+      title="Suspend this exception?"
+      action="Suspend"
+      done="Exception suspended"
+      danger
+      urgent
+      // The review is made before the reason is typed, so its digest would refuse the write.
+      write={({ dry_run, wait }) =>
+        api.POST('/network/exceptions/{id}/suspend', {
+          params: { path: { id: exception.id }, query: { dry_run, wait } },
+          body: { reason: reason.trim() || undefined },
+        })
+      }
+      {...dialog}
+    >
+      <p>
+        The exception from <strong>{connection(exception)}</strong> opens nothing until it is resumed. It keeps its
+        terms and its approval. Whether open connections survive depends on the network plugin.
+      </p>
+      <TextField label="Reason" name="reason" hint="Optional." spellCheck value={reason} onChange={setReason} />
+    </ConfirmDialog>
+  );
+}
+
+export function ResumeDialog({ exception, ...dialog }: Props) {
+  const present = useException(exception.id).data ?? exception;
+  return (
+    <ConfirmDialog
+      title="Resume this exception?"
+      action="Resume"
+      done="Exception resumed"
+      write={(query) => api.POST('/network/exceptions/{id}/resume', { params: { ...identify(exception), query } })}
+      {...dialog}
+    >
+      <Terms exception={present} />
+    </ConfirmDialog>
+  );
+}
+
 export function DeleteExceptionDialog({ exception, ...dialog }: Props) {
   return (
     <ConfirmDialog

@@ -1,13 +1,19 @@
 import { badInput, type Schema } from '../api/client';
+import { formatLabels, parseLabels } from '../text/labels';
 import { formatPorts, parsePorts } from '../text/ports';
+import { splitList } from '../text/words';
 import { fromExpiry, toExpiry, type Expiry } from '../ui/ExpiryField';
+import { allTeams } from './labels';
 
 /** One end as it is typed. `service` is a name, or `namespace/name`. */
 export interface EndDraft<Kind> {
   kind: Kind;
   team: string;
   service: string;
+  /** A selector of teams, or `allTeams`. */
+  teams: string;
   namespace: string;
+  pods: string;
   cidr: string;
   domain: string;
 }
@@ -21,29 +27,36 @@ export interface Draft {
   ports: string;
   reason: string;
   expiry: Expiry;
+  labels: string;
+  insideTeam: boolean;
 }
 
-function endDraft<Kind extends string>(kind: Kind, end: Omit<Schema<'Target'>, 'kind'> = {}): EndDraft<Kind> {
-  const { team = '', service = '', namespace = '', cidr = '', domain = '' } = end;
+function endDraft<Kind extends string>(kind: Kind, end: Omit<Schema<'Target'>, 'kind'> & { pods?: string } = {}): EndDraft<Kind> {
+  const { team = '', service = '', teams = allTeams, namespace = '', pods = '', cidr = '', domain = '' } = end;
   const qualified = service && namespace && namespace !== team ? `${namespace}/${service}` : service;
-  return { kind, team, service: qualified, namespace: service ? '' : namespace, cidr, domain };
+  return { kind, team, service: qualified, teams, namespace: service ? '' : namespace, pods, cidr, domain };
 }
 
-export const newDraft = (sourceTeam?: string): Draft => ({
+export const newDraft = (sourceTeam?: string, targetTeam?: string): Draft => ({
   source: endDraft('service', { team: sourceTeam }),
-  target: endDraft('service'),
+  target: endDraft('service', { team: targetTeam }),
   ports: '',
   reason: '',
   expiry: toExpiry(),
+  labels: '',
+  insideTeam: false,
 });
 
-export function draftOf({ source, target }: Schema<'NewException'>, terms: Partial<Schema<'PendingEdit'>>): Draft {
+export function draftOf(exception: Schema<'NewException'>, terms: Partial<Schema<'PendingEdit'>>): Draft {
+  const { source, target, labels, inside_team = false } = exception;
   return {
     source: endDraft(source.kind, source),
-    target: endDraft(target.kind ?? (target.service ? 'service' : 'team'), target),
+    target: endDraft(target.kind ?? (target.teams ? 'teams' : target.service ? 'service' : 'team'), target),
     ports: formatPorts(terms.ports ?? []),
     reason: terms.reason ?? '',
     expiry: toExpiry(terms.expires_at),
+    labels: formatLabels(labels),
+    insideTeam: inside_team,
   };
 }
 
@@ -62,6 +75,8 @@ export function targetOf(end: TargetDraft): Schema<'Target'> {
     case 'service':
     case 'team':
       return inTeam(end);
+    case 'teams':
+      return { teams: end.teams.trim() };
     case 'namespace':
     case 'cidr':
     case 'domain':
@@ -72,14 +87,19 @@ export function targetOf(end: TargetDraft): Schema<'Target'> {
   }
 }
 
+/** Text that names no label is sent as it is, to be refused: left out, it would stand for every pod. */
+const podsOf = ({ pods }: SourceDraft) => splitList(pods).join(',') || pods.trim() || undefined;
+
 export function sourceOf(end: SourceDraft): Schema<'Source'> {
   const { kind } = end;
   switch (kind) {
     case 'service':
     case 'team':
       return { kind, ...inTeam(end) };
+    case 'teams':
+      return { kind, teams: end.teams.trim() };
     case 'namespace':
-      return { kind, namespace: end.namespace.trim() };
+      return { kind, namespace: end.namespace.trim(), pods: podsOf(end) };
     case 'cidr':
       return { kind, cidr: end.cidr.trim() };
     case 'any':
@@ -99,6 +119,8 @@ export function toBody(draft: Draft): Schema<'NewException'> {
     ports: parsePorts(draft.ports),
     reason: draft.reason.trim(),
     expires_at: fromExpiry(draft.expiry),
+    labels: parseLabels('labels', draft.labels, 'ticket=OPS-123'),
+    inside_team: draft.insideTeam || undefined,
   };
 }
 
@@ -122,5 +144,7 @@ export function toPatch(draft: Draft, initial: Draft): Schema<'ExceptionPatch'> 
     ...(edited('ports') && { ports: body.ports }),
     ...(edited('reason') && { reason: body.reason }),
     ...(edited('expiry') && { expires_at: body.expires_at }),
+    ...(edited('labels') && { labels: body.labels ?? null }),
+    inside_team: body.inside_team,
   };
 }

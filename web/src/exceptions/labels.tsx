@@ -1,4 +1,5 @@
 import type { Schema } from '../api/client';
+import { QuarantineMark } from '../quarantine/labels';
 import { formatPorts } from '../text/ports';
 import { count } from '../text/words';
 import { Badge, type Tone } from '../ui/Badge';
@@ -9,6 +10,7 @@ export type Exception = Schema<'Exception'>;
 export const sourceKinds: Record<Schema<'SourceKind'>, string> = {
   service: 'A service',
   team: 'A whole team',
+  teams: 'Many teams',
   namespace: 'A namespace',
   cidr: 'An address range',
   nodes: 'The cluster’s nodes',
@@ -28,8 +30,12 @@ export const outsideKinds = {
 export const targetKinds: Record<Schema<'TargetKind'>, string> = {
   service: sourceKinds.service,
   team: sourceKinds.team,
+  teams: sourceKinds.teams,
   ...outsideKinds,
 };
+
+/** The team selector that matches every team. */
+export const allTeams = '*';
 
 /** Whether a target is outside the teams, so that only a restricted team needs an exception to it. */
 export const isOutside = ({ kind }: Schema<'Target'>) => kind !== undefined && kind in outsideKinds;
@@ -38,6 +44,7 @@ export const statuses: Record<Schema<'ExceptionStatus'>, string> = {
   active: 'Active',
   requested: 'Requested',
   dormant: 'Dormant',
+  suspended: 'Suspended',
   expired: 'Expired',
   declined: 'Declined',
 };
@@ -46,6 +53,7 @@ const tones: Record<Schema<'ExceptionStatus'>, Tone> = {
   active: 'good',
   requested: 'info',
   dormant: 'warn',
+  suspended: 'bad',
   expired: 'neutral',
   declined: 'bad',
 };
@@ -65,7 +73,7 @@ const differences = {
 } as const;
 
 export function Status({ exception }: { exception: Exception }) {
-  const { status, in_cluster, idle, pending, last_request: last, warnings = [] } = exception;
+  const { status, in_cluster, idle, quarantined, pending, last_request: last, warnings = [] } = exception;
   const difference = in_cluster && differences[in_cluster];
   const earlier = in_cluster === 'still_open' && status === 'active';
   // The status of a withdrawn request is `declined`.
@@ -75,6 +83,7 @@ export function Status({ exception }: { exception: Exception }) {
   return (
     <>
       <Badge tone={difference?.tone ?? (idle ? 'neutral' : tone)}>{title}</Badge>
+      {quarantined && <p className="hint">By a quarantine</p>}
       {idle && <p className="hint">Limits nothing yet</p>}
       {difference && <p className="hint">{earlier ? 'Earlier version still open' : difference.words}</p>}
       {warnings.length > 0 && <p className="caution">{count(warnings.length, 'warning')}</p>}
@@ -85,11 +94,13 @@ export function Status({ exception }: { exception: Exception }) {
 
 /** When an exception will expire, if that changes its status. */
 export const comingExpiry = ({ status, expires_at }: Exception) =>
-  status === 'active' || status === 'dormant' ? expires_at : undefined;
+  status === 'active' || status === 'dormant' || status === 'suspended' ? expires_at : undefined;
 
-type EitherEnd = Omit<Schema<'Target'>, 'kind'> & { kind?: Schema<'SourceKind'> | Schema<'TargetKind'> };
+type EitherEnd = Omit<Schema<'Source'>, 'kind'> & Omit<Schema<'Target'>, 'kind'> & { kind?: Schema<'SourceKind'> | Schema<'TargetKind'> };
 
-function describe({ kind, team, service, namespace, cidr, domain = '' }: EitherEnd): { name: string; note?: string } {
+function describe(end: EitherEnd): { name: string; note?: string } {
+  const { kind, team, teams, service, namespace, pods, cidr, domain = '' } = end;
+  if (teams) return { name: teams === allTeams ? 'All teams' : `Teams with ${teams}` };
   if (kind === 'any') return { name: 'Anyone' };
   if (kind === 'nodes') return { name: 'Cluster nodes' };
   if (kind === 'api-server') return { name: 'API server' };
@@ -97,6 +108,7 @@ function describe({ kind, team, service, namespace, cidr, domain = '' }: EitherE
   if (kind === 'internet') return { name: 'Internet' };
   if (kind === 'domain') return { name: domain, note: domain.startsWith('*.') ? 'any subdomain' : undefined };
   if (kind === 'cidr') return { name: cidr ?? '' };
+  if (pods) return { name: `${namespace}/${pods}`, note: 'pods' };
   if (kind === 'namespace') return { name: namespace ?? '', note: 'namespace' };
   if (!service) return { name: team ?? '', note: 'whole team' };
   return { name: `${team}/${service}`, note: namespace && namespace !== team ? `in ${namespace}` : undefined };
@@ -109,7 +121,8 @@ export function End({ end }: { end: EitherEnd }) {
   const { name, note } = describe(end);
   return (
     <>
-      <Name>{name}</Name> {note && <span className="hint nowrap">{note}</span>}
+      <Name>{name}</Name> {note && <span className="hint nowrap">{note}</span>}{' '}
+      {end.team && <QuarantineMark team={end.team} namespace={end.namespace} service={end.service} />}
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { useSettings } from '../api/settings';
 import { ExceptionsSection } from '../exceptions/ExceptionsSection';
+import { AllQuarantines } from '../quarantine/QuarantineNotices';
 import { Page } from '../ui/Page';
 import { Loaded } from '../ui/Problem';
 import { EgressCard } from './EgressCard';
@@ -15,6 +16,7 @@ export function NetworkPage() {
     <Page title="Network" above="Settings" actions={<SyncPanel />}>
       <SyncProblems />
       <NotEnforced />
+      <AllQuarantines />
       <FirstSteps />
       <PluginCard />
       <Verification />

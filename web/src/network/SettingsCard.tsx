@@ -13,8 +13,8 @@ import { Section, Setting } from '../ui/Page';
 import { ApprovalDialog, IsolationDialog, NodePortsDialog, PlatformDialog } from './settingDialogs';
 
 function describePlatform(names: string[] | null) {
-  if (!names) return 'Every team admits all namespaces that are in no team. An explicit list is safer.';
-  return names.length > 0 ? `Every team admits ${firstFew(names, 6)}.` : 'Teams admit no namespace but their own.';
+  if (!names) return 'Every team admits all namespaces that are in no team, unless it is strict. An explicit list is safer.';
+  return names.length > 0 ? `Every team admits ${firstFew(names, 6)}, unless it is strict.` : 'Teams admit no namespace but their own.';
 }
 
 type Settings = Schema<'Settings'>;
@@ -72,8 +72,8 @@ function Switches({ settings, onSwitched }: { settings: Settings; onSwitched: (s
         value={<IsolationState on={isolated} />}
         description={
           isolated
-            ? 'Isolated teams admit their own pods, the platform and the exceptions below, and whatever other NetworkPolicies add. “Applied” means that the API server holds the policies; enforcing them is up to your network plugin.'
-            : 'Once this is applied, the cluster holds no NetworkPolicy of Bulkhead’s. Those that others wrote stay in force.'
+            ? 'Isolated teams admit their own pods, the platform and the exceptions below, and whatever other NetworkPolicies add. A strict team admits less. “Applied” means that the API server holds the policies; enforcing them is up to your network plugin.'
+            : 'Once this is applied, the cluster holds no NetworkPolicy of Bulkhead’s but those of quarantines. Those that others wrote stay in force.'
         }
         actions={
           <ConfirmedSwitch
@@ -121,7 +121,7 @@ function Switches({ settings, onSwitched }: { settings: Settings; onSwitched: (s
         title="Team admins approve requests"
         description={
           settings.team_admins_approve
-            ? 'A team’s admins can approve requests to reach its services, unless they come from a restricted team.'
+            ? 'A team’s admins can approve requests to reach its services, and offer access to them, unless the calls come from a restricted team.'
             : 'Only system admins approve requests for exceptions.'
         }
         actions={toggle('Team admins approve requests', settings.team_admins_approve, ApprovalDialog)}

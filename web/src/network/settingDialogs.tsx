@@ -1,10 +1,13 @@
 import { Link } from 'wouter';
 import { api, ifMatch, type Schema } from '../api/client';
+import { subjectName, useQuarantines } from '../api/quarantines';
 import { teamlessNamespaces } from '../api/suggestions';
 import { ConfirmDialog, FormDialog } from '../changes/dialogs';
 import type { Write } from '../changes/write';
+import { count, firstFew } from '../text/words';
 import { Choices } from '../ui/fields';
 import { fromNames, NamesField, toNames } from '../ui/NamesField';
+import { Notice } from '../ui/Notice';
 import { useDraft } from '../ui/useDraft';
 
 interface Props {
@@ -17,6 +20,16 @@ const patch =
   (body: Schema<'SettingsPatch'>): Write<Schema<'Settings'>> =>
   (query) =>
     api.PATCH('/network/settings', { params: { query }, body });
+
+function QuarantinesStay() {
+  const names = useQuarantines().data?.items.map(subjectName) ?? [];
+  if (names.length === 0) return null;
+  return (
+    <Notice tone="warn" title={`This does not lift ${count(names.length, 'quarantine')}`}>
+      Still quarantined afterwards: {firstFew(names, 12)}.
+    </Notice>
+  );
+}
 
 export function IsolationDialog({
   settings,
@@ -44,10 +57,11 @@ export function IsolationDialog({
         </p>
       ) : (
         <p>
-          This removes Bulkhead’s network policies, those for egress and blocked ranges included, and leaves everyone
+          This removes Bulkhead’s network policies, those for egress and blocked ranges included, and leaves those of quarantines and everyone
           else’s in force. Teams and exceptions are kept, and take effect again when you turn it back on.
         </p>
       )}
+      <QuarantinesStay />
     </ConfirmDialog>
   );
 }
@@ -109,7 +123,7 @@ export function PlatformDialog({ settings, onClose }: Props) {
       title="Platform namespaces"
       action="Save"
       done="Platform namespaces saved"
-      review={<p>Isolated teams will admit {admitted}.</p>}
+      review={<p>Isolated teams will admit {admitted}. A strict team may admit less.</p>}
       write={(query) =>
         api.PATCH('/network/settings', {
           params: { query, header: ifMatch(settings) },

@@ -3,7 +3,7 @@ import { api, type Schema } from '../api/client';
 import { useMe } from '../api/session';
 import { ConfirmDialog } from '../changes/dialogs';
 import { connection, End, portsText } from '../exceptions/labels';
-import { formatSelector } from '../teams/serviceDialogs';
+import { formatLabels } from '../text/labels';
 import { count } from '../text/words';
 import { Badge } from '../ui/Badge';
 import { Button } from '../ui/Button';
@@ -39,7 +39,7 @@ function SuggestedEnd({ end, selector }: ComponentProps<typeof End> & { selector
       <End end={end} />
       {selector && (
         <p className="hint">
-          Registers it as a service, for pods with <code>{formatSelector(selector)}</code>
+          Registers it as a service, for pods with <code>{formatLabels(selector)}</code>
         </p>
       )}
     </>

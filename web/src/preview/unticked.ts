@@ -33,7 +33,7 @@ export const forgetUnticked = () => keep({});
 const endsOf = ({ source, target }: Suggestion) => JSON.stringify([source, target]);
 
 const portsOf = ({ ports = [] }: Suggestion) =>
-  ports.length > 0 ? ports.map(({ port, protocol = 'TCP' }) => `${port}/${protocol}`) : [allPorts];
+  ports.length > 0 ? ports.map(({ port, name, protocol = 'TCP' }) => `${port ?? name}/${protocol}`) : [allPorts];
 
 /** A suggestion gains and loses ports as traffic comes and goes, and stays unticked while it holds one that was left out. */
 function holds(suggestion: Suggestion, port: string) {

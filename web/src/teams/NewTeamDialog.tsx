@@ -6,6 +6,7 @@ import { Facts } from '../ui/Page';
 import { useDraft } from '../ui/useDraft';
 import { egressModes, nodePortModes, type Team } from './labels';
 import { fromOwnership, NamespaceFields, toOwnership } from './NamespaceFields';
+import { parseTeamLabels, TeamLabelsField } from './TeamLabelsField';
 
 const isolationModes = { default: 'On, unless it is running already', on: 'On', off: 'Off' };
 
@@ -22,6 +23,7 @@ export function NewTeamDialog({ onClose }: { onClose: () => void }) {
   const [draft, bind] = useDraft({
     name: '',
     displayName: '',
+    labels: '',
     ownership: toOwnership(),
     isolation: 'default' as keyof typeof isolationModes,
     nodePorts: 'inherit' as Schema<'TeamNodePorts'>,
@@ -43,6 +45,7 @@ export function NewTeamDialog({ onClose }: { onClose: () => void }) {
     Team: name,
     Namespaces: team.namespace_details.map((namespace) => namespace.name).join(', '),
     Patterns: owned.namespace_patterns.join(', '),
+    Labels: draft.labels.trim(),
     Isolation: describeIsolation(team),
     Egress: describeEgress(team),
   });
@@ -52,7 +55,7 @@ export function NewTeamDialog({ onClose }: { onClose: () => void }) {
       action="Create team"
       done="Team created"
       review={(team: Team) => <Facts facts={facts(team)} />}
-      write={(query) => api.POST('/teams', { params: { query }, body })}
+      write={(query) => api.POST('/teams', { params: { query }, body: { ...body, labels: parseTeamLabels(draft.labels) } })}
       onSaved={() => navigate(`/teams/${name}`, { replace: true })}
       onClose={onClose}
     >
@@ -81,6 +84,7 @@ export function NewTeamDialog({ onClose }: { onClose: () => void }) {
         options={egressModes}
         {...bind('egress')}
       />
+      <TeamLabelsField {...bind('labels')} />
     </FormDialog>
   );
 }

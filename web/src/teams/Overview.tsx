@@ -4,12 +4,14 @@ import { useMe } from '../api/session';
 import { PhaseBadge } from '../namespaces/labels';
 import { Badge } from '../ui/Badge';
 import { DialogButton } from '../ui/DialogButton';
+import { Labels } from '../ui/Labels';
 import { Name } from '../ui/Name';
 import { Section, Setting } from '../ui/Page';
 import { Table, type Column } from '../ui/Table';
+import { admissionPreview, admissions, AdmissionSwitch, allAdmissions, type Admission } from './admitting';
 import { DnsProblem, EgressSwitch, notInForce } from './egress';
-import { EgressBadge, egressPreview, nodePortModes, notApplied, type Team } from './labels';
-import { DeleteTeamDialog, DisplayNameDialog, IsolationSwitch, NamespacesDialog, NodePortsDialog } from './teamDialogs';
+import { EgressBadge, egressPreview, nodePortsText, notApplied, quarantineOf, type Team } from './labels';
+import { DeleteTeamDialog, DisplayNameDialog, IsolationSwitch, LabelsDialog, NamespacesDialog, NodePortsDialog } from './teamDialogs';
 
 const origins: Record<Schema<'Origin'>, string> = {
   created: 'Created by Bulkhead',
@@ -23,10 +25,16 @@ const columns: Column<Schema<'TeamNamespace'>>[] = [
   { title: 'In the cluster', kind: 'tight', cell: ({ phase }) => <PhaseBadge phase={phase} /> },
 ];
 
-function describeIsolation({ name, isolated, isolation, applied }: Team) {
+const overridden = 'The quarantine overrides this switch until it is lifted.';
+
+function describeIsolation(team: Team) {
+  const { name, isolated, isolation, applied } = team;
+  if (quarantineOf(team)) return overridden;
   if (!applied) return notApplied;
-  if (isolated)
-    return 'Its pods admit each other, the platform and its exceptions, and whatever other NetworkPolicies add.';
+  if (isolated) {
+    const admitted = `${team.admit_own_team ? 'each other' : 'their own namespace'}${team.admit_platform ? ', the platform' : ''}`;
+    return `Its pods admit ${admitted} and its exceptions, and whatever other NetworkPolicies add. A strict service admits only its own exceptions.`;
+  }
   if (isolation === 'on') {
     return (
       <>
@@ -42,7 +50,22 @@ function describeIsolation({ name, isolated, isolation, applied }: Team) {
   );
 }
 
+function describeAdmission(team: Team, admission: Admission) {
+  if (quarantineOf(team)) return overridden;
+  const { on, off } = admissions[admission];
+  return (
+    <>
+      {team.isolated && team.applied ? 'While' : 'Once'} it is isolated, {team[admission] ? on : off}.{' '}
+      <Link href={admissionPreview(team.name, admission)}>
+        {team[admission] ? 'See what turning this off would block' : 'See the exceptions that this takes'}
+      </Link>
+      .
+    </>
+  );
+}
+
 function describeEgress(team: Team) {
+  if (quarantineOf(team)) return overridden;
   const preview = (words: string) => <Link href={egressPreview(team.name)}>{words}</Link>;
   if (!team.applied) return 'What was in force before may still be, until the cluster holds the team’s policies.';
   if (team.restricted) {
@@ -87,6 +110,14 @@ export function Overview({ team }: { team: Team }) {
           description={describeIsolation(team)}
           actions={<IsolationSwitch team={team} label="Isolation" />}
         />
+        {allAdmissions.map((admission) => (
+          <Setting
+            key={admission}
+            title={admissions[admission].title}
+            description={describeAdmission(team, admission)}
+            actions={<AdmissionSwitch team={team} admission={admission} />}
+          />
+        ))}
         <Setting
           title="Restrict egress"
           value={<EgressBadge team={team} />}
@@ -95,9 +126,15 @@ export function Overview({ team }: { team: Team }) {
         />
         <Setting
           title="Node ports"
-          value={<Badge>{nodePortModes[team.node_ports]}</Badge>}
+          value={<Badge>{nodePortsText(team)}</Badge>}
           description="Whether isolation allows everyone on the ports of its NodePort and LoadBalancer Services."
           actions={edit('node ports', NodePortsDialog)}
+        />
+        <Setting
+          title="Labels"
+          value={<Labels labels={team.labels} />}
+          description="An exception for many teams can choose them by their labels."
+          actions={edit('labels', LabelsDialog)}
         />
         <Setting
           title="Display name"

@@ -11,7 +11,7 @@ export function Policies({ team }: { team: string }) {
   );
   const empty = (
     <Empty icon={FileCode} title="Nothing is rendered">
-      A team that is not isolated gets policies of Bulkhead’s only for blocked ranges.
+      A team that is not isolated gets policies of Bulkhead’s only for blocked ranges and quarantines.
     </Empty>
   );
   return (

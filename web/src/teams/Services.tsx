@@ -1,17 +1,21 @@
-import { Pencil, Plus, Server, Trash2 } from 'lucide-react';
+import { Pencil, Plus, Server, ShieldBan, Trash2 } from 'lucide-react';
 import { api, type Schema } from '../api/client';
 import { usePages } from '../api/records';
 import { useMe } from '../api/session';
 import { FromFile } from '../config/FromFile';
+import { QuarantineDialog } from '../quarantine/dialogs';
+import { QuarantineBadge } from '../quarantine/labels';
+import { formatLabels } from '../text/labels';
 import { formatPort } from '../text/ports';
 import { Badge } from '../ui/Badge';
 import { DialogButton } from '../ui/DialogButton';
 import { SearchFilter, useSearchText } from '../ui/filters';
 import { Name } from '../ui/Name';
 import { Empty, Section } from '../ui/Page';
+import { Sentence } from '../ui/Prose';
 import { PagedTable, type Column } from '../ui/Table';
 import type { Team } from './labels';
-import { DeleteServiceDialog, formatSelector, ServiceForm } from './serviceDialogs';
+import { DeleteServiceDialog, ServiceForm } from './serviceDialogs';
 
 type Service = Schema<'Service'>;
 
@@ -22,16 +26,31 @@ function describePort(port: Schema<'ServicePort'>) {
 }
 
 function Exposure({ service, team }: { service: Service; team: Team }) {
+  const quarantine = team.quarantines?.find(({ id }) => id === service.quarantine_id);
+  if (quarantine) return <QuarantineBadge quarantine={quarantine} />;
+  // The team may have been read a moment before its services.
+  if (service.quarantine_id) return <Badge tone="bad">Quarantined</Badge>;
   if (!team.applied) return <Badge tone="warn">Not applied yet</Badge>;
   if (!team.isolated) return <Badge tone="warn">Not isolated</Badge>;
+  if (service.strict && !service.strict_problem) return <Badge tone="good">Only by its own exceptions</Badge>;
   if (service.exposure === 'open') return <Badge tone="warn">Everyone, by node port</Badge>;
   return <Badge>{service.exposure === 'closed' ? 'By exception; node port closed' : 'By exception'}</Badge>;
 }
 
 function Actions({ service, team }: { service: Service; team: Team }) {
   const me = useMe();
+  const subject = { team: team.name, namespace: service.namespace, service: service.name };
   return (
     <>
+      {!service.quarantine_id && me.writesAs('admin', team.name) && (
+        <DialogButton
+          variant="quiet"
+          icon={ShieldBan}
+          title="Quarantine"
+          aria-label={`Quarantine ${service.name}`}
+          dialog={(close) => <QuarantineDialog subject={subject} onClose={close} />}
+        />
+      )}
       {me.writesAs('editor', team.name) && (
         <DialogButton
           variant="quiet"
@@ -55,12 +74,13 @@ function Actions({ service, team }: { service: Service; team: Team }) {
 const columns = (team: Team): Column<Service>[] => [
   {
     title: 'Service',
-    cell: ({ name, namespace, type, applied_by }) => (
+    cell: ({ name, namespace, type, strict, strict_problem, applied_by }) => (
       <>
-        <Name>{name}</Name> <FromFile record={{ applied_by }} />
+        <Name>{name}</Name> {strict && <Badge tone={strict_problem ? 'warn' : 'info'}>Strict</Badge>} <FromFile record={{ applied_by }} />
         <p className="hint">
           {namespace} · {type ?? 'No Kubernetes Service'}
         </p>
+        {strict_problem && <p className="caution"><Sentence text={strict_problem} /></p>}
       </>
     ),
   },
@@ -71,7 +91,7 @@ const columns = (team: Team): Column<Service>[] => [
         <span className="caution">{problem}</span>
       ) : (
         <>
-          <code>{formatSelector(selector)}</code> {!follows.selector && <Badge>Own selector</Badge>}
+          <code>{formatLabels(selector)}</code> {!follows.selector && <Badge>Own selector</Badge>}
         </>
       ),
   },

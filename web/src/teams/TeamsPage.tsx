@@ -7,11 +7,12 @@ import { NotEnforced } from '../network/NotEnforced';
 import { firstFew } from '../text/words';
 import { AddButton } from '../ui/AddButton';
 import { SearchFilter, useSearchText } from '../ui/filters';
+import { Labels } from '../ui/Labels';
 import { Name } from '../ui/Name';
 import { Page } from '../ui/Page';
 import { PagedTable, type Column } from '../ui/Table';
 import { setParams, useParam } from '../ui/url';
-import { EgressBadge, IsolationBadge, nodePortModes, type Team } from './labels';
+import { EgressBadge, IsolationBadge, nodePortsText, type Team } from './labels';
 import { NewTeamDialog } from './NewTeamDialog';
 import { NoTeams } from './NoTeams';
 
@@ -28,12 +29,13 @@ function describeNamespaces({ namespace_details, namespace_patterns }: Team, q =
 const columns = (q?: string): Column<Team>[] => [
   {
     title: 'Team',
-    cell: ({ name, display_name, applied_by }) => (
+    cell: ({ name, display_name, labels, applied_by }) => (
       <>
         <Link href={`/teams/${name}`} className="row-link">
           <Name>{name}</Name>
         </Link>{' '}
         {display_name !== name && <span className="muted">{display_name}</span>} <FromFile record={{ applied_by }} />
+        <Labels labels={labels} />
       </>
     ),
   },
@@ -41,7 +43,7 @@ const columns = (q?: string): Column<Team>[] => [
   {
     title: 'Node ports',
     kind: 'tight',
-    cell: (team) => <span className="muted">{nodePortModes[team.node_ports]}</span>,
+    cell: (team) => <span className="muted">{nodePortsText(team)}</span>,
   },
   { title: 'Isolation', kind: 'tight', cell: (team) => <IsolationBadge team={team} /> },
   { title: 'Egress', kind: 'tight', cell: (team) => <EgressBadge team={team} /> },

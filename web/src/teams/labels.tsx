@@ -1,5 +1,8 @@
 import { Link } from 'wouter';
 import type { Schema } from '../api/client';
+import { quarantineOver } from '../api/quarantines';
+import { QuarantineBadge } from '../quarantine/labels';
+import { count } from '../text/words';
 import { Badge } from '../ui/Badge';
 
 export type Team = Schema<'Team'>;
@@ -10,9 +13,26 @@ export const nodePortModes: Record<Schema<'TeamNodePorts'>, string> = {
   closed: 'Closed',
 };
 
+/** The quarantine of the whole team, which overrides its switches. */
+export const quarantineOf = ({ name, quarantines }: Team) => quarantineOver(quarantines, { team: name });
+
+export const nodePortsText = (team: Team) => (quarantineOf(team) ? 'Overridden' : nodePortModes[team.node_ports]);
+
 export function IsolationBadge({ team }: { team: Team }) {
+  const quarantine = quarantineOf(team);
+  if (quarantine) return <QuarantineBadge quarantine={quarantine} />;
+  const services = team.quarantines?.length ?? 0;
+  return (
+    <span className="badges">
+      <SwitchBadge team={team} />
+      {services > 0 && <Badge tone="bad">{count(services, 'service')} quarantined</Badge>}
+    </span>
+  );
+}
+
+function SwitchBadge({ team }: { team: Team }) {
   if (!team.applied) return <Badge tone="warn">{team.isolated ? 'On' : 'Off'}, not applied yet</Badge>;
-  if (team.isolated) return <Badge tone="good">Isolated</Badge>;
+  if (team.isolated) return <Badge tone="good">{team.admit_platform && team.admit_own_team ? 'Isolated' : 'Isolated, strict'}</Badge>;
   return <Badge tone="warn">{team.isolation === 'on' ? 'Not isolated: global switch off' : 'Not isolated'}</Badge>;
 }
 
@@ -20,6 +40,8 @@ export const egressModes: Record<Schema<'Egress'>, string> = { open: 'Open', res
 
 /** Without a label beside it, `named` makes it say what is restricted. */
 export function EgressBadge({ team, named }: { team: Team; named?: boolean }) {
+  const quarantine = quarantineOf(team);
+  if (quarantine) return <QuarantineBadge quarantine={quarantine} />;
   const mode = named ? `Egress ${team.egress}` : egressModes[team.egress];
   if (!team.applied) return <Badge tone="warn">{mode}, not applied yet</Badge>;
   if (team.egress === 'open') return <Badge>{mode}</Badge>;

@@ -1,40 +1,23 @@
-import { api, badInput, ifMatch, type Schema } from '../api/client';
+import { Link } from 'wouter';
+import { api, ifMatch, type Schema } from '../api/client';
 import { ConfirmDialog, FormDialog } from '../changes/dialogs';
 import type { Write } from '../changes/write';
 import { FromFileNotice } from '../config/FromFile';
-import { formatPorts, parsePorts } from '../text/ports';
-import { splitList } from '../text/words';
-import { SelectField, TextField } from '../ui/fields';
+import { formatLabels, parseLabels } from '../text/labels';
+import { formatPorts, parseServicePorts } from '../text/ports';
+import { CheckField, SelectField, TextField } from '../ui/fields';
 import { Facts } from '../ui/Page';
 import { useDraft } from '../ui/useDraft';
 import type { Team } from './labels';
 
 type Service = Schema<'Service'>;
 
-export const formatSelector = (selector: Service['selector']) =>
-  Object.entries(selector)
-    .map(([key, value]) => `${key}=${value}`)
-    .join(', ');
-
-/** No entry is ever dropped, since fewer labels select more pods. */
-function parseSelector(text: string) {
-  if (!text.trim()) return undefined;
-  const labels = new Map<string, string>();
-  for (const entry of splitList(text)) {
-    const [, key, value] = /^([^=]+)=([^=]*)$/.exec(entry) ?? [];
-    if (!key || value === undefined) throw badInput('selector', `“${entry}” is not a label. Write it as app=worker.`);
-    if (labels.has(key)) throw badInput('selector', `The label “${key}” is given twice. A pod has one value for it.`);
-    labels.set(key, value);
-  }
-  if (labels.size === 0) throw badInput('selector', 'Write a label, such as app=worker, or leave this empty.');
-  return Object.fromEntries(labels);
-}
-
 function stated(service?: Service) {
   const ports = service?.follows.ports === false ? service.ports : [];
   return {
-    selector: service?.follows.selector === false ? formatSelector(service.selector) : '',
+    selector: service?.follows.selector === false ? formatLabels(service.selector) : '',
     ports: formatPorts(ports.map((port) => ({ ...port, target_port: port.pod_ports[0] }))),
+    strict: service?.strict ?? false,
   };
 }
 
@@ -43,6 +26,9 @@ const identify = (service: Service, mode: object) => ({
   header: ifMatch(service),
   query: { ...mode, namespace: service.namespace },
 });
+
+const strictPreview = ({ team, namespace, name }: Service) =>
+  `/preview?team=${team}&strict=${encodeURIComponent(namespace === team ? name : `${namespace}/${name}`)}`;
 
 const follows = 'As the Kubernetes Service';
 
@@ -55,23 +41,25 @@ export function ServiceForm({ team, service, onClose }: { team: Team; service?: 
     ...initial,
   });
   const write: Write<Service> = (mode) => {
-    const selector = parseSelector(draft.selector);
-    const ports = draft.ports.trim() ? parsePorts(draft.ports, { targets: true }) : undefined;
+    const selector = parseLabels('selector', draft.selector, 'app=worker');
+    const ports = draft.ports.trim() ? parseServicePorts(draft.ports) : undefined;
     if (service?.registered) {
       // The server hides the selector of a service that has a problem, so an untouched field must not be sent back.
       const body = {
         ...(draft.selector !== initial.selector && { selector: selector ?? null }),
         ...(draft.ports !== initial.ports && { ports: ports ?? null }),
+        ...(draft.strict !== initial.strict && { strict: draft.strict }),
       };
       return api.PATCH('/teams/{team}/services/{name}', { params: identify(service, mode), body });
     }
-    const body = { name: draft.name.trim(), namespace: draft.namespace, selector, ports };
+    const body = { name: draft.name.trim(), namespace: draft.namespace, selector, ports, strict: draft.strict || undefined };
     return api.POST('/teams/{team}/services', { params: { path: { team: team.name }, query: mode }, body });
   };
   const facts = {
     Service: `${draft.namespace}/${draft.name}`,
     Pods: draft.selector || follows,
     Ports: draft.ports || follows,
+    Strict: (draft.strict || initial.strict) && (draft.strict ? 'Yes' : 'No'),
   };
   return (
     <FormDialog
@@ -107,6 +95,22 @@ export function ServiceForm({ team, service, onClose }: { team: Team; service?: 
         placeholder={follows}
         hint="Such as 9090, 53/UDP, or 80:8080 where the pod’s port differs. A service that only calls needs none."
         {...bind('ports')}
+      />
+      <CheckField
+        label="Strict"
+        name="strict"
+        hint={
+          <>
+            While the team is isolated, only exceptions to this service reach its pods. Its own team, the platform and
+            node ports do not.{' '}
+            {service && !service.strict && (
+              <Link href={strictPreview(service)} onClick={onClose}>
+                See the exceptions that it would need
+              </Link>
+            )}
+          </>
+        }
+        {...bind('strict')}
       />
     </FormDialog>
   );

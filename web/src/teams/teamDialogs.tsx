@@ -8,11 +8,13 @@ import type { Write } from '../changes/write';
 import { requireTyped, TypedConfirmation } from '../changes/TypedConfirmation';
 import { FromFileNotice } from '../config/FromFile';
 import { dispositions } from '../namespaces/labels';
+import { formatLabels } from '../text/labels';
 import { ConfirmedSwitch } from '../ui/ConfirmedSwitch';
 import { Choices, TextField } from '../ui/fields';
 import { Facts } from '../ui/Page';
 import { egressPreview, nodePortModes, type Team } from './labels';
 import { fromOwnership, NamespaceFields, toOwnership } from './NamespaceFields';
+import { parseTeamLabels, TeamLabelsField } from './TeamLabelsField';
 
 interface Props {
   team: Team;
@@ -45,7 +47,7 @@ function IsolationDialog({ team, onClose }: Props) {
     >
       {isolation === 'on' ? (
         <p>
-          While the global switch is on, Bulkhead allows only the team itself, the platform, open node ports and
+          While the global switch is on, Bulkhead allows only {team.admit_own_team ? 'the team itself' : 'each namespace itself'}, {team.admit_platform && 'the platform, '}open node ports and
           exceptions.{' '}
           <Link href={`/preview?team=${team.name}`} onClick={onClose}>
             See the exceptions that its traffic needs
@@ -55,7 +57,7 @@ function IsolationDialog({ team, onClose }: Props) {
       ) : (
         <p>
           This removes the policies that isolate it{team.egress === 'restricted' && ' and that restrict its egress'}.
-          Any blocked ranges, and policies that are not Bulkhead’s, stay in force. Its exceptions are kept.
+          Any blocked ranges and quarantines, and policies that are not Bulkhead’s, stay in force. Its exceptions are kept.
         </p>
       )}
       {isolation === 'on' && team.egress === 'restricted' && (
@@ -117,6 +119,23 @@ export function DisplayNameDialog({ team, onClose }: Props) {
       onClose={onClose}
     >
       <TextField label="Display name" name="display_name" value={text} onChange={setText} />
+    </FormDialog>
+  );
+}
+
+export function LabelsDialog({ team, onClose }: Props) {
+  const [text, setText] = useState(formatLabels(team.labels));
+  return (
+    <FormDialog
+      title={`Labels of ${team.name}`}
+      action="Save"
+      done="Labels saved"
+      review={<Facts facts={{ Labels: text.trim() || 'None' }} />}
+      write={(mode) => patch(team, { labels: parseTeamLabels(text) ?? null })(mode)}
+      onClose={onClose}
+    >
+      <FromFileNotice record={team} />
+      <TeamLabelsField value={text} onChange={setText} />
     </FormDialog>
   );
 }
