@@ -94,6 +94,12 @@ export function adviceFor(code: string | undefined, params: Params, field?: stri
       return { text: `${rest.reason}. NetworkPolicy needs pod labels: give the service a selector`, link: services };
     case 'needs-ports':
       return { text: `service ${namespace}/${service} declares no ports: add them to the service`, link: services };
+    case 'same-team':
+      // A config file has no checkbox.
+      if ('line' in params) return undefined;
+      return {
+        text: `both ends are in team ${team}, which admits its own pods: to add it all the same, tick “Prepare a strict team or service”`,
+      };
     case 'stale':
       return { text: 'someone else changed this first, so nothing was saved' };
     default:

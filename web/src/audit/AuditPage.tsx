@@ -1,19 +1,23 @@
-import { ScrollText } from 'lucide-react';
+import { ScrollText, Undo2 } from 'lucide-react';
 import { Link } from 'wouter';
 import { api, type Schema } from '../api/client';
+import { subjectName } from '../api/quarantines';
 import { usePages, useRecord } from '../api/records';
+import { useMe } from '../api/session';
 import { connection, type Exception } from '../exceptions/labels';
 import { formatTime } from '../text/time';
 import { capitalize, shortDigest } from '../text/words';
 import { Badge, type Tone } from '../ui/Badge';
 import { Diff } from '../ui/Code';
+import { DialogButton } from '../ui/DialogButton';
 import { ChoiceFilter, TeamFilter } from '../ui/filters';
-import { Modal, ModalBody } from '../ui/Modal';
+import { Modal, ModalActions, ModalBody } from '../ui/Modal';
 import { Empty, Facts, Page } from '../ui/Page';
 import { Loaded } from '../ui/Problem';
 import { Sentence } from '../ui/Prose';
 import { PagedTable, type Column } from '../ui/Table';
 import { setParams, useChoiceParam, useParam, withParams } from '../ui/url';
+import { UndoDialog } from './UndoDialog';
 
 type Entry = Schema<'AuditEntry'>;
 
@@ -21,6 +25,7 @@ const kinds: Record<Schema<'AuditKind'>, string> = {
   exception: 'Exception',
   team: 'Team',
   service: 'Service',
+  quarantine: 'Quarantine',
   member: 'Member',
   retired_namespace: 'Retired namespace',
   settings: 'Settings',
@@ -52,6 +57,7 @@ const tones: Record<string, Tone> = {
 function subject({ kind, object, before, after }: Entry) {
   const record = after ?? before;
   if (kind === 'exception' && record?.source && record.target) return connection(record as Exception);
+  if (kind === 'quarantine' && record?.team) return subjectName(record);
   if (kind === 'settings' || kind === 'guardrails') return '';
   if (kind === 'rule') return object.replace(/^\/(.*)/, '$1, for all teams');
   if (kind === 'bundle') return object.replace(/^\/(.*)/, '$1, of the cluster');
@@ -107,11 +113,20 @@ function EntryView({ entry: { summary, actor, at, object, revision, before, afte
 function EntryDialog({ id }: { id: string }) {
   const query = useRecord(['audit entry', id], () => api.GET('/audit/{id}', { params: { path: { id } } }));
   const title = query.data ? `${capitalize(query.data.action)} ${kinds[query.data.kind].toLowerCase()}` : 'Audit entry';
+  const closeEntry = () => setParams({ entry: undefined });
+  const revision = useMe().manages && query.data?.revision;
   return (
-    <Modal title={title} onClose={() => setParams({ entry: undefined })}>
+    <Modal title={title} onClose={closeEntry}>
       <ModalBody>
         <Loaded query={query}>{(entry) => <EntryView entry={entry} />}</Loaded>
       </ModalBody>
+      {revision ? (
+        <ModalActions>
+          <DialogButton icon={Undo2} dialog={(close) => <UndoDialog revision={revision} onClose={close} onSaved={closeEntry} />}>
+            Undo revision {revision}
+          </DialogButton>
+        </ModalActions>
+      ) : null}
     </Modal>
   );
 }
@@ -119,10 +134,11 @@ function EntryDialog({ id }: { id: string }) {
 export function AuditPage() {
   const filter = { team: useParam('team'), kind: useChoiceParam('kind', kinds) };
   const pages = usePages(['audit', filter], (page) => api.GET('/audit', { params: { query: { ...filter, ...page } } }));
+  const { manages } = useMe();
   const id = useParam('entry');
   const prunedBefore = pages.query.data?.pruned_before;
   return (
-    <Page title="Audit log" description="Who changed what, newest first. Open a change to see it before and after.">
+    <Page title="Audit log" description={`Who changed what, newest first. Open a change to see it before and after${manages ? ', or to undo it' : ''}.`}>
       <div className="stack">
         <div className="filters">
           <TeamFilter />
@@ -142,7 +158,7 @@ export function AuditPage() {
           <p className="hint">Retention has deleted the entries from before {formatTime(prunedBefore)}.</p>
         )}
       </div>
-      {id && <EntryDialog id={id} />}
+      {id && <EntryDialog key={id} id={id} />}
     </Page>
   );
 }

@@ -1,21 +1,30 @@
 import { useState } from 'react';
+import { useRoute } from 'wouter';
 import { api, badInput, ifMatch, type Schema } from '../api/client';
 import { useMe } from '../api/session';
 import { FormDialog } from '../changes/dialogs';
 import type { Write } from '../changes/write';
 import { describeExpiry, ExpiryField } from '../ui/ExpiryField';
-import { TextField } from '../ui/fields';
+import { CheckField, TextField } from '../ui/fields';
 import { Notice } from '../ui/Notice';
 import { Facts } from '../ui/Page';
 import { useDraft } from '../ui/useDraft';
 import { draftOf, newDraft, sourceOf, targetOf, toBody, toPatch, toSuggested } from './draft';
 import { DomainsUnavailable, SourceFields, TargetFields } from './EndFields';
-import { End, withoutPorts, type Exception } from './labels';
+import { waits, withoutPorts, type Exception } from './labels';
 import { PortsField } from './PortsField';
+import { WithTeams } from './Terms';
 
 const wording = {
   add: { title: 'Add exception', action: 'Add exception', done: 'Exception added' },
   edit: { title: 'Edit exception', action: 'Save', done: 'Exception saved' },
+  offer: { title: 'Offer access', action: 'Offer access', done: 'Access offered' },
+  offerWaits: {
+    title: 'Offer access',
+    action: 'Send request',
+    done: 'Request sent',
+    unchanged: 'The calling team is restricted, so this opens nothing until a system admin approves it.',
+  },
   request: {
     title: 'Request exception',
     action: 'Send request',
@@ -36,27 +45,41 @@ const wording = {
   },
 };
 
+/** What a member's write comes to, which only its dry run can tell. */
+function askedBy(exception: Exception | undefined, offer: boolean, reply?: Exception): keyof typeof wording {
+  if (!exception && offer) return reply && waits(reply) ? 'offerWaits' : 'offer';
+  if (!exception) return reply && !waits(reply) ? 'offer' : 'request';
+  // Asking for the approved terms again takes back the edit that waits.
+  if (reply && !waits(reply)) return exception.pending ? 'withdraw' : 'edit';
+  return 'requestEdit';
+}
+
 interface Props {
   /** The one to edit. Without it the form makes a new one. */
   exception?: Exception;
   /** What a new one starts from. */
   suggestion?: Schema<'NewException'>;
+  /** A team's admin lets another team reach one of their own services. */
+  offer?: boolean;
   onClose: () => void;
   onSaved?: () => void;
 }
 
-export function ExceptionForm({ exception, suggestion, ...dialog }: Props) {
-  const { admin, editedTeams } = useMe();
+export function ExceptionForm({ exception, suggestion, offer = false, ...dialog }: Props) {
+  const { admin, editedTeams, ledTeams } = useMe();
+  const offers = offer && !admin;
+  const [, shown] = useRoute('/teams/:team/*');
   const [initial] = useState(() => {
     if (suggestion) return draftOf(suggestion, suggestion);
+    if (offers) return newDraft(undefined, ledTeams.find((team) => team === shown?.team) ?? ledTeams[0]);
     if (!exception) return newDraft(admin ? undefined : editedTeams[0]);
     // An editor starts from the pending edit. An admin starts from the approved terms.
     return draftOf(exception, admin ? exception : (exception.pending ?? exception));
   });
   const [draft, bind] = useDraft(initial);
-  // Asking for the approved terms again takes back the edit that waits.
-  const [withdraws, setWithdraws] = useState(false);
-  const write: Write<Exception> = async (query) => {
+  const [tried, setTried] = useState<Exception>();
+  const [refusedInside, setRefusedInside] = useState(false);
+  const send: Write<Exception> = async (query) => {
     if (!exception) {
       const body = suggestion ? toSuggested(draft, initial, suggestion) : toBody(draft);
       return api.POST('/network/exceptions', { params: { query }, body });
@@ -67,13 +90,20 @@ export function ExceptionForm({ exception, suggestion, ...dialog }: Props) {
     if (reply.data?.dry_run?.total_records === 0) {
       throw badInput('', `Nothing is changed, so there is nothing to ${admin ? 'save' : 'send'}.`);
     }
-    if (reply.data?.dry_run) setWithdraws(Boolean(exception.pending) && !reply.data.pending);
     return reply;
   };
+  const write: Write<Exception> = async (query) => {
+    const reply = await send(query);
+    if (reply.data?.dry_run) setTried(reply.data);
+    // Only the server knows which team a namespace is in.
+    if ((reply.error as Schema<'Problem'> | undefined)?.code === 'same-team') setRefusedInside(true);
+    return reply;
+  };
+  const source = sourceOf(draft.source);
   const target = targetOf(draft.target);
-  const ends = { From: <End end={sourceOf(draft.source)} />, To: <End end={target} /> };
-  const asked = withdraws ? 'withdraw' : exception ? 'requestEdit' : 'request';
-  const words = wording[admin ? (exception ? 'edit' : 'add') : asked];
+  const ends = { From: <WithTeams end={source} />, To: <WithTeams end={target} /> };
+  const inside = refusedInside || draft.insideTeam || (Boolean(source.team) && source.team === target.team);
+  const words = wording[admin ? (exception ? 'edit' : 'add') : askedBy(exception, offers, tried)];
   const review = (
     <Facts
       facts={{
@@ -81,6 +111,7 @@ export function ExceptionForm({ exception, suggestion, ...dialog }: Props) {
         Ports: draft.ports.trim() || withoutPorts(target),
         Reason: draft.reason,
         Expires: describeExpiry(draft.expiry),
+        Labels: draft.labels.trim(),
       }}
     />
   );
@@ -95,9 +126,17 @@ export function ExceptionForm({ exception, suggestion, ...dialog }: Props) {
         <Facts facts={ends} />
       ) : (
         <div className="columns">
-          <SourceFields {...bind('source')} />
-          <TargetFields {...bind('target')} />
+          <SourceFields offer={offers} {...bind('source')} />
+          <TargetFields offer={offers} {...bind('target')} />
         </div>
+      )}
+      {inside && (
+        <CheckField
+          label="Prepare a strict team or service"
+          name="inside_team"
+          hint="Both ends are in one team. Tick this to add the exception while that traffic is still allowed without it."
+          {...bind('insideTeam')}
+        />
       )}
       {target.kind === 'domain' && <DomainsUnavailable />}
       <PortsField target={target} {...bind('ports')} />
@@ -109,6 +148,7 @@ export function ExceptionForm({ exception, suggestion, ...dialog }: Props) {
         {...bind('reason')}
       />
       <ExpiryField optional {...bind('expiry')} />
+      <TextField label="Labels" name="labels" hint="Optional. Such as ticket=OPS-123. They change nothing that is allowed." {...bind('labels')} />
     </FormDialog>
   );
 }

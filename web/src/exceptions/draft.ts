@@ -145,6 +145,6 @@ export function toPatch(draft: Draft, initial: Draft): Schema<'ExceptionPatch'> 
     ...(edited('reason') && { reason: body.reason }),
     ...(edited('expiry') && { expires_at: body.expires_at }),
     ...(edited('labels') && { labels: body.labels ?? null }),
-    inside_team: body.inside_team,
+    ...(edited('insideTeam') && { inside_team: body.inside_team }),
   };
 }

@@ -63,11 +63,13 @@ export const Grid = memo(function Grid({ matrix, plugin }: { matrix: Schema<'Mat
             <th scope="col" className="hint">
               From ↓ to →
             </th>
-            {matrix.teams.map(({ name, isolation }) => (
+            {matrix.teams.map(({ name, isolation, quarantined, quarantined_services }) => (
               <th key={name} scope="col" title={name}>
                 <span>
                   {name}
-                  {isolation === 'open' && <small> not isolated</small>}
+                  {isolation === 'open' && !quarantined && <small> not isolated</small>}
+                  {quarantined && <small className="cut-off"> quarantined</small>}
+                  {!quarantined && Boolean(quarantined_services) && <small className="cut-off"> part quarantined</small>}
                   {isUnapplied({ name, isolation }, me.sees) && <small> {unapplied}</small>}
                 </span>
               </th>
@@ -86,7 +88,8 @@ export const Grid = memo(function Grid({ matrix, plugin }: { matrix: Schema<'Mat
                 {from.team && me.sees(from.team) ? (
                   <Link href={`/matrix?team=${from.team}`}>
                     {from.title}
-                    {from.egress === 'restricted' && <small> restricted</small>}
+                    {from.quarantined && <small className="cut-off"> quarantined</small>}
+                    {from.egress === 'restricted' && !from.quarantined && <small> restricted</small>}
                   </Link>
                 ) : (
                   <em>{from.title}</em>
@@ -123,6 +126,8 @@ export function Legend({ matrix, uncertain }: { matrix: Schema<'Matrix'>; uncert
     unknown: matrix.teams.some(({ isolation }) => isolation === 'unknown'),
     restricted: matrix.teams.some(({ egress }) => egress === 'restricted'),
     unrestricted: outsideColumns(matrix).length > 0,
+    strict: matrix.teams.some((team) => team.admits_platform === false || team.admits_own_team === false),
+    quarantined: matrix.teams.some(({ quarantined }) => quarantined),
     uncertain,
   };
   const states = (Object.keys(legend) as State[]).filter((state) => shown[state] ?? true);

@@ -7,6 +7,7 @@ import { useMe } from '../api/session';
 import { ConfirmDialog } from '../changes/dialogs';
 import { requireTyped, TypedConfirmation } from '../changes/TypedConfirmation';
 import type { Write } from '../changes/write';
+import { QuarantineMark } from '../quarantine/labels';
 import { Badge } from '../ui/Badge';
 import { DialogButton } from '../ui/DialogButton';
 import { ChoiceFilter, SearchFilter, useSearchText } from '../ui/filters';
@@ -79,7 +80,9 @@ function Actions({ namespace }: { namespace: Namespace }) {
 }
 
 /** Being untrusted limits where a namespace may connect to, and says nothing of who reaches it. */
-function Incoming({ namespace: { open, isolated, state, reserved } }: { namespace: Namespace }) {
+function Incoming({ namespace }: { namespace: Namespace }) {
+  const { open, isolated, state, reserved, team, quarantine_id } = namespace;
+  if (quarantine_id) return <QuarantineMark team={team} />;
   if (open)
     return (
       <Badge tone={(state === 'platform' || reserved) && !isolated ? 'neutral' : 'warn'}>
@@ -109,7 +112,7 @@ const columns: Column<Namespace>[] = [
   { title: 'Incoming', cell: (namespace) => <Incoming namespace={namespace} /> },
   {
     title: 'Egress',
-    cell: ({ restricted }) => <span className="muted">{restricted ? 'Set to restricted' : 'Not restricted'}</span>,
+    cell: ({ restricted, quarantine_id }) => <span className="muted">{quarantine_id ? 'Overridden' : restricted ? 'Set to restricted' : 'Not restricted'}</span>,
   },
   { title: 'In the cluster', cell: ({ phase }) => <PhaseBadge phase={phase} /> },
   { title: 'Actions', kind: 'actions', cell: (namespace) => <Actions namespace={namespace} /> },
@@ -123,7 +126,7 @@ export function NamespacesPage() {
   return (
     <Page
       title="Namespaces"
-      description="Every team admits platform namespaces, and none admits untrusted ones. Both are open: Bulkhead does not limit who reaches them. One that leaves its team is retired until you release it, delete it or adopt it again."
+      description="Every team that is not strict admits platform namespaces, and none admits untrusted ones. Both are open: Bulkhead does not limit who reaches them. One that leaves its team is retired until you release it, delete it or adopt it again."
     >
       <div className="stack">
         <div className="filters">

@@ -14,6 +14,7 @@ import { Steps } from '../ui/Steps';
 import { setParams, useParam } from '../ui/url';
 import { ImportStatus, ScanButton, useImport } from './importing';
 import { Allowed, Blocked } from './results';
+import { StrictChoices, strictQuery, useStrictness } from './strict';
 import { TeamEgressSwitch, TeamSwitch, TeamSwitches } from './switches';
 import { Sources, Traffic } from './Traffic';
 
@@ -33,12 +34,11 @@ const rollout = {
 
 const isEmpty = ({ observed, inferred, imports }: Schema<'FlowSummary'>) => observed + inferred + imports.length === 0;
 
-const usePreview = (team?: string, direction?: Schema<'Direction'>, enabled = true) =>
-  useRecord(
-    ['preview', team, direction],
-    () => api.GET('/network/preview', { params: { query: { team, direction } } }),
-    enabled,
-  );
+function usePreview(team?: string, direction?: Schema<'Direction'>, enabled = true) {
+  const strictness = useStrictness();
+  const query = { team, direction, ...(team && !direction && strictQuery(strictness)) };
+  return useRecord(['preview', query], () => api.GET('/network/preview', { params: { query } }), enabled);
+}
 
 function EgressResults({ team }: { team: string }) {
   return (
@@ -56,7 +56,7 @@ function EgressResults({ team }: { team: string }) {
 }
 
 function Results({ tab, team }: { tab: Tab; team?: string }) {
-  if (tab !== 'egress') return <IngressResults tab={tab} team={team} />;
+  if (tab !== 'egress') return <>{team && <StrictChoices name={team} />}<IngressResults tab={tab} team={team} /></>;
   if (team) return <EgressResults team={team} />;
   return (
     <Empty icon={ArrowUpFromLine} title="Choose a team">
@@ -82,7 +82,8 @@ function IngressResults({ tab, team }: { tab: Tab; team?: string }) {
 }
 
 function PreviewTabs({ shown, tab, team }: { shown: Tab[]; tab: Tab; team?: string }) {
-  const chosen = useParam('team');
+  const chosen = { team: useParam('team'), ...useStrictness() };
+  const kept = new URLSearchParams(Object.entries(chosen).flatMap(([name, value]) => (value ? [[name, value]] : [])));
   // Beside the connections that go out, a count of those that come in would be misread.
   const counted = tab !== 'egress';
   const { data: loaded } = usePreview(team, undefined, counted);
@@ -94,7 +95,7 @@ function PreviewTabs({ shown, tab, team }: { shown: Tab[]; tab: Tab; team?: stri
   const tabs = shown.map((key) => ({
     title: titles[key],
     count: counts[key],
-    href: `/preview${key && `/${key}`}${chosen ? `?team=${encodeURIComponent(chosen)}` : ''}`,
+    href: `/preview${key && `/${key}`}${kept.size > 0 ? `?${kept.toString()}` : ''}`,
   }));
   return <Tabs label="Preview" tabs={tabs} />;
 }
@@ -172,7 +173,7 @@ function MemberPreview({ tab }: { tab: Tab }) {
       aria-label="Team"
       options={Object.fromEntries(own.map((name) => [name, name]))}
       value={team}
-      onChange={(name) => setParams({ team: name })}
+      onChange={(name) => setParams({ team: name, strict: undefined })}
     />
   );
   return (

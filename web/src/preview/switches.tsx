@@ -1,20 +1,27 @@
 import { Link } from 'wouter';
 import { api, type Schema } from '../api/client';
-import { usePages, useRecord } from '../api/records';
+import { usePages } from '../api/records';
 import { useSettings } from '../api/settings';
+import { admissions, AdmissionSwitch, allAdmissions } from '../teams/admitting';
 import { IsolationSwitch } from '../teams/teamDialogs';
 import { EgressSwitch, notInForce } from '../teams/egress';
-import { EgressBadge, egressPreview, IsolationBadge, notApplied, type Team } from '../teams/labels';
+import { EgressBadge, egressPreview, IsolationBadge, notApplied, overridden, quarantineOf, type Team } from '../teams/labels';
 import { NoTeams } from '../teams/NoTeams';
+import { useTeam } from '../teams/useTeam';
 import { count } from '../text/words';
 import { Name } from '../ui/Name';
 import { Notice } from '../ui/Notice';
 import { Section, Setting } from '../ui/Page';
 import { PagedTable, type Column } from '../ui/Table';
+import { useStrictness } from './strict';
 
-function describe({ isolated, isolation, applied }: Team, preview: Schema<'Preview'>) {
+/** `assumed` says that the preview is of a stricter team than the stored one. */
+function describe(team: Team, preview: Schema<'Preview'>, assumed: boolean) {
+  const { isolated, isolation, applied } = team;
   const { total_blocked: blocked, total_unresolvable: unresolvable, total_carried: carried = 0, connections } = preview;
+  if (quarantineOf(team)) return overridden;
   if (!applied) return notApplied;
+  if (isolated && assumed) return 'It is isolated already. Below is what would be blocked if it were as strict as ticked above.';
   if (isolated && blocked > unresolvable)
     return 'It is isolated already, so the connections that need an exception are blocked now.';
   if (isolated) return carried > 0 ? 'It is isolated, but other policies let more in.' : 'It is isolated already.';
@@ -34,6 +41,7 @@ function describe({ isolated, isolation, applied }: Team, preview: Schema<'Previ
 
 function describeEgress(team: Team, preview: Schema<'Preview'>) {
   const { total_blocked: blocked, total_unresolvable: unresolvable, total_carried: carried = 0, connections } = preview;
+  if (quarantineOf(team)) return overridden;
   if (!team.applied) return notApplied;
   if (team.restricted && blocked > unresolvable)
     return 'It is restricted already, so the connections that need an exception are blocked now.';
@@ -52,9 +60,6 @@ interface Props {
   name: string;
   preview: Schema<'Preview'>;
 }
-
-const useTeam = (team: string) =>
-  useRecord(['team', team], () => api.GET('/teams/{team}', { params: { path: { team } } })).data;
 
 export function TeamEgressSwitch({ name, preview }: Props) {
   const team = useTeam(name);
@@ -77,7 +82,10 @@ const startsRestriction = ({ egress, restricted }: Team) => egress === 'restrict
 
 export function TeamSwitch({ name, preview }: Props) {
   const team = useTeam(name);
+  const asked = useStrictness();
   if (!team) return null;
+  const previewed = allAdmissions.filter((admission) => asked[admission]);
+  const assumed = Boolean(asked.strict) || previewed.some((admission) => team[admission]);
   return (
     <div className="card settings">
       <Setting
@@ -85,7 +93,7 @@ export function TeamSwitch({ name, preview }: Props) {
         value={<IsolationBadge team={team} />}
         description={
           <>
-            {describe(team, preview)}{' '}
+            {describe(team, preview, assumed)}{' '}
             {startsRestriction(team) && (
               <>
                 Isolation will also restrict <Link href={egressPreview(name)}>its outgoing connections</Link>, which are
@@ -96,6 +104,14 @@ export function TeamSwitch({ name, preview }: Props) {
         }
         actions={<IsolationSwitch team={team} label={`Isolation of ${name}`} />}
       />
+      {previewed.map((admission) => (
+        <Setting
+          key={admission}
+          title={admissions[admission].title}
+          description={team[admission] ? 'Turn this off once it has the exceptions that it needs.' : 'It is off already.'}
+          actions={<AdmissionSwitch team={team} admission={admission} />}
+        />
+      ))}
     </div>
   );
 }

@@ -12,7 +12,7 @@ export function QuarantineMark(subject: Subject) {
   return quarantine && <QuarantineBadge quarantine={quarantine} />;
 }
 
-export function StillPasses({ quarantine, open }: { quarantine: Quarantine; open?: boolean }) {
+export function StillPasses({ quarantine, open }: { quarantine: Pick<Quarantine, 'still_passes'>; open?: boolean }) {
   return (
     <details className="still-passes" open={open}>
       <summary>What still gets through ({quarantine.still_passes.length})</summary>

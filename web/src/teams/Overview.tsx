@@ -10,7 +10,7 @@ import { Section, Setting } from '../ui/Page';
 import { Table, type Column } from '../ui/Table';
 import { admissionPreview, admissions, AdmissionSwitch, allAdmissions, type Admission } from './admitting';
 import { DnsProblem, EgressSwitch, notInForce } from './egress';
-import { EgressBadge, egressPreview, nodePortsText, notApplied, quarantineOf, type Team } from './labels';
+import { EgressBadge, egressPreview, nodePortsText, notApplied, overridden, quarantineOf, type Team } from './labels';
 import { DeleteTeamDialog, DisplayNameDialog, IsolationSwitch, LabelsDialog, NamespacesDialog, NodePortsDialog } from './teamDialogs';
 
 const origins: Record<Schema<'Origin'>, string> = {
@@ -24,8 +24,6 @@ const columns: Column<Schema<'TeamNamespace'>>[] = [
   { title: 'Origin', cell: ({ origin }) => <span className="muted">{origins[origin]}</span> },
   { title: 'In the cluster', kind: 'tight', cell: ({ phase }) => <PhaseBadge phase={phase} /> },
 ];
-
-const overridden = 'The quarantine overrides this switch until it is lifted.';
 
 function describeIsolation(team: Team) {
   const { name, isolated, isolation, applied } = team;

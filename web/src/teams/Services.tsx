@@ -14,6 +14,7 @@ import { Name } from '../ui/Name';
 import { Empty, Section } from '../ui/Page';
 import { Sentence } from '../ui/Prose';
 import { PagedTable, type Column } from '../ui/Table';
+import { CallersLink, OpenedCallers } from './Callers';
 import type { Team } from './labels';
 import { DeleteServiceDialog, ServiceForm } from './serviceDialogs';
 
@@ -96,7 +97,7 @@ const columns = (team: Team): Column<Service>[] => [
       ),
   },
   { title: 'Ports', cell: ({ ports }) => ports.map((port) => <p key={formatPort(port)}>{describePort(port)}</p>) },
-  { title: 'Open to other teams', kind: 'tight', cell: (service) => <Exposure service={service} team={team} /> },
+  { title: 'Open to other teams', kind: 'tight', cell: (service) => <><Exposure service={service} team={team} /><p className="hint"><CallersLink service={service} /></p></> },
   { title: 'Actions', kind: 'actions', cell: (service) => <Actions service={service} team={team} /> },
 ];
 
@@ -127,6 +128,7 @@ export function Services({ team }: { team: Team }) {
           </Empty>
         }
       />
+      <OpenedCallers team={team.name} />
     </Section>
   );
 }

@@ -16,6 +16,8 @@ export const nodePortModes: Record<Schema<'TeamNodePorts'>, string> = {
 /** The quarantine of the whole team, which overrides its switches. */
 export const quarantineOf = ({ name, quarantines }: Team) => quarantineOver(quarantines, { team: name });
 
+export const overridden = 'The quarantine overrides this switch until it is lifted.';
+
 export const nodePortsText = (team: Team) => (quarantineOf(team) ? 'Overridden' : nodePortModes[team.node_ports]);
 
 export function IsolationBadge({ team }: { team: Team }) {
