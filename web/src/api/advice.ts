@@ -32,6 +32,7 @@ export function adviceFor(code: string | undefined, params: Params, field?: stri
         };
       }
       if (kind === 'acknowledgement') return { text: 'someone else has acknowledged this finding meanwhile' };
+      if (kind === 'quarantine') return { text: 'it is quarantined already: someone may have just done that' };
       if (kind !== 'team') return undefined;
       return {
         text: `team ${name} already exists: edit that one, or choose another name`,
@@ -55,6 +56,8 @@ export function adviceFor(code: string | undefined, params: Params, field?: stri
       return { text: 'there is no such import: someone may have removed it' };
     case 'unknown-acknowledgement':
       return { text: 'there is no such acknowledgement: someone may have removed it' };
+    case 'unknown-quarantine':
+      return { text: 'there is no such quarantine: someone may have lifted it' };
     case 'unknown-audit-entry':
       return { text: 'the audit log has no such entry, or none that you may see' };
     case 'unknown-bundle':

@@ -51,6 +51,8 @@ const tones: Record<string, Tone> = {
   release: 'warn',
   revoke: 'bad',
   suspend: 'warn',
+  quarantine: 'bad',
+  lift: 'good',
 };
 
 /** Exceptions, members and tokens are logged by id, which tells a reader nothing. */

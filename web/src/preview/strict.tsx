@@ -15,7 +15,7 @@ export const useStrictness = () => ({
 export const strictQuery = ({ admit_platform, admit_own_team, strict }: ReturnType<typeof useStrictness>) => ({
   admit_platform: admit_platform && false,
   admit_own_team: admit_own_team && false,
-  strict: strict ? [strict] : undefined,
+  strict,
 });
 
 export function StrictChoices({ name }: { name: string }) {

@@ -4,11 +4,12 @@ import { formatTime } from '../text/time';
 import { DialogButton } from '../ui/DialogButton';
 import { Notice } from '../ui/Notice';
 import { Problem } from '../ui/Problem';
+import { Sentences } from '../ui/Prose';
 import { LiftDialog } from './dialogs';
 import { StillPasses } from './labels';
 
 function QuarantineNotice({ quarantine, open }: { quarantine: Quarantine; open?: boolean }) {
-  const { applied, deny_by, reason, started_by, created_at, can_lift } = quarantine;
+  const { applied, deny_by, reason, started_by, created_at, can_lift, warnings } = quarantine;
   const name = subjectName(quarantine);
   const lift = can_lift && (
     <DialogButton
@@ -36,6 +37,7 @@ function QuarantineNotice({ quarantine, open }: { quarantine: Quarantine; open?:
           <Link href="/settings/network">sync status</Link> says why.
         </p>
       )}
+      {warnings && <Sentences texts={warnings} />}
       <StillPasses quarantine={quarantine} open={open} />
     </Notice>
   );

@@ -21,6 +21,13 @@ export class Records {
 
   /** Back to an install without teams. Namespaces are slow to delete, so a test should use names of its own. */
   async reset() {
+    for (const { id } of (await read(this.api.GET('/network/quarantines'))).items) {
+      await read(this.api.DELETE('/network/quarantines/{id}', { params: { path: { id } } }));
+    }
+    // One between two selectors does not go with any team.
+    for (const { id } of (await read(this.api.GET('/network/exceptions', { params: { query: { target_kind: 'teams' } } }))).items) {
+      await read(this.api.DELETE('/network/exceptions/{id}', { params: { path: { id } } }));
+    }
     const { items } = await read(this.api.GET('/teams', { params: { query: { limit: 1000 } } }));
     for (const { name } of items) {
       await read(
