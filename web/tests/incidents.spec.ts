@@ -1,6 +1,10 @@
 import { admin, expect, test } from './harness';
 
-test('a quarantine shows wherever its team does, and outlasts the emergency stop', async ({ open, cluster, records }) => {
+test('a quarantine shows wherever its team does, and outlasts the emergency stop', async ({
+  open,
+  cluster,
+  records,
+}) => {
   await Promise.all([records.team('hacked', { isolation: 'off' }), records.team('calm')]);
   await Promise.all([records.service('hacked', 'miner'), records.service('calm', 'books')]);
   await records.exception({ source: { kind: 'team', team: 'hacked' }, target: { team: 'calm', service: 'books' } });
@@ -75,7 +79,11 @@ test('a team’s admin quarantines a service, which says when that is not applie
 
 test('an exception is suspended and resumed, and its deletion is undone', async ({ open, cluster, records }) => {
   await records.team('undone');
-  const { id } = await records.exception({ source: { kind: 'any' }, target: { team: 'undone' }, ports: [{ port: 81 }] });
+  const { id } = await records.exception({
+    source: { kind: 'any' },
+    target: { team: 'undone' },
+    ports: [{ port: 81 }],
+  });
   const tab = await open(`/teams/undone/exceptions?exception=${id}`, admin);
   const { page } = tab;
   await tab.button('Suspend').click();
@@ -107,8 +115,12 @@ test('an exception is suspended and resumed, and its deletion is undone', async 
   await tab.inspect('undo');
   await tab.save('Undo', 'undone');
   expect(await cluster.openPorts('undone')).toEqual([82]);
+  await expect(page.getByText(/^Undoes revision/)).toBeVisible();
 
-  await page.getByRole('link', { name: 'Create Team undone' }).click();
+  await records.team('regretted');
+  await page.goto('/audit?team=regretted&kind=team');
+  await page.getByRole('link', { name: 'Create Team regretted' }).first().click();
   await undo.click();
-  await expect(tab.dialog.getByRole('alert')).toBeVisible();
+  await expect(tab.dialog).toContainText(/What this does not restore.*regretted/);
+  await tab.inspect('undo-not-restored');
 });

@@ -1,6 +1,10 @@
 import { admin, expect, test } from './harness';
 
-test('a team shuts out the platform, once the preview has suggested what it needs', async ({ open, cluster, records }) => {
+test('a team shuts out the platform, once the preview has suggested what it needs', async ({
+  open,
+  cluster,
+  records,
+}) => {
   await Promise.all([records.team('cards'), records.namespace('edge')]);
   await records.service('cards', 'vault');
   await records.traffic('edge', 'edge,,cards,vault,8080');

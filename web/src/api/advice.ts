@@ -2,7 +2,7 @@ export type Params = Record<string, unknown>;
 
 export interface Advice {
   /** Replaces the server's sentence. Like that one, it is in lower case and has no full stop. */
-  text: string;
+  text?: string;
   link?: { href: string; label: string };
 }
 
@@ -97,6 +97,9 @@ export function adviceFor(code: string | undefined, params: Params, field?: stri
       return { text: `${rest.reason}. NetworkPolicy needs pod labels: give the service a selector`, link: services };
     case 'needs-ports':
       return { text: `service ${namespace}/${service} declares no ports: add them to the service`, link: services };
+    case 'changed-since':
+      if (!Number(rest.entry)) return undefined;
+      return { link: { href: `/audit?entry=${rest.entry}`, label: 'Open the later change' } };
     case 'same-team':
       // A config file has no checkbox.
       if ('line' in params) return undefined;

@@ -36,7 +36,7 @@ export class ApiError extends Error {
     { field, code, params = {} }: Partial<Pick<Schema<'Problem'>, 'field' | 'code' | 'params'>> = {},
   ) {
     const advice = adviceFor(code, params, field);
-    super(advice ? position(field, params) + advice.text : detail);
+    super(advice?.text ? position(field, params) + advice.text : detail);
     this.field = field;
     this.params = params;
     this.link = advice?.link;

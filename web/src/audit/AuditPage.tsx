@@ -78,7 +78,8 @@ const columns: Column<Entry>[] = [
       <>
         <Link href={withParams({ entry: String(entry.id) })} className="row-link">
           <Badge tone={tones[entry.action]}>{capitalize(entry.action)}</Badge>{' '}
-          <span className="muted">{kinds[entry.kind]}</span> <span className="name">{subject(entry)}</span>
+          <span className="muted">{kinds[entry.kind]}</span> <span className="name">{subject(entry)}</span>{' '}
+          {entry.reverts ? <Badge>Undoes revision {entry.reverts}</Badge> : null}
         </Link>
         {entry.summary && (
           <p className="hint clamp">
@@ -95,7 +96,7 @@ const columns: Column<Entry>[] = [
 
 const asText = (record: Entry['before']) => (record ? `${JSON.stringify(record, null, 2)}\n` : '');
 
-function EntryView({ entry: { summary, actor, at, object, revision, before, after } }: { entry: Entry }) {
+function EntryView({ entry: { summary, actor, at, object, revision, reverts, before, after } }: { entry: Entry }) {
   return (
     <>
       {summary && (
@@ -103,7 +104,15 @@ function EntryView({ entry: { summary, actor, at, object, revision, before, afte
           <Sentence text={summary} />
         </p>
       )}
-      <Facts facts={{ Record: object && <code>{object}</code>, By: actor, When: formatTime(at), Revision: revision }} />
+      <Facts
+        facts={{
+          Record: object && <code>{object}</code>,
+          By: actor,
+          When: formatTime(at),
+          Revision: revision,
+          Undoes: reverts && `Revision ${reverts}`,
+        }}
+      />
       <div className="card">
         <Diff label="Before and after" before={asText(before)} after={asText(after)} />
       </div>
@@ -116,7 +125,7 @@ function EntryDialog({ id }: { id: string }) {
   const query = useRecord(['audit entry', id], () => api.GET('/audit/{id}', { params: { path: { id } } }));
   const title = query.data ? `${capitalize(query.data.action)} ${kinds[query.data.kind].toLowerCase()}` : 'Audit entry';
   const closeEntry = () => setParams({ entry: undefined });
-  const revision = useMe().manages && query.data?.revision;
+  const revision = useMe().manages && query.data?.revertible && query.data.revision;
   return (
     <Modal title={title} onClose={closeEntry}>
       <ModalBody>
@@ -124,7 +133,10 @@ function EntryDialog({ id }: { id: string }) {
       </ModalBody>
       {revision ? (
         <ModalActions>
-          <DialogButton icon={Undo2} dialog={(close) => <UndoDialog revision={revision} onClose={close} onSaved={closeEntry} />}>
+          <DialogButton
+            icon={Undo2}
+            dialog={(close) => <UndoDialog revision={revision} onClose={close} onSaved={closeEntry} />}
+          >
             Undo revision {revision}
           </DialogButton>
         </ModalActions>
@@ -140,7 +152,10 @@ export function AuditPage() {
   const id = useParam('entry');
   const prunedBefore = pages.query.data?.pruned_before;
   return (
-    <Page title="Audit log" description={`Who changed what, newest first. Open a change to see it before and after${manages ? ', or to undo it' : ''}.`}>
+    <Page
+      title="Audit log"
+      description={`Who changed what, newest first. Open a change to see it before and after${manages ? ', or to undo it' : ''}.`}
+    >
       <div className="stack">
         <div className="filters">
           <TeamFilter />

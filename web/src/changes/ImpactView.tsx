@@ -13,8 +13,8 @@ type Item = Schema<'ImpactItem'>;
 /** Few, so that one long list does not push the next out of sight. */
 const unfolded = 6;
 
-function describePort({ port, protocol }: Item) {
-  if (port !== 0) return `${port}/${protocol}`;
+function describePort({ port, end_port, protocol }: Item) {
+  if (port !== 0) return `${port}${end_port ? `-${end_port}` : ''}/${protocol}`;
   return protocol === 'any' ? 'every port' : `every ${protocol} port`;
 }
 

@@ -36,7 +36,12 @@ interface FindingsProps<T> extends Pick<ConfirmProps<T>, 'unchanged' | 'found'> 
 function Findings<T>({ of, unchanged, found, waiting }: FindingsProps<T>) {
   return (
     <Loaded query={of.review} waiting={waiting ?? 'Working out what would change…'}>
-      {({ reply, revision }) => (<>{found?.(reply)}<PlanView outcome={reply} unchanged={unchanged} unfold={revision !== undefined} /></>)}
+      {({ reply, revision }) => (
+        <>
+          {found?.(reply)}
+          <PlanView outcome={reply} unchanged={unchanged} unfold={revision !== undefined} />
+        </>
+      )}
     </Loaded>
   );
 }

@@ -68,7 +68,8 @@ function MarkedEnd({ end }: { end: Schema<'End'> }) {
   const { kind, team, namespace, name } = end;
   return (
     <>
-      <Endpoint end={end} /> <QuarantineMark team={team} namespace={namespace} service={kind === 'service' ? name : undefined} />
+      <Endpoint end={end} />{' '}
+      <QuarantineMark team={team} namespace={namespace} service={kind === 'service' ? name : undefined} />
     </>
   );
 }

@@ -144,7 +144,13 @@ export function SourceFields({ offer, ...end }: Value<SourceDraft> & { offer?: b
       {kind === 'namespace' && (
         <>
           <PickerField label="Namespace" from={allNamespaces} {...bind(kind)} />
-          <TextField label="Pod labels" placeholder="Every pod" hint="Optional. Such as app=prometheus." {...bind('pods')} required={false} />
+          <TextField
+            label="Pod labels"
+            placeholder="Every pod"
+            hint="Optional. Such as app=prometheus."
+            {...bind('pods')}
+            required={false}
+          />
         </>
       )}
     </EndFields>

@@ -148,7 +148,12 @@ export function ExceptionForm({ exception, suggestion, offer = false, ...dialog 
         {...bind('reason')}
       />
       <ExpiryField optional {...bind('expiry')} />
-      <TextField label="Labels" name="labels" hint="Optional. Such as ticket=OPS-123. They change nothing that is allowed." {...bind('labels')} />
+      <TextField
+        label="Labels"
+        name="labels"
+        hint="Optional. Such as ticket=OPS-123. They change nothing that is allowed."
+        {...bind('labels')}
+      />
     </FormDialog>
   );
 }

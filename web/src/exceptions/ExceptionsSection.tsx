@@ -18,7 +18,11 @@ function OfferButton({ team }: { team?: string }) {
   const { admin, ledTeams } = useMe();
   const allowed = useSettings().data?.team_admins_approve;
   if (admin || !allowed || !(team ? ledTeams.includes(team) : ledTeams.length > 0)) return null;
-  return <AddButton variant="plain" params={{ exception: 'offer' }}>Offer access</AddButton>;
+  return (
+    <AddButton variant="plain" params={{ exception: 'offer' }}>
+      Offer access
+    </AddButton>
+  );
 }
 
 /** The exceptions with their filters: all of them, or those of one team. */
@@ -34,7 +38,12 @@ export function ExceptionsSection({ team }: { team?: string }) {
     <Section
       title="Exceptions"
       description="The connections that may enter an isolated team, or leave a restricted one."
-      actions={<><OfferButton team={team} /><NewExceptionButton /></>}
+      actions={
+        <>
+          <OfferButton team={team} />
+          <NewExceptionButton />
+        </>
+      }
     >
       <div className="filters">
         <SearchFilter label="Search exceptions" />

@@ -31,7 +31,10 @@ export interface Draft {
   insideTeam: boolean;
 }
 
-function endDraft<Kind extends string>(kind: Kind, end: Omit<Schema<'Target'>, 'kind'> & { pods?: string } = {}): EndDraft<Kind> {
+function endDraft<Kind extends string>(
+  kind: Kind,
+  end: Omit<Schema<'Target'>, 'kind'> & { pods?: string } = {},
+): EndDraft<Kind> {
   const { team = '', service = '', teams = allTeams, namespace = '', pods = '', cidr = '', domain = '' } = end;
   const qualified = service && namespace && namespace !== team ? `${namespace}/${service}` : service;
   return { kind, team, service: qualified, teams, namespace: service ? '' : namespace, pods, cidr, domain };

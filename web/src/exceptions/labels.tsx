@@ -96,7 +96,8 @@ export function Status({ exception }: { exception: Exception }) {
 export const comingExpiry = ({ status, expires_at }: Exception) =>
   status === 'active' || status === 'dormant' || status === 'suspended' ? expires_at : undefined;
 
-type EitherEnd = Omit<Schema<'Source'>, 'kind'> & Omit<Schema<'Target'>, 'kind'> & { kind?: Schema<'SourceKind'> | Schema<'TargetKind'> };
+type EitherEnd = Omit<Schema<'Source'>, 'kind'> &
+  Omit<Schema<'Target'>, 'kind'> & { kind?: Schema<'SourceKind'> | Schema<'TargetKind'> };
 
 function describe(end: EitherEnd): { name: string; note?: string } {
   const { kind, team, teams, service, namespace, pods, cidr, domain = '' } = end;

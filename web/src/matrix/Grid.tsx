@@ -69,7 +69,9 @@ export const Grid = memo(function Grid({ matrix, plugin }: { matrix: Schema<'Mat
                   {name}
                   {isolation === 'open' && !quarantined && <small> not isolated</small>}
                   {quarantined && <small className="cut-off"> quarantined</small>}
-                  {!quarantined && Boolean(quarantined_services) && <small className="cut-off"> part quarantined</small>}
+                  {!quarantined && Boolean(quarantined_services) && (
+                    <small className="cut-off"> part quarantined</small>
+                  )}
                   {isUnapplied({ name, isolation }, me.sees) && <small> {unapplied}</small>}
                 </span>
               </th>

@@ -65,8 +65,8 @@ function Picture({ matrix }: { matrix: Schema<'Matrix'> }) {
       <Grid matrix={matrix} plugin={plugin} />
       <Legend matrix={matrix} uncertain={Boolean(plugin?.unsure ?? enforcementInDoubt(plugin))} />
       <p className="hint">
-        This is what Bulkhead’s policies say, not measured traffic. Teams’ own policies and cluster-wide ones are not drawn, and can allow or block more.{' '}
-        <Link href="/check">Check</Link> counts them all.
+        This is what Bulkhead’s policies say, not measured traffic. Teams’ own policies and cluster-wide ones are not
+        drawn, and can allow or block more. <Link href="/check">Check</Link> counts them all.
       </p>
       {outsideColumns(matrix).length > 0 && (
         <p className="hint">

@@ -22,8 +22,14 @@ export function countExceptions({ cells, outside = [], across = [] }: Schema<'Ma
   const between = (from: End, to: End) => counted.get(key(from, to)) ?? none;
   const entries: Schema<'MatrixSelectorCell'>[] = [...cells, ...outside, ...across];
   for (const entry of entries) {
-    const sources = endsOf(entry.source_teams, entry.source_matches, { team: entry.source_team, kind: entry.source_kind });
-    const targets = endsOf(entry.target_teams, entry.target_matches, { team: entry.target_team, kind: entry.target_kind });
+    const sources = endsOf(entry.source_teams, entry.source_matches, {
+      team: entry.source_team,
+      kind: entry.source_kind,
+    });
+    const targets = endsOf(entry.target_teams, entry.target_matches, {
+      team: entry.target_team,
+      kind: entry.target_kind,
+    });
     for (const from of sources) {
       for (const to of targets) {
         const { active, requested, inactive } = between(from, to);

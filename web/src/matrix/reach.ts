@@ -156,7 +156,8 @@ export function readMatrix(matrix: Schema<'Matrix'>, sees: (team: string) => boo
     }
     if (unapplied.has(to.name)) return 'unknown';
     if (from.standing) return standingState(from, to, toAnyone);
-    if (from.team && counts.active === 0 && to.isolation !== 'open' && mayJoin(matrix, from.team, to.name, sees)) return 'unknown';
+    if (from.team && counts.active === 0 && to.isolation !== 'open' && mayJoin(matrix, from.team, to.name, sees))
+      return 'unknown';
     // Neither an open team nor an exception for anyone lets a restricted team out.
     if (from.egress === 'restricted') return outgoing(from, counts);
     const state = incoming(to, counts, toAnyone);

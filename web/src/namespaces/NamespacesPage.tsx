@@ -112,7 +112,11 @@ const columns: Column<Namespace>[] = [
   { title: 'Incoming', cell: (namespace) => <Incoming namespace={namespace} /> },
   {
     title: 'Egress',
-    cell: ({ restricted, quarantine_id }) => <span className="muted">{quarantine_id ? 'Overridden' : restricted ? 'Set to restricted' : 'Not restricted'}</span>,
+    cell: ({ restricted, quarantine_id }) => (
+      <span className="muted">
+        {quarantine_id ? 'Overridden' : restricted ? 'Set to restricted' : 'Not restricted'}
+      </span>
+    ),
   },
   { title: 'In the cluster', cell: ({ phase }) => <PhaseBadge phase={phase} /> },
   { title: 'Actions', kind: 'actions', cell: (namespace) => <Actions namespace={namespace} /> },

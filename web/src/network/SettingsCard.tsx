@@ -13,8 +13,11 @@ import { Section, Setting } from '../ui/Page';
 import { ApprovalDialog, IsolationDialog, NodePortsDialog, PlatformDialog } from './settingDialogs';
 
 function describePlatform(names: string[] | null) {
-  if (!names) return 'Every team admits all namespaces that are in no team, unless it is strict. An explicit list is safer.';
-  return names.length > 0 ? `Every team admits ${firstFew(names, 6)}, unless it is strict.` : 'Teams admit no namespace but their own.';
+  if (!names)
+    return 'Every team admits all namespaces that are in no team, unless it is strict. An explicit list is safer.';
+  return names.length > 0
+    ? `Every team admits ${firstFew(names, 6)}, unless it is strict.`
+    : 'Teams admit no namespace but their own.';
 }
 
 type Settings = Schema<'Settings'>;

@@ -57,8 +57,9 @@ export function IsolationDialog({
         </p>
       ) : (
         <p>
-          This removes Bulkhead’s network policies, those for egress and blocked ranges included, and leaves those of quarantines and everyone
-          else’s in force. Teams and exceptions are kept, and take effect again when you turn it back on.
+          This removes Bulkhead’s network policies, those for egress and blocked ranges included, and leaves those of
+          quarantines and everyone else’s in force. Teams and exceptions are kept, and take effect again when you turn
+          it back on.
         </p>
       )}
       <QuarantinesStay />

@@ -56,7 +56,13 @@ function EgressResults({ team }: { team: string }) {
 }
 
 function Results({ tab, team }: { tab: Tab; team?: string }) {
-  if (tab !== 'egress') return <>{team && <StrictChoices name={team} />}<IngressResults tab={tab} team={team} /></>;
+  if (tab !== 'egress')
+    return (
+      <>
+        {team && <StrictChoices name={team} />}
+        <IngressResults tab={tab} team={team} />
+      </>
+    );
   if (team) return <EgressResults team={team} />;
   return (
     <Empty icon={ArrowUpFromLine} title="Choose a team">

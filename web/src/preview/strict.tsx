@@ -35,7 +35,12 @@ export function StrictChoices({ name }: { name: string }) {
           />
         ))}
       {asked.strict && (
-        <CheckField label={`As if ${asked.strict} were strict`} name="strict" value onChange={() => setParams({ strict: undefined })} />
+        <CheckField
+          label={`As if ${asked.strict} were strict`}
+          name="strict"
+          value
+          onChange={() => setParams({ strict: undefined })}
+        />
       )}
     </div>
   );

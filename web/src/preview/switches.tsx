@@ -5,7 +5,15 @@ import { useSettings } from '../api/settings';
 import { admissions, AdmissionSwitch, allAdmissions } from '../teams/admitting';
 import { IsolationSwitch } from '../teams/teamDialogs';
 import { EgressSwitch, notInForce } from '../teams/egress';
-import { EgressBadge, egressPreview, IsolationBadge, notApplied, overridden, quarantineOf, type Team } from '../teams/labels';
+import {
+  EgressBadge,
+  egressPreview,
+  IsolationBadge,
+  notApplied,
+  overridden,
+  quarantineOf,
+  type Team,
+} from '../teams/labels';
 import { NoTeams } from '../teams/NoTeams';
 import { useTeam } from '../teams/useTeam';
 import { count } from '../text/words';
@@ -21,7 +29,8 @@ function describe(team: Team, preview: Schema<'Preview'>, assumed: boolean) {
   const { total_blocked: blocked, total_unresolvable: unresolvable, total_carried: carried = 0, connections } = preview;
   if (quarantineOf(team)) return overridden;
   if (!applied) return notApplied;
-  if (isolated && assumed) return 'It is isolated already. Below is what would be blocked if it were as strict as ticked above.';
+  if (isolated && assumed)
+    return 'It is isolated already. Below is what would be blocked if it were as strict as ticked above.';
   if (isolated && blocked > unresolvable)
     return 'It is isolated already, so the connections that need an exception are blocked now.';
   if (isolated) return carried > 0 ? 'It is isolated, but other policies let more in.' : 'It is isolated already.';
@@ -108,7 +117,9 @@ export function TeamSwitch({ name, preview }: Props) {
         <Setting
           key={admission}
           title={admissions[admission].title}
-          description={team[admission] ? 'Turn this off once it has the exceptions that it needs.' : 'It is off already.'}
+          description={
+            team[admission] ? 'Turn this off once it has the exceptions that it needs.' : 'It is off already.'
+          }
           actions={<AdmissionSwitch team={team} admission={admission} />}
         />
       ))}

@@ -26,8 +26,7 @@ function QuarantineNotice({ quarantine, open }: { quarantine: Quarantine; open?:
       action={lift}
     >
       <p>
-        “{reason}” Started {formatTime(created_at)} by {started_by}.{' '}
-        {!can_lift && 'A system admin can lift it.'}
+        “{reason}” Started {formatTime(created_at)} by {started_by}. {!can_lift && 'A system admin can lift it.'}
       </p>
       {applied ? (
         <p>The cluster holds its policies{deny_by && `, and a ${deny_by} denies its traffic`}.</p>

@@ -55,7 +55,9 @@ export function NewTeamDialog({ onClose }: { onClose: () => void }) {
       action="Create team"
       done="Team created"
       review={(team: Team) => <Facts facts={facts(team)} />}
-      write={(query) => api.POST('/teams', { params: { query }, body: { ...body, labels: parseTeamLabels(draft.labels) } })}
+      write={(query) =>
+        api.POST('/teams', { params: { query }, body: { ...body, labels: parseTeamLabels(draft.labels) } })
+      }
       onSaved={() => navigate(`/teams/${name}`, { replace: true })}
       onClose={onClose}
     >

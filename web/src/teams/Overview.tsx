@@ -11,7 +11,14 @@ import { Table, type Column } from '../ui/Table';
 import { admissionPreview, admissions, AdmissionSwitch, allAdmissions, type Admission } from './admitting';
 import { DnsProblem, EgressSwitch, notInForce } from './egress';
 import { EgressBadge, egressPreview, nodePortsText, notApplied, overridden, quarantineOf, type Team } from './labels';
-import { DeleteTeamDialog, DisplayNameDialog, IsolationSwitch, LabelsDialog, NamespacesDialog, NodePortsDialog } from './teamDialogs';
+import {
+  DeleteTeamDialog,
+  DisplayNameDialog,
+  IsolationSwitch,
+  LabelsDialog,
+  NamespacesDialog,
+  NodePortsDialog,
+} from './teamDialogs';
 
 const origins: Record<Schema<'Origin'>, string> = {
   created: 'Created by Bulkhead',

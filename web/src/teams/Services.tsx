@@ -77,11 +77,16 @@ const columns = (team: Team): Column<Service>[] => [
     title: 'Service',
     cell: ({ name, namespace, type, strict, strict_problem, applied_by }) => (
       <>
-        <Name>{name}</Name> {strict && <Badge tone={strict_problem ? 'warn' : 'info'}>Strict</Badge>} <FromFile record={{ applied_by }} />
+        <Name>{name}</Name> {strict && <Badge tone={strict_problem ? 'warn' : 'info'}>Strict</Badge>}{' '}
+        <FromFile record={{ applied_by }} />
         <p className="hint">
           {namespace} · {type ?? 'No Kubernetes Service'}
         </p>
-        {strict_problem && <p className="caution"><Sentence text={strict_problem} /></p>}
+        {strict_problem && (
+          <p className="caution">
+            <Sentence text={strict_problem} />
+          </p>
+        )}
       </>
     ),
   },
@@ -97,7 +102,18 @@ const columns = (team: Team): Column<Service>[] => [
       ),
   },
   { title: 'Ports', cell: ({ ports }) => ports.map((port) => <p key={formatPort(port)}>{describePort(port)}</p>) },
-  { title: 'Open to other teams', kind: 'tight', cell: (service) => <><Exposure service={service} team={team} /><p className="hint"><CallersLink service={service} /></p></> },
+  {
+    title: 'Open to other teams',
+    kind: 'tight',
+    cell: (service) => (
+      <>
+        <Exposure service={service} team={team} />
+        <p className="hint">
+          <CallersLink service={service} />
+        </p>
+      </>
+    ),
+  },
   { title: 'Actions', kind: 'actions', cell: (service) => <Actions service={service} team={team} /> },
 ];
 

@@ -44,7 +44,10 @@ function TeamTabs({ name, tab }: { name: string; tab: string }) {
 function QuarantineButton({ team }: { team: Team }) {
   if (!useMe().writesAs('admin', team.name) || quarantineOf(team)) return null;
   return (
-    <DialogButton icon={ShieldBan} dialog={(close) => <QuarantineDialog subject={{ team: team.name }} onClose={close} />}>
+    <DialogButton
+      icon={ShieldBan}
+      dialog={(close) => <QuarantineDialog subject={{ team: team.name }} onClose={close} />}
+    >
       Quarantine team
     </DialogButton>
   );

@@ -34,7 +34,8 @@ export function IsolationBadge({ team }: { team: Team }) {
 
 function SwitchBadge({ team }: { team: Team }) {
   if (!team.applied) return <Badge tone="warn">{team.isolated ? 'On' : 'Off'}, not applied yet</Badge>;
-  if (team.isolated) return <Badge tone="good">{team.admit_platform && team.admit_own_team ? 'Isolated' : 'Isolated, strict'}</Badge>;
+  if (team.isolated)
+    return <Badge tone="good">{team.admit_platform && team.admit_own_team ? 'Isolated' : 'Isolated, strict'}</Badge>;
   return <Badge tone="warn">{team.isolation === 'on' ? 'Not isolated: global switch off' : 'Not isolated'}</Badge>;
 }
 

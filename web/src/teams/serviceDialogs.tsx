@@ -52,7 +52,13 @@ export function ServiceForm({ team, service, onClose }: { team: Team; service?: 
       };
       return api.PATCH('/teams/{team}/services/{name}', { params: identify(service, mode), body });
     }
-    const body = { name: draft.name.trim(), namespace: draft.namespace, selector, ports, strict: draft.strict || undefined };
+    const body = {
+      name: draft.name.trim(),
+      namespace: draft.namespace,
+      selector,
+      ports,
+      strict: draft.strict || undefined,
+    };
     return api.POST('/teams/{team}/services', { params: { path: { team: team.name }, query: mode }, body });
   };
   const facts = {

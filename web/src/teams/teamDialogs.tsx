@@ -47,8 +47,9 @@ function IsolationDialog({ team, onClose }: Props) {
     >
       {isolation === 'on' ? (
         <p>
-          While the global switch is on, Bulkhead allows only {team.admit_own_team ? 'the team itself' : 'each namespace itself'}, {team.admit_platform && 'the platform, '}open node ports and
-          exceptions.{' '}
+          While the global switch is on, Bulkhead allows only{' '}
+          {team.admit_own_team ? 'the team itself' : 'each namespace itself'}, {team.admit_platform && 'the platform, '}
+          open node ports and exceptions.{' '}
           <Link href={`/preview?team=${team.name}`} onClick={onClose}>
             See the exceptions that its traffic needs
           </Link>
@@ -57,7 +58,8 @@ function IsolationDialog({ team, onClose }: Props) {
       ) : (
         <p>
           This removes the policies that isolate it{team.egress === 'restricted' && ' and that restrict its egress'}.
-          Any blocked ranges and quarantines, and policies that are not Bulkhead’s, stay in force. Its exceptions are kept.
+          Any blocked ranges and quarantines, and policies that are not Bulkhead’s, stay in force. Its exceptions are
+          kept.
         </p>
       )}
       {isolation === 'on' && team.egress === 'restricted' && (

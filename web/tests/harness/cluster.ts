@@ -56,7 +56,10 @@ export class Cluster {
     return (JSON.parse(list) as { items: T[] }).items;
   }
 
-  policies(namespace: string, kind?: 'isolation' | 'exception' | 'node-port' | 'egress' | 'blocked-ranges' | 'strict' | 'quarantine') {
+  policies(
+    namespace: string,
+    kind?: 'isolation' | 'exception' | 'node-port' | 'egress' | 'blocked-ranges' | 'strict' | 'quarantine',
+  ) {
     return this.items<Policy>(namespace, 'networkpolicies', ...(kind ? [`--selector=bulkhead.dev/kind=${kind}`] : []));
   }
 

@@ -25,7 +25,9 @@ export class Records {
       await read(this.api.DELETE('/network/quarantines/{id}', { params: { path: { id } } }));
     }
     // One between two selectors does not go with any team.
-    for (const { id } of (await read(this.api.GET('/network/exceptions', { params: { query: { target_kind: 'teams' } } }))).items) {
+    for (const { id } of (
+      await read(this.api.GET('/network/exceptions', { params: { query: { target_kind: 'teams' } } }))
+    ).items) {
       await read(this.api.DELETE('/network/exceptions/{id}', { params: { path: { id } } }));
     }
     const { items } = await read(this.api.GET('/teams', { params: { query: { limit: 1000 } } }));
