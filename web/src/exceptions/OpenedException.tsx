@@ -24,7 +24,8 @@ function Details({ exception }: { exception: Exception }) {
         exception={exception}
         more={{
           Status: <Status exception={exception} />,
-          Suspended: suspension && byAndWhen(suspension.by, suspension.at) + (suspension.reason && `: “${suspension.reason}”`),
+          Suspended:
+            suspension && byAndWhen(suspension.by, suspension.at) + (suspension.reason && `: “${suspension.reason}”`),
           Created: byAndWhen(exception.created_by, exception.created_at),
           Approved: approved && (byAndWhen(approved_by, approved_at) || 'It was not recorded who approved these terms'),
           ID: <code>{exception.id}</code>,

@@ -58,6 +58,7 @@ export function Terms({ exception, more }: { exception: Exception; more?: Record
           'Pod ports': !isOutside(target) && formatPorts(pod_ports ?? []),
           'Listens on': target.kind === 'api-server' && formatPorts(pod_ports ?? []),
           Labels: Object.keys(labels).length > 0 && <Labels labels={labels} />,
+          'Offered by': exception.offered && exception.created_by,
           'Requested by': waits(exception) && exception.requested_by?.join(', '),
           ...more,
         }}

@@ -25,8 +25,9 @@ function QuarantineNotice({ quarantine, open }: { quarantine: Quarantine; open?:
       title={applied ? `${name} is quarantined` : `The quarantine of ${name} is not applied yet`}
       action={lift}
     >
+      <p>Reason: {reason}</p>
       <p>
-        “{reason}” Started {formatTime(created_at)} by {started_by}. {!can_lift && 'A system admin can lift it.'}
+        Started {formatTime(created_at)} by {started_by}. {!can_lift && 'A system admin can lift it.'}
       </p>
       {applied ? (
         <p>The cluster holds its policies{deny_by && `, and a ${deny_by} denies its traffic`}.</p>

@@ -62,7 +62,7 @@ function describeAdmission(team: Team, admission: Admission) {
     <>
       {team.isolated && team.applied ? 'While' : 'Once'} it is isolated, {team[admission] ? on : off}.{' '}
       <Link href={admissionPreview(team.name, admission)}>
-        {team[admission] ? 'See what turning this off would block' : 'See the exceptions that this takes'}
+        {team[admission] ? 'See what turning this off would block' : 'See what that blocks'}
       </Link>
       .
     </>
