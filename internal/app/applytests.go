@@ -71,6 +71,9 @@ func runTest(ctx context.Context, checker *query.Checker, test configfile.Test) 
 	if err != nil {
 		return api.TestResult{}, err
 	}
+	if test.Only != nil {
+		return runOnlyTest(ctx, checker, name, q, test.Only)
+	}
 	answer, someAllowed, err := checker.Answer(ctx, q)
 	if err != nil {
 		return api.TestResult{}, err

@@ -10,7 +10,11 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
 
-const otherPoliciesUnread = "the cluster-wide and plugin-specific policies could not be read just now"
+const (
+	otherPoliciesUnread = "the cluster-wide and plugin-specific policies could not be read just now"
+	verifyFailed        = "the last `bulkhead verify` failed, so packets may not follow the policies"
+	podsUnlisted        = "an exception names a port, and the pods that may declare it could not be listed just now"
+)
 
 // caveat adds something that is worth knowing, and does not change what the policies do.
 func (x *explanation) caveat(format string, args ...any) {
@@ -40,10 +44,13 @@ func (x *explanation) caveats() {
 	if x.othersErr != nil {
 		x.uncertain(otherPoliciesUnread)
 	}
+	if x.namesUnresolved(x.Scope, x.Target.Namespace) {
+		x.uncertain(podsUnlisted)
+	}
 	switch {
 	case !slices.ContainsFunc(x.Paths, func(p check.Path) bool { return p.Ingress.Governed || p.Egress.Governed }):
 	case x.verification.State == verify.Failed:
-		x.uncertain("the last `bulkhead verify` failed, so packets may not follow the policies")
+		x.uncertain(verifyFailed)
 	case x.verificationErr != nil:
 		x.caveat("the result of the last `bulkhead verify` could not be read")
 	}

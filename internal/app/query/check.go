@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -47,16 +48,22 @@ func (b *Backend) PlannedChecker(s Scope) *Checker {
 	return &Checker{Scope: s, backend: b, planned: true}
 }
 
-// evaluation is the result of a question. It has all or some of its paths allowed, or none.
-type evaluation struct {
-	check.Result
-	world     *check.World
-	all, some bool
+// reading is the cluster as it was read for one question.
+type reading struct {
+	world   *check.World
+	planned bool
 	// othersErr says that the policies of other kinds than NetworkPolicy may be out of date.
 	othersErr error
 	// verification is the last run of `bulkhead verify`. A planned checker asks about policies alone, and leaves it empty.
 	verification    verify.Result
 	verificationErr error
+}
+
+// evaluation is the result of a question. It has all or some of its paths allowed, or none.
+type evaluation struct {
+	check.Result
+	reading
+	all, some bool
 }
 
 func (c *Checker) evaluate(ctx context.Context, question api.Question) (ev evaluation, err error) {
@@ -68,10 +75,10 @@ func (c *Checker) evaluate(ctx context.Context, question api.Question) (ev evalu
 	defer cancel()
 	var source, target check.Endpoint
 	var sourceErr, targetErr error
-	var reading sync.WaitGroup
-	reading.Go(func() { source, sourceErr = c.find(ctx, "source", question.Source, nil) })
+	var finding sync.WaitGroup
+	finding.Go(func() { source, sourceErr = c.find(ctx, "source", question.Source, nil) })
 	target, targetErr = c.find(ctx, "target", question.Target, &port)
-	reading.Wait()
+	finding.Wait()
 
 	// Before any other refusal, which would say what the other teams have.
 	if !c.isMember(source) && !c.isMember(target) {
@@ -86,28 +93,44 @@ func (c *Checker) evaluate(ctx context.Context, question api.Question) (ev evalu
 	if len(namespaces) == 0 {
 		return ev, problem.Field("target", "neither end is a pod or a Service, so no NetworkPolicy applies")
 	}
-	if !c.planned {
-		// The watch may lag behind what the caller has just done with kubectl.
-		var group errgroup.Group
-		group.Go(func() error {
-			ev.verification, ev.verificationErr = c.backend.verification(ctx)
-			return nil
-		})
-		for _, namespace := range namespaces {
-			group.Go(func() error { return c.backend.Cluster.RefreshPolicies(ctx, namespace) })
-		}
-		ev.othersErr = c.backend.Cluster.RefreshOtherPolicies(ctx, namespaces...)
-		if err := group.Wait(); err != nil {
-			return ev, Unreadable(err)
-		}
-	} else {
-		c.found.Do(func() { c.foundErr = c.backend.findOtherPolicies(ctx) })
-		ev.othersErr = c.foundErr
+	ev.reading, err = c.read(ctx, namespaces...)
+	if err != nil {
+		return ev, err
 	}
-	ev.world = c.world()
 	ev.Result = ev.world.Check(source, target, port)
 	ev.all, ev.some = ev.All(), ev.Some()
 	return ev, nil
+}
+
+// read takes the policies of some namespaces live, since the watch may lag behind what the caller has just done with kubectl.
+func (c *Checker) read(ctx context.Context, namespaces ...string) (r reading, err error) {
+	if c.planned {
+		c.found.Do(func() { c.foundErr = c.backend.findOtherPolicies(ctx) })
+		return reading{world: c.world(), planned: true, othersErr: c.foundErr}, nil
+	}
+	var group errgroup.Group
+	group.Go(func() error {
+		r.verification, r.verificationErr = c.backend.verification(ctx)
+		return nil
+	})
+	for _, namespace := range namespaces {
+		group.Go(func() error { return c.backend.Cluster.RefreshPolicies(ctx, namespace) })
+	}
+	r.othersErr = c.backend.Cluster.RefreshOtherPolicies(ctx, namespaces...)
+	err = group.Wait()
+	if err != nil {
+		return r, Unreadable(err)
+	}
+	r.world = c.world()
+	return r, nil
+}
+
+// namesUnresolved reports whether the policies that are planned for a namespace rest on pods that are not known.
+func (r reading) namesUnresolved(s Scope, namespace string) bool {
+	if !r.planned || s.Pods.Listed() && !s.PodsStale {
+		return false
+	}
+	return slices.ContainsFunc(s.ExceptionsInto(s.Place(namespace)), func(e *records.Exception) bool { return e.NamedPodPorts() != nil })
 }
 
 // findOtherPolicies looks for kinds of policy that have been defined since the last sweep.

@@ -37,6 +37,7 @@ func (s Scope) explain(ev evaluation, pods func(string) ([]*facts.Pod, error)) a
 	deciding := slices.DeleteFunc(slices.Clone(ev.Paths), func(p check.Path) bool { return p.Allowed() != ev.all })
 	x.overview(deciding)
 	for _, path := range deciding {
+		x.quarantines(path)
 		// From a pod to a host outside, only the source has anything to say.
 		leaves := path.Source.Kind == reach.Pod && path.Target.Kind != reach.Pod
 		if ev.all && (!leaves || path.Target.Kind == reach.Node) || !path.Ingress.Allowed() {
@@ -47,7 +48,9 @@ func (s Scope) explain(ev evaluation, pods func(string) ([]*facts.Pod, error)) a
 			x.side(api.DecidingPolicyDirectionEgress, ev.Source, path.Source, path.Egress)
 		}
 	}
-	x.fix()
+	if !slices.ContainsFunc(deciding, func(p check.Path) bool { return ev.world.Quarantined(p.Connection) }) {
+		x.fix()
+	}
 	x.caveats()
 	return x.answer
 }
@@ -120,6 +123,9 @@ func describe(e reach.End) string {
 }
 
 func (x *explanation) side(direction api.DecidingPolicyDirection, endpoint check.Endpoint, end reach.End, side reach.Side) {
+	if x.blockedByQuarantine(direction, endpoint, end, side) {
+		return
+	}
 	where, place := "namespace "+end.Namespace, x.Place(end.Namespace)
 	if !x.isMember(endpoint) && endpoint.Service == nil && endpoint.Address.IsValid() {
 		where = "the " + endpoint.Field + "'s namespace"
@@ -146,7 +152,7 @@ func (x *explanation) side(direction api.DecidingPolicyDirection, endpoint check
 	case !side.Allowed() && direction == api.DecidingPolicyDirectionEgress:
 		x.blockingEgress(side, where)
 	case !side.Allowed():
-		x.blockingIngress(side.IsolatedBy(), where)
+		x.blockingIngress(end, side.IsolatedBy(), where)
 	case direction == api.DecidingPolicyDirectionEgress && side.Isolated():
 		x.reason("no egress policy in %s blocks it", where)
 	case direction == api.DecidingPolicyDirectionEgress:
@@ -155,20 +161,35 @@ func (x *explanation) side(direction api.DecidingPolicyDirection, endpoint check
 		x.reason("no policy that Bulkhead evaluates keeps it from the target")
 	case place.Team != nil && !x.Isolated(place) && x.isMember(endpoint):
 		x.reason("team %s is not isolated, and no other policy limits who reaches the target", place.Team.Name)
+		for _, strict := range x.world.StrictServicesOf(end) {
+			x.reason("%s", x.strictInWords(strict))
+		}
 	default:
 		x.reason("no policy in %s limits who reaches the target", where)
 	}
 }
 
-// list adds a policy to those that decide, if the caller may see it. It reports whether they may.
-func (x *explanation) list(direction api.DecidingPolicyDirection, endpoint check.Endpoint, p reach.Ref, action otherpolicy.Action) (api.DecidingPolicy, bool) {
+func showPolicy(w *check.World, direction api.DecidingPolicyDirection, p reach.Ref, action otherpolicy.Action) api.DecidingPolicy {
 	shown := api.DecidingPolicy{Direction: direction, Allows: action == otherpolicy.Accept, Namespace: p.Namespace, Name: p.Name, ObjectKind: p.Kind}
 	if p.Kind != "" {
 		shown.Action = string(action)
 	}
-	if x.world.IsOurs(p) {
+	if w.IsOurs(p) {
 		shown.Kind, shown.Exception = p.Object.GetLabels()[naming.KindLabel], p.Object.GetAnnotations()[naming.ExceptionAnnotation]
 	}
+	return shown
+}
+
+// mayName reports whether the caller may learn that an exception is about this connection. That a selector matches
+// another team would tell them its labels.
+func (x *explanation) mayName(e *records.Exception) bool {
+	known := func(selector, team string) bool { return selector == "" || x.KnownToSelect(selector, team) }
+	return x.seesException(e) && known(e.Source.Teams, x.Source.Team) && known(e.Target.Teams, x.Target.Team)
+}
+
+// list adds a policy to those that decide, if the caller may see it. It reports whether they may.
+func (x *explanation) list(direction api.DecidingPolicyDirection, endpoint check.Endpoint, p reach.Ref, action otherpolicy.Action) (api.DecidingPolicy, bool) {
+	shown := showPolicy(x.world, direction, p, action)
 	e := x.Records.Exception(shown.Exception)
 	named := endpoint.Service != nil || !endpoint.Address.IsValid()
 	switch {
@@ -176,7 +197,7 @@ func (x *explanation) list(direction api.DecidingPolicyDirection, endpoint check
 		return shown, false
 	case !x.isMember(endpoint) && direction == api.DecidingPolicyDirectionEgress:
 		return shown, false
-	case !x.isMember(endpoint) && !(named && shown.Kind == naming.KindIsolation) && (e == nil || !x.seesException(e)):
+	case !x.isMember(endpoint) && !(named && shown.Kind == naming.KindIsolation) && (e == nil || !x.mayName(e)):
 		return shown, false
 	}
 	if !slices.Contains(x.answer.Policies, shown) {
@@ -216,6 +237,7 @@ func (x *explanation) overruling(direction api.DecidingPolicyDirection, endpoint
 func (x *explanation) allowing(direction api.DecidingPolicyDirection, endpoint check.Endpoint, p reach.Ref, where string) {
 	shown, seen := x.list(direction, endpoint, p, otherpolicy.Accept)
 	e := x.Records.Exception(shown.Exception)
+	builtIn, oneTeam := shown.Kind == naming.KindIsolation || shown.Kind == naming.KindEgress, x.Source.Team != "" && x.Source.Team == x.Target.Team
 	does := "allows it"
 	if direction == api.DecidingPolicyDirectionEgress {
 		does = "lets it out"
@@ -229,7 +251,9 @@ func (x *explanation) allowing(direction api.DecidingPolicyDirection, endpoint c
 		x.reason("exception %s (%s) %s, through %s", e.ID, problem.Quote(e.Reason), does, p)
 	case e != nil:
 		x.reason("exception %s %s, through %s", e.ID, does, p)
-	case (shown.Kind == naming.KindIsolation || shown.Kind == naming.KindEgress) && x.Source.Team != "" && x.Source.Team == x.Target.Team:
+	case builtIn && oneTeam && x.Records.Team(x.Source.Team).BlocksOwnTeam && x.Source.Namespace == x.Target.Namespace:
+		x.reason("both ends are in namespace %s, which %s allows", x.Source.Namespace, p)
+	case builtIn && oneTeam:
 		x.reason("both ends are in team %s, which %s allows", x.Source.Team, p)
 	case shown.Kind == naming.KindIsolation && x.Source.Namespace != "" && x.Trusted(x.Place(x.Source.Namespace)):
 		x.reason("the source is in a platform namespace, which %s allows", p)
@@ -239,7 +263,7 @@ func (x *explanation) allowing(direction api.DecidingPolicyDirection, endpoint c
 		x.reason("%s lets out everything but the blocked ranges", p)
 	case shown.Kind == naming.KindNodePort:
 		x.reason("%s opens this port of a NodePort or LoadBalancer Service to everyone, other teams included", p)
-	case shown.Kind == naming.KindMesh:
+	case shown.Kind == naming.KindMesh, shown.Kind == naming.KindQuarantine:
 		x.reason("%s allows this address, from which the mesh passes on the kubelet's probes", p)
 	case shown.Kind != "":
 		x.reason("%s allows it", p)
@@ -250,7 +274,7 @@ func (x *explanation) allowing(direction api.DecidingPolicyDirection, endpoint c
 	}
 }
 
-func (x *explanation) blockingIngress(selecting []reach.Ref, where string) {
+func (x *explanation) blockingIngress(pod reach.End, selecting []reach.Ref, where string) {
 	var own []string
 	isolation := slices.IndexFunc(selecting, func(p reach.Ref) bool { return p.Kind == "" && p.Name == naming.IsolationPolicy && x.world.IsOurs(p) })
 	for i, p := range selecting {
@@ -260,7 +284,7 @@ func (x *explanation) blockingIngress(selecting []reach.Ref, where string) {
 		}
 		switch _, seen := x.list(api.DecidingPolicyDirectionIngress, x.Target, p, ""); {
 		case seen && i == isolation:
-			x.reason("%s is isolated by policy %s: it allows its own team and the platform, and no exception allows this source on this port", where, p.Name)
+			x.isolatedBy(p.Name, pod, where)
 		case seen:
 			own = append(own, strings.TrimSpace(p.Kind+" "+p.Name))
 		case isolation < 0 || i == isolation:

@@ -71,7 +71,7 @@ func explained(t *testing.T, w *modeltest.World, who, target string, port int32)
 		t.Fatal(err)
 	}
 	r := world.Check(from, to, dialled)
-	return scopeOf(w, who).explain(evaluation{Result: r, world: world, all: r.All(), some: r.Some()}, func(namespace string) ([]*facts.Pod, error) {
+	return scopeOf(w, who).explain(evaluation{Result: r, reading: reading{world: world}, all: r.All(), some: r.Some()}, func(namespace string) ([]*facts.Pod, error) {
 		return pods(t.Context(), facts.PodQuery{Namespace: namespace})
 	})
 }

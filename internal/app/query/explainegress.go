@@ -10,6 +10,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/reach"
 	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
+	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
 
 // This file explains what Bulkhead's own policies do at the source. That a team is restricted is for its members to know.
@@ -61,7 +62,7 @@ func (x *explanation) blockingEgress(side reach.Side, where string) {
 		case !seen:
 			x.reason("a cluster-wide policy selects the source, and does not let it out")
 		case ours && restricted:
-			x.reason("%s is restricted by policy %s: it reaches DNS and its own team, and no exception lets it out to this target on this port", where, p.Name)
+			x.reason("%s is restricted by policy %s: it reaches DNS and %s, and no exception lets it out to this target on this port", where, p.Name, x.reachedUnasked(x.Place(p.Namespace)))
 		case ours && naming.IsBlocking(p.Name):
 			x.reason("%s keeps the source from the blocked ranges by allowing all other addresses, and does not match this target", p)
 		default:
@@ -74,6 +75,14 @@ func (x *explanation) blockingEgress(side reach.Side, where string) {
 	case len(own) > 0:
 		x.reason("egress policies in %s (%s) do not let it out: change one of them, since for a source that is not restricted, exceptions open only the target's side", where, problem.Few(own))
 	}
+}
+
+// reachedUnasked says what a restricted namespace reaches without an exception.
+func (x *explanation) reachedUnasked(place view.Placement) string {
+	if x.Target.Namespace == place.Name || place.Team != nil && !place.Team.BlocksOwnTeam && x.Target.Team == place.Team.Name {
+		return ownInWords(place) + ", apart from strict and quarantined services"
+	}
+	return ownInWords(place)
 }
 
 // unrestricted explains a source whose policies do not limit a connection.
@@ -96,7 +105,7 @@ func (x *explanation) admittedOnly(path check.Path) {
 			continue
 		}
 		switch e := x.Records.Exception(p.Object.GetAnnotations()[naming.ExceptionAnnotation]); {
-		case e != nil && x.seesException(e) && x.CallingTeam(e.Source) == nil:
+		case e != nil && x.seesException(e) && len(x.CallingTeams(e.Source)) == 0:
 			x.reason("exception %s lets it into the target, but does not let a restricted team out: only one whose source is that team, or part of it, does", e.ID)
 		case p.Object.GetLabels()[naming.KindLabel] == naming.KindNodePort && (x.isMember(x.Target) || x.Target.Exposed):
 			x.reason("an open node port lets everyone into the target, but does not let a restricted team out")

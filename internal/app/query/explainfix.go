@@ -73,7 +73,7 @@ func (x *explanation) exceptionExists(g gap) (exists bool) {
 		candidates = x.ExceptionsFrom(x.Place(g.Source.Namespace))
 	}
 	for _, e := range candidates {
-		if x.seesException(e) && x.wouldAllow(e, g) {
+		if x.mayName(e) && x.wouldAllow(e, g) {
 			exists = exists || e.State != records.Declined && !e.Expired(x.Now)
 		}
 	}
@@ -90,18 +90,32 @@ func (x *explanation) wouldAllow(e *records.Exception, g gap) bool {
 	switch opens := x.opens(e, g); {
 	case opens && shown.Status == api.ExceptionStatusActive:
 		x.reason("exception %s allows it, and the cluster does not hold its policy yet: the sync status says why", e.ID)
+	case opens && shown.Status == api.ExceptionStatusSuspended:
+		x.reason("exception %s would allow it, and is suspended until someone resumes it", e.ID)
 	case opens && shown.Status == api.ExceptionStatusRequested, e.Pending != nil && x.opens(e.IfApproved(), g):
 		x.reason("exception %s would allow it, and waits for approval", e.ID)
 	case opens:
 		x.reason("exception %s would allow it, and is %s", e.ID, shown.Status)
 	default:
 		toService := x.Target.Service != nil && e.Target.Service == x.Target.Service.Name && e.Target.Namespace == x.Target.Namespace
-		if shown.Status == api.ExceptionStatusDormant && (toService && x.SourceTeam(e.Source) == x.Source.Team || x.world.MeantFor(e, g.Connection)) {
+		fromSource := x.CallsFrom(e.Source, x.Place(x.Source.Namespace)) || e.Source.Kind != records.FromTeams && x.SourceTeam(e.Source) == x.Source.Team
+		if shown.Status == api.ExceptionStatusDormant && (toService && fromSource || x.world.MeantFor(e, g.Connection)) {
 			x.reason("exception %s is dormant: %s", e.ID, shown.StatusReason)
+		}
+		if shown.Status == api.ExceptionStatusActive && x.missesByName(e, g) {
+			x.reason("exception %s opens %s only where a pod or its Service declares that name, and does not open pod port %s here",
+				e.ID, records.Terms{Ports: e.NamedPodPorts()}.PortsInWords(), g.Port)
 		}
 		return false
 	}
 	return true
+}
+
+// missesByName reports whether an exception with named ports would open a gap if it had that port's number.
+func (x *explanation) missesByName(e *records.Exception, g gap) bool {
+	numbered := *e
+	numbered.Ports = []records.Port{g.Port}
+	return e.NamedPodPorts() != nil && x.opens(&numbered, g)
 }
 
 // hidden reports whether a suggestion would tell a member which services stand behind another team's pod.
@@ -134,10 +148,13 @@ func (x *explanation) suggest(g gap) {
 		x.caveat("no exception is suggested, since the pods could not be read")
 	case e == nil && (g.out && g.Via != nil && x.isMember(x.Source) || seesTarget && (!g.out || x.isMember(x.Source))):
 		x.reason("%s", why)
+	case e != nil && e.Source.Pods != "" && !x.Caller.SeesEverything():
+		x.reason("only a system admin admits a source that is in no team: their check suggests the exception")
 	case e == nil, e.SourceSelector != nil && !x.isMember(x.Source), e.TargetSelector != nil && !x.Caller.SeesEverything():
 		// A selector is its own team's to know, and only a system admin registers a target.
 	case e.Target.Service != "" || seesTarget:
 		x.answer.Suggestion = wire.SuggestionWith(e.Exception, e.SourceSelector, e.TargetSelector)
+		x.answer.Suggestion.InsideTeam = x.InsideTeam(e.Exception) && !x.Records.Team(e.Target.Team).BlocksOwnTeam && len(x.world.StrictServicesOf(g.Target)) == 0
 		for _, note := range e.Notes {
 			if !seesTarget {
 				x.reason("the suggestion allows more than this connection") // The notes have the target's labels.

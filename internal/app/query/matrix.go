@@ -13,6 +13,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/access/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
 	"github.com/bulkhead-dev/bulkhead/internal/app/wire"
+	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/check"
 	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
 	"github.com/bulkhead-dev/bulkhead/internal/model/plugin"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
@@ -30,6 +31,10 @@ func (q Queries) GetMatrix(ctx context.Context, who auth.Principal, focus string
 	if err != nil {
 		return api.Matrix{}, err
 	}
+	return s.matrix(focus), nil
+}
+
+func (s Scope) matrix(focus string) api.Matrix {
 	names := s.matrixTeams(focus)
 	matrix := api.Matrix{TotalTeams: len(names), Teams: []api.MatrixTeam{}}
 	if len(names) > maxMatrixTeams {
@@ -42,18 +47,47 @@ func (q Queries) GetMatrix(ctx context.Context, who auth.Principal, focus string
 	var exceptions []*records.Exception
 	for _, name := range names {
 		for e := range s.Records.Touching(name, "") {
-			if e.Target.Team == name && s.seesException(e) {
+			if e.Target.Team == name && !e.AcrossTeams() && s.seesException(e) {
 				exceptions = append(exceptions, e)
 			}
 		}
-		isolation := s.matrixIsolation(name)
-		matrix.Teams = append(matrix.Teams, api.MatrixTeam{Name: name, Isolation: isolation, Egress: s.matrixEgress(name, isolation)})
+		matrix.Teams = append(matrix.Teams, s.matrixTeam(name))
 	}
 	count := tally{View: s.View}
 	matrix.Cells = s.cells(exceptions, sets.New(names...).Insert(""), &count)
 	matrix.Outside = s.outsideCells(names, &count)
+	matrix.Across = s.selectorCells(names, &count)
 	matrix.NextExpiryAt = count.nextExpiry
-	return matrix, nil
+	return matrix
+}
+
+func (s Scope) matrixTeam(name string) api.MatrixTeam {
+	isolation, team := s.matrixIsolation(name), s.Records.Team(name)
+	shown := api.MatrixTeam{Name: name, Isolation: isolation, Egress: s.matrixEgress(name, isolation)}
+	if !s.Caller.Sees(name) {
+		return shown
+	}
+	for q := range s.Records.QuarantinesOf(name) {
+		if q.WholeTeam() {
+			shown.Quarantined = true
+		} else {
+			shown.QuarantinedServices++
+		}
+	}
+	if isolation == api.MatrixTeamIsolationUnknown {
+		return shown
+	}
+	open := isolation == api.MatrixTeamIsolationOpen
+	shown.AdmitsPlatform = new(!shown.Quarantined && (open || !team.BlocksPlatform))
+	shown.AdmitsOwnTeam = new(!shown.Quarantined && (open || !team.BlocksOwnTeam))
+	world := check.Live(s.View)
+	for _, namespace := range s.Namespaces(team) {
+		shown.OpenNodePorts += world.OpenNodePorts(namespace)
+		if !open {
+			shown.StrictServices += len(slices.Collect(s.Records.StrictIn(namespace)))
+		}
+	}
+	return shown
 }
 
 // matrixTeams returns, sorted, the teams in question and their peers.
@@ -66,6 +100,7 @@ func (s Scope) matrixTeams(focus string) (names []string) {
 		return names
 	}
 	teams := sets.New(own...)
+	// The teams that a selector matches are no peers: they may be all, and their labels are their own.
 	for _, e := range s.ExceptionsOf(own...) {
 		teams.Insert(e.Target.Team, s.SourceTeam(e.Source))
 	}
@@ -110,7 +145,7 @@ func (t *tally) add(e *records.Exception, active, requested, inactive *int) {
 		}
 	case netpol.Requested:
 		*requested++
-	case netpol.Dormant, netpol.Expired, netpol.Declined:
+	case netpol.Dormant, netpol.Expired, netpol.Declined, netpol.Suspended:
 		*inactive++
 	}
 }
@@ -119,7 +154,7 @@ func (t *tally) add(e *records.Exception, active, requested, inactive *int) {
 func (s Scope) outsideCells(teams []string, count *tally) []api.MatrixOutsideCell {
 	cells := map[api.MatrixOutsideCell]api.MatrixOutsideCell{}
 	for _, e := range s.ExceptionsOf(teams...) {
-		if !e.Target.Outside() || !s.seesException(e) {
+		if !e.Target.Outside() || e.AcrossTeams() || !s.seesException(e) {
 			continue
 		}
 		key := api.MatrixOutsideCell{SourceTeam: s.SourceTeam(e.Source), TargetKind: api.TargetKind(e.Target.Kind)}

@@ -76,23 +76,28 @@ func (q Queries) ListServiceNames(ctx context.Context, who auth.Principal, name 
 
 // GetService returns one service, registered or not.
 func (q Queries) GetService(ctx context.Context, who auth.Principal, path ServicePath) (api.Service, error) {
-	s, err := q.clusterScope(ctx, who)
-	if err != nil {
-		return api.Service{}, err
-	}
-	team, err := s.Team(path.Team, authz.ReadTeam)
-	if err != nil {
-		return api.Service{}, err
-	}
-	ref, err := s.FindService(path.Lookup(team))
-	if problem.KindOf(err) == problem.NotFound && q.Refresh(ctx, nil, sets.New(s.Namespaces(team)...)) == nil {
-		s.Facts = q.Cluster.Facts()
-		ref, err = s.FindService(path.Lookup(team))
-	}
+	s, team, ref, err := q.findService(ctx, who, path)
 	if err != nil {
 		return api.Service{}, err
 	}
 	return s.ShowService(team, ref), nil
+}
+
+// findService reads the team's Services live before it says that there is no such service.
+func (q Queries) findService(ctx context.Context, who auth.Principal, path ServicePath) (s Scope, team *records.Team, ref ServiceRef, err error) {
+	s, err = q.clusterScope(ctx, who)
+	if err == nil {
+		team, err = s.Team(path.Team, authz.ReadTeam)
+	}
+	if err != nil {
+		return s, nil, ref, err
+	}
+	ref, err = s.FindService(path.Lookup(team))
+	if problem.KindOf(err) == problem.NotFound && q.Refresh(ctx, nil, sets.New(s.Namespaces(team)...)) == nil {
+		s.Facts = q.Cluster.Facts()
+		ref, err = s.FindService(path.Lookup(team))
+	}
+	return s, team, ref, err
 }
 
 // ShowService joins a service's record with its Kubernetes Service.

@@ -22,7 +22,8 @@ func checkCommand() *cobra.Command {
 	cmd := readCommand(&cobra.Command{
 		Use: "check SOURCE TARGET:PORT", Short: "Say whether one end can reach another, and why", SuggestFor: []string{"can-i", "reach", "why"},
 		Long: "Say whether one end can reach another, and why. Every policy counts, whoever wrote it.\n\n" +
-			"Each end is TEAM/SERVICE, NAMESPACE/POD, a Service's DNS name or an address. The target can also be\n" +
+			"Each end is TEAM/SERVICE, NAMESPACE/POD, a Service's DNS name or an address. The source can also be the pods\n" +
+			"with some labels, as in namespace:monitoring/app=prometheus. The target can also be\n" +
 			"api-server, or a domain: write domain:NAME where it could be a Service's. No packet is sent, and no name looked up.\n" +
 			"The exit code is 0 for allowed, 2 for blocked and 1 for an error. An uncertain answer has the code of its\n" +
 			"best guess, or 1 with --certain.",

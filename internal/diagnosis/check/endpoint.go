@@ -26,6 +26,8 @@ type Name struct {
 	// Service is what was named, unless there is a pod called Pod.
 	Service *view.Service
 	Pod     string
+	// Labels, if set, name the pods of the Namespace that have them, as records.ParsePods spells them.
+	Labels  string
 	Address netip.Addr
 	// Domain is the name of a host outside. Only a target has one, or is the APIServer.
 	Domain    string
@@ -36,6 +38,9 @@ type Name struct {
 
 // Lookup parses a source or target as people write it.
 func (w *World) Lookup(field, text string) Name {
+	if rest, found := strings.CutPrefix(strings.TrimSpace(text), "namespace:"); found && field == "source" {
+		return w.lookupLabelled(field, rest)
+	}
 	text = strings.ToLower(strings.TrimSpace(text))
 	n := Name{Field: field, Missing: problem.Field(field, "{value:quote} is not understood: {advice}", text, adviceFor(field, text))}
 	if address, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil && address.Zone() == "" {
@@ -55,6 +60,28 @@ func (w *World) Lookup(field, text string) Name {
 	}
 	if n.Team == "" || n.Service != nil {
 		n.Team = w.TeamOf(n.Namespace)
+	}
+	return n
+}
+
+// lookupLabelled reads NAMESPACE/LABELS, as an exception's source has it.
+func (w *World) lookupLabelled(field, text string) Name {
+	n := Name{Field: field}
+	namespace, given, _ := strings.Cut(text, "/")
+	namespace, n.Missing = syntax.ParseName(field, namespace)
+	if n.Missing != nil {
+		return n
+	}
+	n.Namespace, n.Team = namespace, w.TeamOf(namespace)
+	labels, err := records.ParsePods(field, given)
+	switch {
+	case given == "":
+		n.Missing = problem.Field(field, "say which pods of namespace {namespace} call: write namespace:{namespace}/app=NAME, or {namespace}/POD", namespace)
+	case err != nil:
+		n.Missing = err
+	default:
+		n.Labels = labels
+		n.Missing = problem.In(problem.CodeUnknownEndpoint, field, "namespace {namespace} has no running pod with {name}", namespace, labels)
 	}
 	return n
 }
@@ -129,7 +156,7 @@ type Endpoint struct {
 	Name
 	// Pods is empty for a node, a host outside, and a service that has none running.
 	Pods []*facts.Pod
-	// Workload is set if the name is that of a Deployment or the like, which has no Service of that name.
+	// Workload is set if the name is that of a Deployment or the like, which has no Service of that name. For Labels it is those.
 	Workload string
 	// Exposed says that the target is dialled at a node port or an external address.
 	Exposed bool
@@ -143,6 +170,13 @@ type Endpoint struct {
 // dialled is the port; Find replaces a node port there with its Service's own port.
 func (w *World) Find(ctx context.Context, n Name, dialled *records.Port, pods Pods) (p Endpoint, err error) {
 	p.Name = n
+	if n.Labels != "" {
+		p.Pods, err = pods(ctx, facts.PodQuery{Namespace: n.Namespace, Labels: records.Source{Pods: n.Labels}.PodLabels()})
+		if err != nil || len(p.Pods) > 0 {
+			p.Workload = n.Labels
+			return p, err
+		}
+	}
 	if n.Pod != "" {
 		p.Pods, err = pods(ctx, facts.PodQuery{Namespace: n.Namespace, Name: n.Pod})
 		if err != nil || len(p.Pods) > 0 {

@@ -218,7 +218,7 @@ func (c *ciliumParser) peers(r ciliumRule) (peers []Peer) {
 }
 
 var ciliumEntities = []Entity{
-	All, World, "world-ipv4", "world-ipv6", "cluster", "cluster-mesh", Host, RemoteNode, "kube-apiserver", "ingress", "init", "health", "unmanaged", "none",
+	All, World, "world-ipv4", "world-ipv6", "cluster", "cluster-mesh", Host, RemoteNode, APIServer, Ingress, "init", "health", "unmanaged", "none",
 }
 
 // someAddresses returns peers that may match whatever a range can.

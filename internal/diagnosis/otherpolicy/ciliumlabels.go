@@ -19,6 +19,13 @@ const (
 	ReservedPrefix = "reserved:"
 )
 
+// NamesEntity reports whether a selector is one of Cilium's for ends that are not pods.
+func (s *Selector) NamesEntity() bool {
+	return s.Pods != nil && slices.ContainsFunc(s.Pods.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool {
+		return strings.HasPrefix(r.Key, ReservedPrefix)
+	})
+}
+
 // selector returns a selector as requirements alone, with the keys as a pod has them. A key from
 // a source other than Kubernetes keeps its prefix, and so no pod has it.
 func (c *ciliumParser) selector(s *metav1.LabelSelector) *metav1.LabelSelector {

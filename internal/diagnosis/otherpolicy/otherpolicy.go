@@ -115,12 +115,14 @@ type Peer struct {
 // Entity is a class of ends, by Cilium's name.
 type Entity string
 
-// The entities that the other kinds need too.
+// The entities that are needed outside Cilium's kinds too.
 const (
 	All        Entity = "all"
 	World      Entity = "world"
 	Host       Entity = "host"
 	RemoteNode Entity = "remote-node"
+	APIServer  Entity = "kube-apiserver"
+	Ingress    Entity = "ingress"
 )
 
 // Port is a range of ports, or a port's name. An empty Protocol stands for all.

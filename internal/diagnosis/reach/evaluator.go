@@ -102,22 +102,27 @@ func (e *Evaluator) ifCan(trait plugin.Trait, caveat Caveat) match {
 	return unless(true, caveat)
 }
 
-// plain evaluates NetworkPolicies: whether one allows the connection, and whether one isolates the subject without allowing it.
-func (h *half) plain(policies []*Policy, s *Side) (allowed, isolated match) {
+// selectedBy says whether a NetworkPolicy isolates the subject.
+func (h *half) selectedBy(p *Policy) match {
 	direction := networkingv1.PolicyTypeEgress
 	if h.ingress {
 		direction = networkingv1.PolicyTypeIngress
 	}
-	cilium := h.Plugin.Name == plugin.Cilium
+	applies := Applies(&h.Plugin, p, direction)
+	if h.subject.Kind != Pod || applies == plugin.No {
+		return no
+	}
+	selected := h.selectsPod(&p.Spec.PodSelector, h.subject, h.Plugin.Name == plugin.Cilium)
+	if applies == plugin.Unknown {
+		return selected.and(unless(false, RulesWithoutType))
+	}
+	return selected
+}
+
+// plain evaluates NetworkPolicies: whether one allows the connection, and whether one isolates the subject without allowing it.
+func (h *half) plain(policies []*Policy, s *Side) (allowed, isolated match) {
 	for _, p := range policies {
-		applies := Applies(&h.Plugin, p, direction)
-		if h.subject.Kind != Pod || applies == plugin.No {
-			continue
-		}
-		selected := h.selectsPod(&p.Spec.PodSelector, h.subject, cilium)
-		if applies == plugin.Unknown {
-			selected = selected.and(unless(false, RulesWithoutType))
-		}
+		selected := h.selectedBy(p)
 		if selected.is(false) {
 			continue
 		}

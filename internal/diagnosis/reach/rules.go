@@ -25,14 +25,18 @@ func (h *half) matchRule(p *otherpolicy.Policy, rule *otherpolicy.Rule) (m match
 		return no, ""
 	}
 	for i := range rule.Peers {
-		peer := &rule.Peers[i]
-		m := h.matchOtherPeer(p, peer)
-		if peer.Opaque != "" && !m.is(false) {
-			m = match{false, Because(p.Ref, peer.Opaque+", which is not evaluated")}
-		}
-		peers = peers.or(m)
+		peers = peers.or(h.matchWholePeer(p, &rule.Peers[i]))
 	}
 	return peers.and(ports), condition
+}
+
+// matchWholePeer is matchOtherPeer with the doubt from what is opaque.
+func (h *half) matchWholePeer(p *otherpolicy.Policy, peer *otherpolicy.Peer) match {
+	m := h.matchOtherPeer(p, peer)
+	if peer.Opaque != "" && !m.is(false) {
+		return match{false, Because(p.Ref, peer.Opaque+", which is not evaluated")}
+	}
+	return m
 }
 
 func (h *half) matchOtherPort(p otherpolicy.Port) match {

@@ -34,7 +34,6 @@ func (e *Evaluator) AdmitsStrangers(p *otherpolicy.Policy) bool {
 	if p.Tier == otherpolicy.Baseline || !e.enforces(p).ok {
 		return false
 	}
-	const nameless = "another team" // No selector can hold it.
 	stranger := End{Kind: Pod, Partial: true, Namespace: nameless, NamespaceLabels: map[string]string{naming.TeamLabel: nameless, "kubernetes.io/metadata.name": nameless}}
 	h := half{Evaluator: e, ingress: true, subject: &End{}, peer: &stranger}
 	return slices.ContainsFunc(p.Ingress.Rules, func(r otherpolicy.Rule) bool {

@@ -30,7 +30,7 @@ func (p paged) page() query.Page {
 }
 
 type question struct {
-	Source   string `json:"source" jsonschema:"Who dials: team/service, namespace/pod, a Service's DNS name or an IP address."`
+	Source   string `json:"source" jsonschema:"Who dials: team/service, namespace/pod, namespace:NAME/app=x for the pods with a label, a Service's DNS name or an IP address."`
 	Target   string `json:"target" jsonschema:"What is dialled, in the same forms, such as payments/ledger or ledger.payments.svc. It can also be api-server, or a host outside the cluster as domain:api.example.com, without scheme or path."`
 	Port     uint16 `json:"port" jsonschema:"The port that the source dials: for a Service its port, not its targetPort."`
 	Protocol string `json:"protocol,omitempty" jsonschema:"TCP (the default), UDP or SCTP."`
@@ -44,9 +44,21 @@ type serviceQuery struct {
 type exceptionQuery struct {
 	paged
 	Team        string              `json:"team,omitempty" jsonschema:"Only those from or to this team."`
-	Status      api.ExceptionStatus `json:"status,omitempty" jsonschema:"Only those that are active, dormant, expired, requested or declined."`
+	Status      api.ExceptionStatus `json:"status,omitempty" jsonschema:"Only those that are active, dormant, expired, requested, declined or suspended."`
 	Outcome     api.RequestOutcome  `json:"outcome,omitempty" jsonschema:"Only those whose last request is waiting, approved, declined, withdrawn or superseded."`
 	RequestedBy string              `json:"requested_by,omitempty" jsonschema:"Only those whose last request this user wrote."`
+	Labels      []string            `json:"labels,omitempty" jsonschema:"Only those with all of these labels, each as KEY=VALUE, or KEY for any value."`
+}
+
+type callerQuery struct {
+	Team      string `json:"team" jsonschema:"The team's name."`
+	Service   string `json:"service" jsonschema:"The service's name."`
+	Namespace string `json:"namespace,omitempty" jsonschema:"Needed if the team has a service of that name in several namespaces."`
+}
+
+type quarantineQuery struct {
+	paged
+	Team string `json:"team,omitempty" jsonschema:"Only those of this team and its services."`
 }
 
 type findingQuery struct {
@@ -59,8 +71,11 @@ type findingQuery struct {
 
 type previewQuery struct {
 	limited
-	Team      string        `json:"team,omitempty" jsonschema:"Isolate only this team. The default is every team, which only system admins may preview."`
-	Direction api.Direction `json:"direction,omitempty" jsonschema:"With egress, restrict that team too, and show what goes out of it. The default is ingress."`
+	Team          string        `json:"team,omitempty" jsonschema:"Isolate only this team. The default is every team, which only system admins may preview."`
+	Direction     api.Direction `json:"direction,omitempty" jsonschema:"With egress, restrict that team too, and show what goes out of it. The default is ingress."`
+	AdmitPlatform *bool         `json:"admit_platform,omitempty" jsonschema:"With false, preview that team as if it shut the platform out."`
+	AdmitOwnTeam  *bool         `json:"admit_own_team,omitempty" jsonschema:"With false, preview that team as if each of its namespaces admitted only itself."`
+	Strict        *string       `json:"strict,omitempty" jsonschema:"Preview that team as if this service of it were strict."`
 }
 
 func (s *server) addTools() {
@@ -71,14 +86,26 @@ func (s *server) addTools() {
 		func(ctx context.Context, who auth.Principal, in question) (any, error) {
 			return s.Queries.Check(ctx, who, api.Question{Source: in.Source, Target: in.Target, Port: int32(in.Port), Protocol: in.Protocol})
 		})
+	addTool(s, "list_callers", "List who can reach a service",
+		"Lists every way into a service's pods, with the pods' own ports and what grants it: its team, the platform, a node port, an exception or someone else's policy. "+
+			"Empty ports mean every port. A caller's own egress policies may still stop it. If certain is false, there may be more ways in, or fewer, and uncertain says why.",
+		func(ctx context.Context, who auth.Principal, in callerQuery) (any, error) {
+			return s.Queries.GetCallers(ctx, who, query.ServicePath{Team: in.Team, Namespace: in.Namespace, Name: in.Service})
+		})
+	addTool(s, "list_quarantines", "List quarantines",
+		"Lists the teams and services that someone has cut off in both directions, with the reason. A quarantine overrides every exception, "+
+			"and holds in the cluster only if applied is true. still_passes says what gets through it.",
+		func(ctx context.Context, who auth.Principal, in quarantineQuery) (any, error) {
+			return s.Queries.ListQuarantines(ctx, who, in.page(), in.Team)
+		})
 	addTool(s, "list_teams", "List teams",
 		"Lists the teams that the caller may see, with their namespaces and whether they are isolated and their egress restricted, which holds in the cluster only if applied is true. "+
-			"Use it to find the team of a namespace.",
+			"Each has its labels, its quarantines, and whether it admits the platform and its own other namespaces. Use it to find the team of a namespace.",
 		func(ctx context.Context, who auth.Principal, in paged) (any, error) {
 			return s.Queries.ListTeams(ctx, who, in.page())
 		})
 	addTool(s, "list_services", "List a team's services",
-		"Lists a team's services with their namespaces, selectors and ports. These are the names that checks and exceptions use.",
+		"Lists a team's services with their namespaces, selectors and ports, and whether they are strict or quarantined. These are the names that checks and exceptions use.",
 		func(ctx context.Context, who auth.Principal, in serviceQuery) (any, error) {
 			return s.Queries.ListServices(ctx, who, in.Team, in.page())
 		})
@@ -87,9 +114,9 @@ func (s *server) addTools() {
 			"Only an active exception opens anything.",
 		func(ctx context.Context, who auth.Principal, in exceptionQuery) (any, error) {
 			if in.Status != "" && !in.Status.Valid() {
-				return nil, problem.Field("status", "{value:quote} is not a status: use active, dormant, expired, requested or declined", string(in.Status))
+				return nil, problem.Field("status", "{value:quote} is not a status: use active, dormant, expired, requested, declined or suspended", string(in.Status))
 			}
-			filter := query.ExceptionFilter{Team: in.Team, Status: in.Status, RequestedBy: in.RequestedBy}
+			filter := query.ExceptionFilter{Team: in.Team, Status: in.Status, RequestedBy: in.RequestedBy, Labels: in.Labels}
 			if in.Outcome != "" {
 				if !in.Outcome.Valid() {
 					return nil, problem.Field("outcome", "{value:quote} is not an outcome: use waiting, approved, declined, withdrawn or superseded", string(in.Outcome))
@@ -122,7 +149,9 @@ func (s *server) addTools() {
 }
 
 func (s *server) preview(ctx context.Context, who auth.Principal, in previewQuery) (any, error) {
-	p, err := s.Queries.GetPreview(ctx, who, api.GetPreviewParams{Team: &in.Team, Direction: &in.Direction})
+	p, err := s.Queries.GetPreview(ctx, who, api.GetPreviewParams{
+		Team: &in.Team, Direction: &in.Direction, AdmitPlatform: in.AdmitPlatform, AdmitOwnTeam: in.AdmitOwnTeam, Strict: in.Strict,
+	})
 	shorten(&p.Blocked, "blocked", in.limit(), &p.Warnings)
 	shorten(&p.Carried, "carried", in.limit(), &p.Warnings)
 	shorten(&p.NewlyAllowed, "newly_allowed", in.limit(), &p.Warnings)
