@@ -37,7 +37,7 @@ func (e *Evaluator) side(c *Connection, policies Policies, ingress bool) Side {
 	}
 	h := e.half(c, ingress)
 	s := h.decide(policies)
-	if s.blocked && c.Source.Namespace == c.Target.Namespace && !e.Plugin.Cannot(plugin.MixesDirections) {
+	if s.blocked && !s.Overruled && c.Source.Namespace == c.Target.Namespace && !e.Plugin.Cannot(plugin.MixesDirections) {
 		var other Side
 		h = e.half(c, !ingress)
 		if m, _ := h.plain(s.Selecting, &other); m.ok || m.Caveats&OtherName != 0 {
