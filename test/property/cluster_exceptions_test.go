@@ -60,9 +60,12 @@ func (tr *trial) pickPorts(e exception) []string {
 
 // pickSource fills in an exception's source, which may not be in the target's team.
 func (tr *trial) pickSource(e *exception) (source object, found bool) {
-	other := func(team string) bool { return team != e.toTeam }
-	e.kind = pick(tr, []string{"team", "team", "service", "service", "service", "namespace", "namespace", "cidr", "nodes", "any"})
+	other := func(team string) bool { return team != e.toTeam || e.toTeams != "" }
+	e.kind = pick(tr, []string{"team", "team", "teams", "teams", "service", "service", "service", "namespace", "namespace", "cidr", "nodes", "any"})
 	switch e.kind {
+	case "teams":
+		e.fromTeams = pick(tr, teamSelectors)
+		return object{"teams": e.fromTeams}, true
 	case "team":
 		e.fromTeam, found = pickWhere(tr, sorted(tr.teams), other)
 		return object{"team": e.fromTeam}, found
@@ -85,6 +88,7 @@ func (tr *trial) pickSource(e *exception) (source object, found bool) {
 func (tr *trial) duplicates(e exception) bool {
 	return slices.ContainsFunc(tr.exceptions, func(o exception) bool {
 		return o.id != e.id && o.kind == e.kind && o.fromTeam == e.fromTeam && o.from == e.from && o.addressPrefix == e.addressPrefix &&
+			o.fromTeams == e.fromTeams && o.toTeams == e.toTeams &&
 			o.toTeam == e.toTeam && o.to == e.to && o.outside == e.outside && o.outsideName == e.outsideName && slices.Equal(o.ports, e.ports)
 	})
 }
@@ -96,6 +100,9 @@ func (tr *trial) createException() bool {
 		e.toTeam = tr.teamOf(name.namespace)
 		e.to = name
 		target = tr.serviceObject(name)
+	} else if pick(tr, []bool{true, false}) {
+		e.toTeams = pick(tr, teamSelectors)
+		target = object{"teams": e.toTeams}
 	} else {
 		e.toTeam, found = pickWhere(tr, sorted(tr.teams), anything)
 		if !found {
@@ -122,7 +129,7 @@ func (tr *trial) createOutsideException() bool {
 		target["namespace"] = e.outsideName
 	}
 	source, picked := tr.pickSource(&e)
-	if !found || !picked || e.fromTeam == "" && tr.teamOf(e.from.namespace) == "" {
+	if !found || !picked || e.fromTeam+e.fromTeams == "" && tr.teamOf(e.from.namespace) == "" {
 		return false
 	}
 	tr.post(e, source, target)

@@ -2,11 +2,13 @@ package property
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/test/harness"
 )
 
@@ -140,9 +142,56 @@ func (tr *trial) switchTeam() bool {
 	if !found {
 		return false
 	}
-	next := &team{pick(tr, []string{"on", "on", "on", "off"}), pick(tr, []string{"inherit", "open", "closed"}), pick(tr, []string{"restricted", "restricted", "open"})}
-	tr.teams[name] = next
+	next := tr.teams[name]
+	next.isolation = pick(tr, []string{"on", "on", "on", "off"})
+	next.nodePorts, next.egress = pick(tr, []string{"inherit", "open", "closed"}), pick(tr, []string{"restricted", "restricted", "open"})
 	tr.send("PATCH", "/teams/"+name, object{"isolation": next.isolation, "node_ports": next.nodePorts, "egress": next.egress}).Want(200)
+	return true
+}
+
+func (tr *trial) labelTeam() bool {
+	name, found := pickWhere(tr, sorted(tr.teams), anything)
+	if found {
+		tr.relabel(name)
+	}
+	return found
+}
+
+func (tr *trial) relabel(name string) (revision int64) {
+	next := tr.teams[name]
+	next.tier = pick(tr, []string{"web", "db"})
+	next.blocksPlatform, next.blocksOwnTeam = pick(tr, []bool{true, false}), pick(tr, []bool{true, false})
+	body := object{"labels": object{"tier": next.tier}, "admit_platform": !next.blocksPlatform, "admit_own_team": !next.blocksOwnTeam}
+	return harness.As[api.Team](tr.send("PATCH", "/teams/"+name, body).Want(200)).Revision
+}
+
+func (tr *trial) changeAndRevert() bool {
+	name, found := pickWhere(tr, sorted(tr.teams), anything)
+	if !found {
+		return false
+	}
+	before := *tr.teams[name]
+	if revision := tr.relabel(name); *tr.teams[name] != before {
+		tr.verify(false)
+		tr.send("POST", fmt.Sprintf("/revisions/%d/revert", revision), nil).Want(200)
+		*tr.teams[name] = before
+	}
+	return true
+}
+
+// quarantineTeam lifts it again at once: meanwhile, the moves that take namespaces from the team are refused.
+func (tr *trial) quarantineTeam() bool {
+	name, found := pickWhere(tr, sorted(tr.teams), anything)
+	if !found {
+		return false
+	}
+	q := harness.As[api.Quarantine](tr.send("POST", "/network/quarantines", object{"team": name, "reason": "a drill"}).Want(201))
+	tr.teams[name].quarantined = true
+	tr.verify(false)
+	tr.switchTeam()
+	tr.verify(false)
+	tr.remove("/network/quarantines/" + q.ID)
+	tr.teams[name].quarantined = false
 	return true
 }
 

@@ -24,15 +24,16 @@ const (
 )
 
 var (
-	teamNames    = []string{"$red", "$green", "$blue"}
-	listable     = []string{"$one", "$two", "$three", "$four", "$five"}
-	matchable    = []string{"$x-pr-1", "$x-pr-2", "$y-pr-1"}
-	patterns     = []string{"$x-pr-*", "$y-pr-*"}
-	apps         = []string{"a", "b"}
-	nodeAddress  = []string{"10.0.0.1", "10.0.0.2"}
-	hostAddress  = []string{"192.0.2.1", "198.51.100.1"}
-	dialledPorts = []string{"80", "9090", "80/UDP"}
-	probedPorts  = []string{"80", "8080", "9090", "80/UDP", "8080/UDP"}
+	teamNames     = []string{"$red", "$green", "$blue"}
+	listable      = []string{"$one", "$two", "$three", "$four", "$five"}
+	matchable     = []string{"$x-pr-1", "$x-pr-2", "$y-pr-1"}
+	patterns      = []string{"$x-pr-*", "$y-pr-*"}
+	teamSelectors = []string{"*", "tier=web"}
+	apps          = []string{"a", "b"}
+	nodeAddress   = []string{"10.0.0.1", "10.0.0.2"}
+	hostAddress   = []string{"192.0.2.1", "198.51.100.1"}
+	dialledPorts  = []string{"80", "9090", "80/UDP"}
+	probedPorts   = []string{"80", "8080", "9090", "80/UDP", "8080/UDP"}
 )
 
 // trial is one install, and the model of all that was done to it.
@@ -70,6 +71,9 @@ var moves = []move{
 	{"state a service", 3, false, (*trial).stateService},
 	{"tamper with a policy", 3, true, (*trial).tamperWithPolicy},
 	{"switch a team", 2, false, (*trial).switchTeam},
+	{"label a team, or make it strict", 3, false, (*trial).labelTeam},
+	{"quarantine a team for a while", 2, false, (*trial).quarantineTeam},
+	{"change a team, and revert that", 1, false, (*trial).changeAndRevert},
 	{"change the settings", 2, false, (*trial).changeSettings},
 	{"remove from a team", 2, false, (*trial).removeFromTeam},
 	{"change an exception's ports", 1, false, (*trial).changePorts},

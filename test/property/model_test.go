@@ -32,7 +32,13 @@ type model struct {
 	nodes      map[string]bool
 }
 
-type team struct{ isolation, nodePorts, egress string }
+type team struct {
+	isolation, nodePorts, egress string
+	// tier is its one label, or is empty.
+	tier                          string
+	blocksPlatform, blocksOwnTeam bool
+	quarantined                   bool
+}
 
 type serviceName struct{ namespace, name string }
 
@@ -48,9 +54,11 @@ type service struct {
 type exception struct {
 	id, kind         string
 	fromTeam, toTeam string
-	from, to         serviceName
-	addressPrefix    string
-	ports            []string
+	// fromTeams and toTeams are selectors.
+	fromTeams, toTeams string
+	from, to           serviceName
+	addressPrefix      string
+	ports              []string
 	// outside is the kind of a target outside the teams, and outsideName its namespace or the start of its addresses.
 	outside, outsideName string
 }
@@ -69,10 +77,13 @@ func newModel() *model {
 func (m *model) allows(from, to end, port string) bool {
 	owner := m.teamOf(to.namespace)
 	switches := cmp.Or(m.teams[owner], m.retired[to.namespace])
+	if m.quarantined(to) {
+		return false
+	}
 	if switches == nil || switches.isolation == "off" || !m.enabled {
 		return true
 	}
-	if from.namespace == to.namespace || owner != "" && m.teamOf(from.namespace) == owner || m.trusted(from.namespace) {
+	if m.together(from, to) || m.trusted(from.namespace) && !switches.blocksPlatform {
 		return true
 	}
 	if switches.nodePorts == "open" || switches.nodePorts == "inherit" && m.nodePortsOpen {
@@ -91,18 +102,35 @@ func (m *model) letsOut(from, to end, port string) bool {
 	owner := m.teamOf(from.namespace)
 	switches := cmp.Or(m.teams[owner], m.retired[from.namespace])
 	switch {
+	case m.quarantined(from):
+		return false
 	case switches == nil || !m.enabled:
 		return true
 	case m.blocked != "" && to.address == m.blocked:
 		return false
 	case switches.isolation == "off" || switches.egress != "restricted":
 		return true
-	case from.namespace == to.namespace || owner != "" && m.teamOf(to.namespace) == owner:
+	case m.together(from, to):
 		return true
 	}
 	return owner != "" && slices.ContainsFunc(m.exceptions, func(e exception) bool {
-		return slices.Contains([]string{"team", "namespace", "service"}, e.kind) && m.matchesSource(e, from) && (m.opens(e, to, port) || m.leadsOutside(e, to, port))
+		return slices.Contains([]string{"team", "teams", "namespace", "service"}, e.kind) && m.matchesSource(e, from) && (m.opens(e, to, port) || m.leadsOutside(e, to, port))
 	})
+}
+
+func (m *model) together(from, to end) bool {
+	owner := m.teamOf(to.namespace)
+	return from.namespace == to.namespace || owner != "" && m.teamOf(from.namespace) == owner && !m.teams[owner].blocksOwnTeam
+}
+
+func (m *model) quarantined(e end) bool {
+	owner := m.teams[m.teamOf(e.namespace)]
+	return owner != nil && owner.quarantined
+}
+
+func (m *model) selected(selector string, e end) bool {
+	owner := m.teams[m.teamOf(e.namespace)]
+	return owner != nil && (selector == "*" || selector == "tier="+owner.tier)
 }
 
 func (m *model) leadsOutside(e exception, to end, port string) bool {
@@ -143,7 +171,12 @@ func (m *model) trusted(namespace string) bool {
 }
 
 func (m *model) matchesSource(e exception, from end) bool {
+	if m.quarantined(from) && e.kind != "any" {
+		return false
+	}
 	switch e.kind {
+	case "teams":
+		return m.selected(e.fromTeams, from)
 	case "team":
 		return m.teamOf(from.namespace) == e.fromTeam
 	case "namespace":
@@ -159,7 +192,12 @@ func (m *model) matchesSource(e exception, from end) bool {
 }
 
 func (m *model) opens(e exception, to end, port string) bool {
-	if e.to.name == "" {
+	switch {
+	case m.quarantined(to):
+		return false
+	case e.toTeams != "":
+		return m.selected(e.toTeams, to) && slices.Contains(e.ports, port)
+	case e.to.name == "":
 		return e.outside == "" && m.teamOf(to.namespace) == e.toTeam && slices.Contains(e.ports, port)
 	}
 	target := m.resolve(e.to)
