@@ -61,7 +61,7 @@ func rollOut(t *rapid.T, w *modeltest.World) (states []*facts.Facts, writes []st
 }
 
 // checkPairs calls property with the connections that are blocked in each state of a random change. With mustChoose it includes
-// the changes that may block a wanted connection for a moment: beside a tenant's policy or a quarantine, and while the admin tier is turned on.
+// the changes that may block a wanted connection for a moment: beside a tenant's policy, and while the admin tier is turned on.
 func checkPairs(t *testing.T, mustChoose bool, property func(before, during, after *big.Int) (wrong *big.Int)) {
 	t.Helper()
 	probers := newPairProbers()
@@ -74,7 +74,7 @@ func checkPairs(t *testing.T, mustChoose bool, property func(before, during, aft
 		quarantine := oneOf(t, "quarantine", "none", "none", "none", "changes", "stays")
 		if quarantine == "changes" {
 			drawQuarantines(t, w)
-		} else if quarantine == "stays" && mustChoose {
+		} else if quarantine == "stays" {
 			w.Draft.Put(&records.Quarantine{ID: "stays", Team: "shop", Namespace: "shop", Service: "gone", Selector: selectors[0]})
 		}
 		settle(w)

@@ -91,13 +91,14 @@ func admitsWithoutEgress(step plan.Step) bool {
 }
 
 // egressSteps takes the policy that restricts the namespace as the first of want, and any that denies as the first of blocking.
-func egressSteps(v view.View, p view.Placement, want, blocking []kinds.Object, quarantined bool) []plan.Step {
+func egressSteps(v view.View, p view.Placement, want, blocking []kinds.Object, q quarantineState) []plan.Step {
 	live := egress.existingOf(v.Facts, p.Name, func(o metav1.Object) bool { return v.Ours(p, o) })
 	live.openings = append(live.openings, slices.DeleteFunc(plan.ClusterPolicies(v, plan.Namespace(p.Name)), isQuarantine)...)
 	if live.isolation == nil && len(live.openings)+len(want)+len(blocking) == 0 {
 		return nil
 	}
-	live.foreign = live.foreign || quarantined || unseenPolicies(v)
+	live.foreign = live.foreign || unseenPolicies(v)
+	q.limit(&live)
 	// A NetworkPolicy for the blocked ranges stays among the openings: it allows.
 	denies := live.take(func(o kinds.Object) bool { return naming.IsBlocking(o.GetName()) && !idOf(o).plain })
 	var first, last []plan.Step

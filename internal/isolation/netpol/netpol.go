@@ -24,6 +24,6 @@ func (Renderer) Render(v view.View, key plan.Key) plan.Output {
 	p := v.Place(key.Name)
 	wanted := append(kinds.Objects(wantedPolicies(v, p)), kinds.Objects(wantedCilium(v, p))...)
 	out, blocking, quarantine := wantedEgress(v, p), wantedBlocking(v, p), quarantineOf(v, p)
-	steps := bothDirections(v, p, policySteps(v, p, wanted, quarantine.present()), egressSteps(v, p, out, blocking, quarantine.present()))
+	steps := bothDirections(v, p, policySteps(v, p, wanted, quarantine), egressSteps(v, p, out, blocking, quarantine))
 	return plan.Output{Wanted: slices.Concat(wanted, out, blocking, quarantine.wanted), Steps: quarantine.around(v, p, steps), Expiry: nextExpiry(v, p)}
 }

@@ -26,8 +26,10 @@ type existing struct {
 	isolation *policy
 	// openings are Bulkhead's other policies, of either kind: those of exceptions and node ports.
 	openings []kinds.Object
-	// foreign is true beside someone else's policy or a quarantine's, which a temporary allow-all would override.
+	// foreign is true beside someone else's policy, which a temporary allow-all would override.
 	foreign bool
+	// quarantined pods must stay out of such a policy.
+	quarantined closed
 }
 
 func (d direction) existingOf(f *facts.Facts, namespace string, ours func(metav1.Object) bool) (live existing) {
@@ -54,9 +56,10 @@ func (d direction) existingOf(f *facts.Facts, namespace string, ours func(metav1
 }
 
 // policySteps orders the writes for ingress.
-func policySteps(v view.View, p view.Placement, want []kinds.Object, quarantined bool) []plan.Step {
+func policySteps(v view.View, p view.Placement, want []kinds.Object, q quarantineState) []plan.Step {
 	live := ingress.existingOf(v.Facts, p.Name, func(o metav1.Object) bool { return v.Ours(p, o) })
-	live.foreign = live.foreign || quarantined || unseenPolicies(v)
+	live.foreign = live.foreign || unseenPolicies(v)
+	q.limit(&live)
 	return live.steps(want)
 }
 
@@ -69,7 +72,7 @@ func (live *existing) steps(want []kinds.Object) []plan.Step {
 	switch {
 	case live.isolation == nil:
 		return switchOn(*live, isolation, want[1:])
-	case !sameScope(meaning(live.isolation), meaning(isolation)), live.foreign && allowsAll(live.isolation):
+	case !sameScope(meaning(live.isolation), meaning(isolation)), (live.foreign || live.quarantined != nil) && allowsAll(live.isolation):
 		// It does not isolate at all, and everything below assumes that it does.
 		return append([]plan.Step{plan.UpdateStep(live.isolation, isolation)}, plan.Needing(isolation, change(live.openings, want[1:]))...)
 	}
@@ -87,8 +90,15 @@ func blocks(opening kinds.Object) bool {
 // policy allows everything, unless that would open what other policies block.
 func switchOn(live existing, isolation *policy, openings []kinds.Object) []plan.Step {
 	steps := change(live.openings, openings)
-	if len(openings) == 0 || slices.ContainsFunc(live.openings, blocks) || live.foreign {
-		return append([]plan.Step{{After: isolation}}, plan.Needing(isolation, steps)...)
+	atOnce := len(openings) == 0 || slices.ContainsFunc(live.openings, blocks) || live.foreign
+	if atOnce || live.quarantined != nil {
+		steps = append([]plan.Step{{After: isolation}}, plan.Needing(isolation, steps)...)
+	}
+	switch {
+	case atOnce:
+		return steps
+	case live.quarantined != nil:
+		return live.openMeanwhile(isolation, func() []plan.Step { return steps })
 	}
 	open := allowAll(isolation)
 	return append([]plan.Step{{After: open, Transitional: true}}, plan.Needing(isolation, append(steps, plan.UpdateStep(open, isolation)))...)
@@ -100,6 +110,12 @@ func switchOn(live existing, isolation *policy, openings []kinds.Object) []plan.
 // A CiliumNetworkPolicy that cannot be deleted never keeps a namespace isolated. If it blocks, the isolation
 // policy stays with it only in the form that allows everything, which keeps its pods reachable.
 func switchOff(live existing) []plan.Step {
+	if live.quarantined != nil && !live.foreign {
+		live.foreign = true
+		if live.isolation != nil && len(live.openings) > 0 {
+			return live.openMeanwhile(live.isolation, func() []plan.Step { return switchOff(live) })
+		}
+	}
 	var steps []plan.Step
 	var needs []string
 	isolation := live.isolation
@@ -127,6 +143,23 @@ func switchOff(live existing) []plan.Step {
 		steps = append(steps, plan.Step{Before: isolation, Needs: removed})
 	}
 	return append(steps, afterwards...)
+}
+
+// openMeanwhile stands in for an isolation policy that allows everything, where that would open quarantined pods.
+// Temporary policies allow everything to the other pods, before and until after the steps.
+func (live *existing) openMeanwhile(isolation *policy, steps func() []plan.Step) []plan.Step {
+	var first, last []plan.Step
+	open := allowAll(isolation)
+	open.ObjectMeta = metav1.ObjectMeta{Namespace: open.Namespace, Name: open.Name, Labels: open.Labels}
+	for _, b := range leaveOut(live.quarantined, bridge(open)) {
+		if leftover := live.take(func(o kinds.Object) bool { return idOf(o) == idOf(b) }); len(leftover) > 0 {
+			b = leftover[0]
+		} else {
+			first = append(first, plan.Step{After: b, Transitional: true})
+		}
+		last = append(last, plan.Step{Before: b, Needs: []string{plan.ID(b)}, Transitional: true})
+	}
+	return slices.Concat(first, steps(), last)
 }
 
 // change orders the writes between two sets of policies while the isolation policy stays.

@@ -134,16 +134,28 @@ func heldQuarantine(f *facts.Facts, namespace string, ours func(metav1.Object) b
 }
 
 // quarantineState is what a namespace has, and should have, of quarantines' policies.
-type quarantineState struct{ live, wanted []kinds.Object }
+type quarantineState struct {
+	live, wanted []kinds.Object
+	pods         closed
+}
 
 func quarantineOf(v view.View, p view.Placement) quarantineState {
 	live := heldQuarantine(v.Facts, p.Name, func(o metav1.Object) bool { return v.Ours(p, o) })
 	inAdminTier := slices.DeleteFunc(plan.ClusterPolicies(v, plan.Namespace(p.Name)), func(o kinds.Object) bool { return !isQuarantine(o) })
-	return quarantineState{append(live, inAdminTier...), wantedQuarantine(v, p)}
+	return quarantineState{append(live, inAdminTier...), wantedQuarantine(v, p), quarantinedPods(v, p)}
 }
 
-// present says that an isolation policy must not allow everything, even for a moment.
-func (q quarantineState) present() bool { return len(q.live)+len(q.wanted) > 0 }
+// limit keeps the other steps from opening quarantined pods, even for a moment. That includes those of one that is ending.
+func (q quarantineState) limit(live *existing) {
+	live.quarantined = slices.Clone(q.pods)
+	for _, ending := range q.ends() {
+		live.quarantined = append(live.quarantined, podsOf(ending.Before).MatchLabels)
+	}
+}
+
+func (q quarantineState) ends() []plan.Step {
+	return plan.Prune(q.live, q.wanted, func(kinds.Object) bool { return true })
+}
 
 func (q quarantineState) starts() (steps []plan.Step) {
 	for _, want := range q.wanted {
@@ -158,12 +170,12 @@ func (q quarantineState) starts() (steps []plan.Step) {
 
 // around puts the other steps of a namespace between those that start its quarantines and those that end them.
 func (q quarantineState) around(v view.View, p view.Placement, steps []plan.Step) []plan.Step {
-	if !q.present() {
+	if len(q.live)+len(q.wanted) == 0 {
 		return steps
 	}
-	first, last := q.starts(), plan.Prune(q.live, q.wanted, func(kinds.Object) bool { return true })
+	first, last := q.starts(), q.ends()
 	// A quarantine does not wait for the phases of another change that is under way.
-	if len(first) > 0 || stillAllows(v, p, quarantinedPods(v, p)) {
+	if len(first) > 0 || stillAllows(v, p, q.pods) {
 		steps = plan.InPhase(plan.AtOnce, steps)
 	}
 	for i, step := range steps {
