@@ -63,6 +63,16 @@ func (w *requestWorld) do(step string) (action string, err error) {
 		})
 	case "edits":
 		e, err = ch.updateException(w.id, api.ExceptionPatch{Reason: nullable.NewNullableWithValue(argument)})
+	case "labels":
+		e, err = ch.updateException(w.id, api.ExceptionPatch{Labels: nullable.NewNullableWithValue(map[string]string{"ticket": argument})})
+	case "suspends":
+		e, err = ch.suspend(w.id, api.NewSuspension{})
+	case "restricts":
+		w.editRecords(func() { w.SetEgress("shop", records.EgressRestricted) })
+		return "", nil
+	case "revokes":
+		w.editRecords(func() { w.Draft.Put(&records.Settings{IsolationEnabled: true}) })
+		return "", nil
 	case "moves":
 		e, err = ch.updateException(w.id, api.ExceptionPatch{Source: api.Source{Kind: "team", Team: "third"}})
 	case "widens":
@@ -90,6 +100,13 @@ func (w *requestWorld) do(step string) (action string, err error) {
 		}
 	}
 	return action, nil
+}
+
+// editRecords lets edit use w.Draft, which each step leaves behind.
+func (w *requestWorld) editRecords(edit func()) {
+	w.Draft = w.Records.Draft("edited", w.Now)
+	w.Records = w.Draft.Snapshot
+	edit()
 }
 
 // state says what is stored, and whether the renderer opens anything for it.
@@ -139,6 +156,32 @@ func TestARequestsWayToADecision(t *testing.T) {
 		{"an edit that changes nothing asks for nothing", approved + ", bob edits a", "", `active "a"`},
 		{"a system admin's edit needs no approval", approved + ", root edits b", "put", `active "b"`},
 		{"a member cannot move an approved exception's ends", approved + ", ann moves", "admin-required", `active "a"`},
+
+		{"the target's admin offers access at once", "owner creates a", "put", `active "a"`},
+		{"and edits the offer", "owner creates a, owner edits b", "put", `active "b"`},
+		{"but not what the source asked for", approved + ", owner edits b", "role-required", `active "a"`},
+		{"a third team's admin offers nothing", "outsider creates a", "role-required", "none"},
+		{"nor does anyone without the setting", "root revokes, owner creates a", "role-required", "none"},
+		{"whose end leaves an offer in force, and fixed", "owner creates a, root revokes, owner edits b", "role-required", `active "a"`},
+		{"the source's edit of an offer is a request", "owner creates a, ann edits b", "request", `active "a", pending "b" by ann`},
+		{"an offer to a restricted team waits", "root restricts, owner creates a", "request", `requested "a" by owner`},
+		{"for a system admin", "root restricts, owner creates a, owner approves", "admin-required", `requested "a" by owner`},
+		{"who approves it", "root restricts, owner creates a, root approves", "approve", `active "a"`},
+		{"its author withdraws it", "root restricts, owner creates a, owner declines", "withdraw", `declined "a"`},
+		{"the source turns it down", "root restricts, owner creates a, ann declines", "decline", `declined "a"`},
+		{"or makes it their own", "root restricts, owner creates a, ann edits b, owner edits c", "role-required", `requested "b" by owner+ann`},
+		{"an edit waits once the source is restricted", "owner creates a, root restricts, owner edits b", "request", `active "a", pending "b" by owner`},
+		{"and the target does not decline the source's", "owner creates a, root restricts, ann edits b, owner declines", "admin-required", `active "a", pending "b" by ann`},
+
+		{"labels need no approval", approved + ", ann labels x", "put", `active "a"`},
+		{"leave an edit waiting", approved + ", bob edits b, ann labels x, root labels y", "put", `active "a", pending "b" by bob`},
+		{"and a declined request declined", requested + ", owner declines, ann labels x, root labels y", "put", `declined "a"`},
+		{"a viewer sets none", approved + ", viewer labels x", "role-required", `active "a"`},
+
+		{"no edit ends a suspension", approved + ", root suspends, root edits b, root widens, root labels x", "put", `suspended "b"`},
+		{"nor does a request or its approval", approved + ", root suspends, bob edits b, owner approves", "approve", `suspended "b"`},
+		{"nor the edit of an offer", "owner creates a, root suspends, owner edits b", "put", `suspended "b"`},
+		{"nor offering it again", approved + ", root suspends, owner creates b", "duplicate", `suspended "a"`},
 	} {
 		w := newRequestWorld()
 		var last string
@@ -194,6 +237,11 @@ func TestAnApproverIsNamedOnlyForTheirTermsAndEveryRequestHasItsOutcome(t *testi
 		{requested + ", owner declines, root edits b", "", "", `new "b" by [ann root] waiting`, "put", "opens nothing until it is approved"},
 		{requested + ", owner declines, root edits a, root approves", "root", "root yes", `new "a" by [ann root] approved root yes`, "approve", ""},
 
+		{"owner creates a", "owner", "", "", "put", ""},
+		{"owner creates a, ann edits b, owner edits c", "owner", "", `edit "b" by [ann] superseded owner`, "supersede", "supersedes"},
+		{"root restricts, owner creates a", "", "", `new "a" by [owner] waiting`, "request", "waits for a system admin"},
+		{approved + ", root labels x, bob labels y", "owner", "owner yes", `new "a" by [ann] approved owner yes`, "put", ""},
+
 		{approved + ", bob edits a", "owner", "owner yes", `new "a" by [ann] approved owner yes`, "", "nothing to send"},
 		{requested + ", bob edits a", "", "", `new "a" by [ann] waiting`, "", "nothing to send"},
 		{edited + ", ann edits b", "owner", "", `edit "b" by [bob] waiting`, "", "nothing to send"},
@@ -234,5 +282,44 @@ func TestATeamsOpenRequestsAreLimited(t *testing.T) {
 	}
 	if _, err := w.do("root creates a"); err != nil {
 		t.Errorf("a system admin makes no request: %v", err)
+	}
+}
+
+func TestOffersCountAgainstTheTeamThatMakesThem(t *testing.T) {
+	for _, c := range []struct {
+		state        records.State
+		stored       int
+		step, answer string
+	}{
+		{records.Requested, records.MaxRequestsPerTeam, "ann creates a", ""},
+		{records.Requested, records.MaxRequestsPerTeam, "owner creates a", "team pay has reached the limit of 100 waiting"},
+		{records.Approved, records.MaxOffersPerTeam, "ann creates a", ""},
+		{records.Approved, records.MaxOffersPerTeam, "owner creates a", "team pay has reached the limit of 500 offered"},
+	} {
+		w := newRequestWorld()
+		w.SetEgress("shop", records.EgressRestricted)
+		for i := range c.stored {
+			w.Draft.Put(&records.Exception{
+				ID: fmt.Sprint(i), State: c.state, Offered: true,
+				Source: records.Source{Kind: records.FromTeam, Team: "shop"}, Target: records.Target{Team: "pay", Namespace: "pay", Service: "other"},
+			})
+		}
+		if _, err := w.do(c.step); (err == nil) != (c.answer == "") || err != nil && !strings.Contains(err.Error(), c.answer) {
+			t.Errorf("after %d %s offers, %s: got %v, want %q", c.stored, c.state, c.step, err, c.answer)
+		}
+	}
+}
+
+func TestRestrictingATeamNamesWhatWasOfferedToIt(t *testing.T) {
+	w := newRequestWorld()
+	if _, err := w.do("owner creates a"); err != nil {
+		t.Fatal(err)
+	}
+	ch := changeBy(w.World, "root")
+	team := new(*w.Records.Team("shop"))
+	team.Egress = records.EgressRestricted
+	ch.warnEarlierApprovals(team)
+	if got := strings.Join(ch.warnings, "\n"); !strings.Contains(got, "(by owner)") {
+		t.Errorf("warns %q", got)
 	}
 }

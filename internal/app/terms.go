@@ -1,13 +1,16 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/app/wire"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
+	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
 
 // parseTerms applies the given fields to terms. It checks only those, so that an
@@ -71,6 +74,10 @@ func (ch *change) checkPorts(target records.Target, ports []records.Port) error 
 			return problem.In(problem.CodeUnknownPort, field, "service {namespace}/{service} has no port {port}: ask team {team} which port to dial",
 				target.Namespace, target.Service, port, target.Team)
 		}
+		if port.Named != "" {
+			return problem.In(problem.CodeUnknownPort, field, "service {namespace}/{service} has no port named {port} (its names: {ports})",
+				target.Namespace, target.Service, port, portNames(service))
+		}
 		if service.Headless() {
 			return problem.In(problem.CodeUnknownPort, field, "service {namespace}/{service} has no port {port} (its ports: {ports}): it is headless, so give the pod's port",
 				target.Namespace, target.Service, port, service.PortList())
@@ -79,6 +86,16 @@ func (ch *change) checkPorts(target records.Target, ports []records.Port) error 
 			target.Namespace, target.Service, port, service.PortList())
 	}
 	return nil
+}
+
+func portNames(service view.Service) string {
+	var names []string
+	for _, p := range service.Ports {
+		if name := cmp.Or(p.Name, p.TargetName); name != "" {
+			names = append(names, name+"/"+p.Protocol)
+		}
+	}
+	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
 // checkUnnamed is for a target outside the teams, where no pods are read.

@@ -48,6 +48,14 @@ var rowsOf = map[int]string{
 		UPDATE network_settings SET blocked_ranges = '{198.51.100.7/32}', cluster_dns = '{192.0.2.53/32}';
 		INSERT INTO network_exceptions (id, source_kind, source_team, target_kind, target_value)
 		VALUES ('range', 'team', '$shop', 'cidr', '198.51.100.0/24'), ('api', 'team', '$shop', 'api-server', NULL)`,
+	15: `UPDATE teams SET labels = '{"tier": "db"}', admit_platform = false WHERE name = '$pay';
+		INSERT INTO services (namespace, name, team, selector, ports, strict) VALUES ('$pay', 'vault', '$pay', '{"app": "vault"}', 'null', true);
+		INSERT INTO quarantines (id, team, namespace, service, selector, reason, started_by) VALUES ('q', '$pay', '$pay', 'hacked', '{"app": "hacked"}', 'a miner', 'ann');
+		INSERT INTO network_exceptions (id, source_kind, source_teams, target_kind, target_value, ports, labels)
+		VALUES ('selected', 'teams', '*', 'teams', 'tier=db', '[{"port": 7000, "end_port": 7010, "protocol": "TCP"}]', '{"ticket": "SEC-1"}');
+		INSERT INTO network_exceptions (id, source_kind, source_namespace, source_pods, target_team, ports, suspension) VALUES
+		('narrowed', 'namespace', '$shop', 'app=agent', '$pay', '[{"port": 2, "protocol": "TCP"}]', 'null'),
+		('suspended', 'namespace', '$shop', NULL, '$pay', '[{"port": 3, "protocol": "TCP"}]', '{"by": "ann", "at": "2030-01-02T03:04:05Z", "reason": ""}')`,
 }
 
 func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
@@ -71,13 +79,16 @@ func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
 
 	b.Patch("/network/settings", `{"isolation_enabled": true}`).Want(200)
 	expect(b, "allow $shop/a $pay/ledger 9080", "deny $pay/a $shop/b 80", "deny $shop/a $pay/b 1",
-		"allow $shop/a 198.51.100.8 1", "allow $shop/a 192.0.2.53 53/UDP", "deny $shop/a 203.0.113.1 1", "deny $shop/a 198.51.100.7 1", "deny $pay/a 198.51.100.7 1")
+		"allow $shop/a 198.51.100.8 1", "allow $shop/a 192.0.2.53 53/UDP", "deny $shop/a 203.0.113.1 1", "deny $shop/a 198.51.100.7 1", "deny $pay/a 198.51.100.7 1",
+		"allow $shop/a $pay/b 7010", "deny $shop/a $pay/vault 7010", "deny $pay/a $pay/hacked 1", "allow $shop/agent $pay/b 2", "deny $shop/a $pay/b 2", "deny $shop/a $pay/b 3")
+	require.False(t, harness.As[api.Team](b.Get("/teams/$pay")).AdmitPlatform)
+	require.True(t, harness.As[api.Team](b.Get("/teams/$shop")).AdmitPlatform, "a team of an earlier release admits the platform")
 	b.Stop()
 
 	for range postgres.LatestSchema() - 2 {
 		migrate(in, "down")
 	}
-	require.Equal(t, "old", in.Query("SELECT string_agg(id, ',') FROM network_exceptions"), "a request does not become approved")
+	require.Equal(t, "old", in.Query("SELECT string_agg(id, ',') FROM network_exceptions"), "a request does not become approved, and nothing becomes wider")
 	migrate(in, "down")
 	requireHeld(in.Serve(), "does not know")
 }

@@ -59,7 +59,7 @@ func TestWhoHasEachPermissionInTeamShop(t *testing.T) {
 		"admin editor root":                             {EditService, RequestException},
 		"admin root": {
 			EditTeam, ManageMembers, DeleteService, RedirectService, DeleteIncomingException, DecideIncomingRequest,
-			EditTeamRules, EditTeamBundles, UploadModule, TryModule, AcknowledgeTeamFinding, QuarantineTeam,
+			EditTeamRules, EditTeamBundles, UploadModule, TryModule, AcknowledgeTeamFinding, ChangeStrictService, OfferAccess, QuarantineTeam,
 		},
 		"root scanner": {ApproveImages},
 	} {
@@ -94,6 +94,12 @@ func TestWhoMayDoWhatWithAnException(t *testing.T) {
 	request := func(source records.Source, target records.Target, by ...string) *records.Exception {
 		return &records.Exception{Source: source, Target: target, State: records.Requested, RequestedBy: by}
 	}
+	offer := func(source records.Source, by ...string) *records.Exception {
+		e := request(source, modeltest.Ledger(), by...)
+		e.Offered = true
+		return e
+	}
+	restricted := records.Source{Kind: records.FromTeam, Team: "third"}
 	const requesters, either = "admin editor root", "admin editor pay-admin root"
 	for name, c := range map[string]struct {
 		e                              *records.Exception
@@ -113,6 +119,15 @@ func TestWhoMayDoWhatWithAnException(t *testing.T) {
 		},
 		"the target's admins do not let a restricted team out, even while its switch is off": {
 			request(records.Source{Kind: records.FromTeam, Team: "third"}, modeltest.Ledger()), true, "root", "pay-admin root", "root", "root",
+		},
+		"a selector as the source is for system admins":             {request(modeltest.Teams("*"), modeltest.Ledger()), true, "root", "root", "root", "root"},
+		"and so is one as the target":                               {request(shop, records.Target{Teams: "*"}), true, "root", "root", "root", "root"},
+		"both teams edit an offer":                                  {offer(shop, "pay-admin"), true, either, either, "root", either},
+		"without the setting the target's admins only take it back": {offer(shop, "pay-admin"), false, requesters, either, "root", either},
+		"an offer does not let a restricted team out":               {offer(restricted), true, "pay-admin root", "pay-admin root", "root", "pay-admin root"},
+		"inside a team its admins decide": {
+			request(records.Source{Kind: records.FromTeam, Team: "pay"}, modeltest.Ledger(), "pay-editor"), true,
+			"pay-admin pay-editor root", "pay-admin pay-editor root", "pay-admin root", "pay-admin pay-editor root",
 		},
 		"a namespace as the target is no team's, whatever its name": {
 			request(shop, records.OutsideTarget(records.ToNamespace, "pay")), true, requesters, requesters, "root", requesters,

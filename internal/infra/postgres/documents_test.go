@@ -85,10 +85,13 @@ func TestReleasedJSONColumnsAreRead(t *testing.T) {
 	exception, err := exceptionFrom(db.NetworkException{
 		Ports:   []byte(`[{"port":80,"protocol":"TCP"}]`),
 		Pending: []byte(`{"ports":[{"port":53,"protocol":"UDP"}],"reason":"lookups","expires_at":"2030-01-02T04:04:05.000006Z"}`),
-		History: []byte(`null`),
+		// A row of an earlier release gets these from the columns' defaults.
+		History: []byte(`null`), Labels: []byte(`null`), Suspension: []byte(`null`),
 	})
-	edited := recordtest.Full(t, records.KindException).(*records.Exception)
-	if diff := cmp.Diff(&records.Exception{Terms: records.Terms{Ports: edited.Ports}, Pending: edited.Pending}, exception); diff != "" || err != nil {
+	edited := recordtest.Full(t, records.KindException).(*records.Exception).Pending
+	edited.Ports = []records.Port{{Port: 53, Protocol: "UDP"}}
+	want := &records.Exception{Terms: records.Terms{Ports: []records.Port{{Port: 80, Protocol: "TCP"}}}, Pending: edited}
+	if diff := cmp.Diff(want, exception); diff != "" || err != nil {
 		t.Errorf("exception: %v (-want +got):\n%s", err, diff)
 	}
 }

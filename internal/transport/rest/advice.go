@@ -48,6 +48,8 @@ func adviceFor(p *problem.Error) string {
 		return ": change it with PATCH, or choose another name"
 	case code == problem.CodeDuplicate && p.Params["kind"] == "service":
 		return ": change it with PATCH"
+	case code == problem.CodeSameTeam:
+		return `: for that, add "inside_team": true`
 	case code == problem.CodeNamespaceRetired:
 		return ", with PATCH /api/v1/namespaces/{namespace}"
 	case code == problem.CodeNeedsSelector:

@@ -56,7 +56,7 @@ func TestAProblemHasItsCodeAndParams(t *testing.T) {
 		{
 			fmt.Errorf("private: %w", problem.In(problem.CodeSameTeam, "source.team", "both in {team}", "shop")),
 			`{"type": "about:blank", "title": "Unprocessable Entity", "status": 422, "field": "source.team",
-			  "detail": "source.team: both in shop", "code": "same-team", "params": {"team": "shop"}}`,
+			  "detail": "source.team: both in shop: for that, add \"inside_team\": true", "code": "same-team", "params": {"team": "shop"}}`,
 		},
 		{
 			errors.New("private"),
