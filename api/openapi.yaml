@@ -633,6 +633,7 @@ paths:
             items: {$ref: '#/components/schemas/RequestOutcome'}
         - name: label
           in: query
+          explode: true
           x-go-type-skip-optional-pointer: false
           description: Only those with this label, as `KEY=VALUE`, or as `KEY` for any value. Repeat it to ask for several.
           schema:

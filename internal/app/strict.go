@@ -50,7 +50,7 @@ func (ch *change) checkClosesExactly(record *records.Service) error {
 		why = netpol.WhyTooNarrow(ch.View, ch.Place(record.Namespace))
 	}
 	if why != "" {
-		return problem.Field("strict", "service {namespace}/{service} cannot be strict: {reason}", record.Namespace, record.Name, why)
+		return problem.Field("strict", "service {namespace}/{name} cannot be strict: {reason}", record.Namespace, record.Name, why)
 	}
 	return nil
 }

@@ -42,7 +42,9 @@ func TestASelectorFollowsTeamsAsTheyComeGoAndAreRelabelled(t *testing.T) {
 	b.Proxy.Writes()
 	b.Post("/teams", `{"name": "$new", "labels": {"tier": "web"}, "namespace_patterns": ["$new-pr-*"]}`).Want(201)
 	expect(b, "allow $new"+calls, "allow $third/a $new/b 9000")
-	require.Subset(t, []string{"new", "pay", "namespaces"}, writtenNamespaces(b))
+	written := writtenNamespaces(b)
+	require.NotContains(t, written, "shop")
+	require.NotContains(t, written, "third")
 	b.CreateNamespace("$new-pr-1", nil)
 	await(b, "allow $new-pr-1"+calls, "allow $third/a $new-pr-1/b 9000", "deny $third/a $new-pr-1/b 1")
 

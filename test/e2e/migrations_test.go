@@ -73,7 +73,9 @@ func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
 	require.Equal(t, api.ModeWarn, harness.As[api.Rule](b.Get("/teams/$pay/rules/r")).Mode)
 	require.Equal(t, []string{"keys/rhel"}, harness.As[api.Bundle](b.Get("/bundles/b")).Entitlements)
 	require.Equal(t, "ann", exception(b, "old").ApprovedBy)
-	require.Empty(t, b.Policies(""))
+	for _, policy := range b.Policies("") {
+		require.Equal(t, "quarantine", policy.Labels["bulkhead.dev/kind"], "only a quarantine needs no switch")
+	}
 	require.Equal(t, "Shop", harness.As[api.Team](b.Get("/teams/$shop")).DisplayName)
 	require.Len(t, bindings(b, "$shop"), 1)
 

@@ -84,6 +84,7 @@ func (s scenario) store() map[string][2]string {
 	s.storeTeams()
 	ada := s.do(s.Client, "POST /tokens", `{"name": "laptop", "owner": "ada"}`)
 	s.storeExceptions(s.WithToken(ada.Secret))
+	s.storeAcrossTeams()
 	s.do(s.Client, "POST /network/flows?name=first.csv", "source_namespace,source,target_namespace,target,port\n$shop,checkout,$pay,ledger,9080\n$pay,ledger,$shop,checkout,8080\n")
 	s.do(s.Client, "POST /network/flows?name=second.csv", "source_namespace,source,target_namespace,target,port\n$pay,ledger,$shop,checkout,8080\n$legacy,cron,$pay,ledger,9090\n")
 
@@ -163,6 +164,22 @@ func (s scenario) storeExceptions(editor harness.Client) {
 	edited := request(4)
 	decide(edited, "approve", "")
 	s.do(editor, "PATCH "+edited, `{"ports": [{"port": 4}, {"port": 5}]}`)
+}
+
+// storeAcrossTeams makes a strict team with labels, exceptions with selectors, a suspension, an offer and a quarantine.
+func (s scenario) storeAcrossTeams() {
+	s.do(s.Client, "POST /teams?wait=true", `{"name": "$vault", "labels": {"tier": "db"}, "admit_platform": false, "admit_own_team": false}`)
+	s.do(s.Client, "POST /teams/$vault/services", `{"name": "keys", "selector": {"app": "keys"}, "ports": [{"port": 8200}], "strict": true}`)
+	s.do(s.Client, "POST /teams/$vault/services", `{"name": "agent", "selector": {"app": "agent"}}`)
+	s.do(s.Client, "POST /teams/$vault/members", `{"kind": "user", "name": "val", "role": "admin"}`)
+	const keys = `"target": {"team": "$vault", "service": "keys"}`
+	s.do(s.Client, "POST /network/exceptions", `{"source": {"kind": "namespace", "namespace": "$ingress", "pods": "app=prometheus"}, "target": {"teams": "tier=db"},
+		"ports": [{"name": "metrics"}, {"port": 9000, "end_port": 9100}], "labels": {"ticket": "NET-12"}}`)
+	suspended := s.do(s.Client, "POST /network/exceptions", `{"source": {"kind": "teams", "teams": "*"}, `+keys+`}`)
+	s.do(s.Client, "POST /network/exceptions/"+suspended.ID+"/suspend", `{"reason": "under review"}`)
+	owner := s.do(s.Client, "POST /tokens", `{"name": "laptop", "owner": "val"}`)
+	s.do(s.WithToken(owner.Secret), "POST /network/exceptions", `{"source": {"kind": "team", "team": "$shop"}, `+keys+`}`)
+	s.do(s.Client, "POST /network/quarantines?wait=true", `{"team": "$vault", "service": "agent", "reason": "a leaked key"}`)
 }
 
 func (s scenario) signIn(email string, groups ...string) [2]string {

@@ -37,11 +37,11 @@ func Add(ctx context.Context, bulkhead *api.ClientWithResponses, cluster *rest.C
 		return err
 	}
 	for _, team := range []api.NewTeam{
-		{Name: "shop", DisplayName: "Shop", NamespacePatterns: []string{"shop-pr-*"}},
-		{Name: "payments", DisplayName: "Payments"},
+		{Name: "shop", DisplayName: "Shop", NamespacePatterns: []string{"shop-pr-*"}, Labels: map[string]string{"division": "retail"}},
+		{Name: "payments", DisplayName: "Payments", Labels: map[string]string{"division": "finance"}},
 		// Left for the user to isolate, with the help of the preview.
-		{Name: "search", DisplayName: "Search", Isolation: api.IsolationOff},
-		{Name: "billing", DisplayName: "Billing", Egress: api.EgressRestricted},
+		{Name: "search", DisplayName: "Search", Isolation: api.IsolationOff, Labels: map[string]string{"division": "retail"}},
+		{Name: "billing", DisplayName: "Billing", Egress: api.EgressRestricted, Labels: map[string]string{"division": "finance"}},
 	} {
 		if err := createdOrExists(bulkhead.CreateTeam(ctx, &api.CreateTeamParams{Wait: new(true)}, team)); err != nil {
 			return fmt.Errorf("team %s: %w", team.Name, err)

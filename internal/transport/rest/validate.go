@@ -31,26 +31,31 @@ func validateURL(r *http.Request, operation *openapi3.Operation, path *openapi3.
 	if err != nil {
 		return problem.New(problem.CodeMalformedRequest, "the query cannot be read: {reason}", err)
 	}
-	known := map[string]*openapi3.Schema{}
+	known := map[string]*openapi3.Parameter{}
 	for _, p := range slices.Concat(operation.Parameters, path.Parameters) {
 		if p.Value.In == openapi3.ParameterInQuery {
-			known[p.Value.Name] = p.Value.Schema.Value
+			known[p.Value.Name] = p.Value
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
-		schema := known[name]
+		p := known[name]
 		switch {
-		case schema == nil:
+		case p == nil:
 			return problem.New(problem.CodeUnknownParameter, "{name:quote} is not a query parameter of this route (it has: {choices})", name, sortedKeys(known))
-		case len(query[name]) > 1:
+		case len(query[name]) > 1 && !isRepeatable(p):
 			return problem.In(problem.CodeMalformedRequest, name, "give the parameter once")
 		}
-		if reason := parameterError(schema, query.Get(name)); reason != "" {
-			return problem.In(problem.CodeMalformedRequest, name, "{reason}", reason)
+		for _, text := range query[name] {
+			if reason := parameterError(p.Schema.Value, text); reason != "" {
+				return problem.In(problem.CodeMalformedRequest, name, "{reason}", reason)
+			}
 		}
 	}
 	return nil
 }
+
+// isRepeatable is true for a list whose values may hold commas, so that each needs a parameter of its own.
+func isRepeatable(p *openapi3.Parameter) bool { return p.Explode != nil && *p.Explode }
 
 // parameterError returns why text does not fit the schema of a query parameter, or "".
 func parameterError(schema *openapi3.Schema, text string) string {
