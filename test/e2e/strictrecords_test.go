@@ -64,9 +64,27 @@ func TestAStrictServiceAdmitsOnlyTheExceptionsToIt(t *testing.T) {
 	})
 	b.Sweep()
 	expect(b, closed...)
+	b.CreateService("$pay", "twin", func(s *corev1.ServiceSpec) { s.Type, s.Selector["app"] = corev1.ServiceTypeNodePort, "ledger" }, harness.Port(80, 9080))
+	require.Equal(t, api.ServiceExposureClosed, harness.As[api.Service](b.Get("/teams/$pay/services/twin").Want(200)).Exposure)
 	editor.Delete(path).Want(403)
 	require.Contains(t, owner.Delete(path).Want(200).Body, "was strict")
 	expect(b, "allow $pay/a $pay/ledger 9080")
+}
+
+func TestATeamItsServicesAndItsNamespacesShowAQuarantine(t *testing.T) {
+	b := scene(t)
+	b.Patch("/teams/$pay", `{"isolation": "off"}`).Want(200)
+	e := except(b, checkoutToLedger)
+	id := harness.As[api.Quarantine](b.Post("/network/quarantines", `{"team": "$pay", "reason": "a miner"}`).Want(201)).ID
+
+	teams := harness.As[api.TeamList](b.Get("/teams?q=quarantined")).Items
+	require.Len(t, teams, 1)
+	require.Equal(t, id, teams[0].Quarantines[0].ID)
+	require.Equal(t, id, harness.As[api.Service](b.Get("/teams/$pay/services/ledger")).QuarantineID)
+	namespace := harness.As[api.NamespaceList](b.Get("/namespaces?q=$pay")).Items[0]
+	require.Equal(t, id, namespace.QuarantineID)
+	require.False(t, namespace.Open || namespace.Isolated)
+	require.True(t, exception(b, e.ID).Quarantined)
 }
 
 func TestATeamsAdminOffersAccessToTheirOwnService(t *testing.T) {

@@ -40,14 +40,19 @@ func (q Queries) ListNamespaces(ctx context.Context, who auth.Principal, p Page,
 func (s Scope) namespaceMatches(p Page, n api.Namespace) bool {
 	return p.matches(n.Name, n.Team) || p.spells(string(n.State), string(n.Phase)) || n.Reserved && p.spells("reserved") || n.System && p.spells("system") ||
 		n.Restricted && p.spells("restricted") || n.QuarantineID != "" && p.spells("quarantined") ||
-		p.spells("open", "isolated") && p.spells("open") == netpol.Open(s.View, n.Name)
+		p.spells("open", "isolated") && p.spells("open") == s.isOpen(n)
 }
 
 // ShowNamespace returns a namespace as the API has it.
 func (s Scope) ShowNamespace(p view.Placement) api.Namespace {
 	shown := s.showPlacement(p)
-	shown.Open = netpol.Open(s.View, p.Name)
+	shown.Open = s.isOpen(shown)
 	return shown
+}
+
+// isOpen also knows of a quarantine, which closes a team that is not isolated.
+func (s Scope) isOpen(n api.Namespace) bool {
+	return netpol.Open(s.View, n.Name) && (n.QuarantineID == "" || !netpol.QuarantineApplied(s.View, s.Records.Quarantine(n.QuarantineID)))
 }
 
 // showPlacement leaves out Open, which costs the most.

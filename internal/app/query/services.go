@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-dev/bulkhead/api"
@@ -125,7 +126,7 @@ func (s Scope) ShowService(team *records.Team, ref ServiceRef) api.Service {
 		if live.Exposed() {
 			shown.Exposure = api.ServiceExposureClosed
 			p := view.Placement{Team: team}
-			if shown.QuarantineID == "" && (!s.Isolated(p) || s.NodePortsOpen(p) && len(service.Selector) > 0 && !shown.Strict) {
+			if shown.QuarantineID == "" && (!s.Isolated(p) || s.NodePortsOpen(p) && len(service.Selector) > 0 && !s.hasOnlyStrictPods(service)) {
 				shown.Exposure = api.ServiceExposureOpen
 			}
 		}
@@ -136,6 +137,17 @@ func (s Scope) ShowService(team *records.Team, ref ServiceRef) api.Service {
 		})
 	}
 	return shown
+}
+
+// hasOnlyStrictPods reports whether a strict service, this one or another, has all of a service's pods.
+func (s Scope) hasOnlyStrictPods(service view.Service) bool {
+	for strict := range s.Records.StrictIn(service.Namespace) {
+		selector := netpol.StrictSelector(s.View, strict.Namespace, strict.Name)
+		if len(selector) > 0 && labels.ValidatedSetSelector(selector).Matches(labels.Set(service.Selector)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s Scope) strictProblem(team *records.Team, ref ServiceRef) string {
