@@ -1,12 +1,17 @@
 import { repeatedKey, roundedNumber } from '../src/text/json';
-import { parsePorts } from '../src/text/ports';
+import { parsePorts, parseServicePorts } from '../src/text/ports';
 import { parseLabelSelector } from '../src/text/selector';
 import { admin, expect, test } from './harness';
 
 test('the parsers drop nothing and widen nothing', () => {
-  for (const text of [',', ' , ,', '80, x', '80-90', '80/tcp/udp', '80:8080']) {
+  for (const text of [',', ' , ,', '80, *', '80-', '80-90-100', '80/tcp/udp', '80:8080']) {
     expect(() => parsePorts(text), text).toThrow();
   }
+  for (const text of [',', '80, x', '80-90']) expect(() => parseServicePorts(text), text).toThrow();
+  expect(parsePorts('80-90, DNS/udp')).toEqual([
+    { port: 80, end_port: 90 },
+    { name: 'dns', protocol: 'UDP' },
+  ]);
   expect(parsePorts(' ')).toEqual([]);
   expect(parsePorts('80, 53/udp,')).toMatchObject([{ port: 80 }, { port: 53, protocol: 'UDP' }]);
   for (const text of ['', ',', 'env=prod,', 'env=prod, env=test']) {

@@ -46,7 +46,7 @@ test('node ports, platform namespaces and who approves can be changed', async ({
   await tab.inspect('platform');
   await tab.review();
   await tab.save('Save', 'Platform namespaces saved');
-  await expect(tab.page.getByText('Every team admits ingress.')).toBeVisible();
+  await expect(tab.page.getByText('Every team admits ingress, unless it is strict.')).toBeVisible();
   expect(JSON.stringify(await cluster.policies('edge', 'isolation'))).toContain('"ingress"]');
 
   const approval = tab.page.getByRole('switch', { name: 'Team admins approve requests' });

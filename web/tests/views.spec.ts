@@ -74,7 +74,7 @@ test('the table, the matrix and the audit log tell the same story, each at a URL
   await expect(rows).toHaveText([/Page views/, /Year-end/]);
 
   await page.getByRole('link', { name: 'Who reaches whom' }).click();
-  await expect(page.getByRole('img', { name: 'Not isolated by Bulkhead' })).toHaveCount(6);
+  await expect(page.getByRole('img', { name: 'Not isolated by Bulkhead' })).toHaveCount(8);
   await tab.inspect('matrix');
   await page.getByRole('button', { name: /^shop to payments: Allowed/ }).click();
   await page.reload();
@@ -117,7 +117,7 @@ test('with many teams, lists are paged and the matrix shows one team’s neighbo
   await page.getByRole('link', { name: 'Who reaches whom' }).click();
   await expect(page.getByText('110 teams are too many')).toBeVisible();
   await tab.pick(page.getByLabel('Filter by team'), '108', 'many-108');
-  await expect(page.getByRole('rowheader')).toHaveText(['many-003', 'many-108']);
+  await expect(page.getByRole('rowheader')).toHaveText(['many-003', 'many-108', 'Platform', 'Node ports']);
 });
 
 test('the API reference needs no sign-in, and an unknown address says so', async ({ open }) => {
