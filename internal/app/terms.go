@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/bulkhead-dev/bulkhead/api"
@@ -19,6 +20,9 @@ func (ch *change) parseTerms(terms records.Terms, target records.Target, in api.
 	var err error
 	if in.Ports.IsSpecified() {
 		ports := wire.RecordPorts(wire.Value(in.Ports))
+		if i := slices.IndexFunc(ports, func(p records.Port) bool { return p.Port == 0 && p.Named == "" }); i >= 0 {
+			return terms, problem.In(problem.CodeRequired, fmt.Sprintf("ports[%d].port", i), "a number is required, unless the port has a name")
+		}
 		terms.Ports, err = records.ParsePorts("ports", ports)
 		if err != nil {
 			return terms, err

@@ -177,7 +177,7 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 	closedNodePorts(b, "first", "second")
 	acknowledgement := acknowledge(b.Client, `"code": "node-port-closed", "namespace": "$shop", "object": "Service/first"`).Want(201)
 	imported := b.Post("/network/flows", access["importFlows"].body)
-	approved, suspended := except(b, checkoutToLedger+`, "ports": [{"port": 80}]`), except(b, checkoutToLedger+`, "ports": [{"port": 9090}]`)
+	approved, suspended := except(b, shopTo+`{"team": "$pay", "service": "ledger"}, "ports": [{"port": 80}]`), except(b, shopTo+`{"team": "$pay", "service": "ledger"}, "ports": [{"port": 9090}]`)
 	callers['E'].Post("/network/exceptions/"+suspended.ID+"/suspend", "").Want(200)
 	quarantined := b.Post("/network/quarantines", `{"team": "$shop", "service": "first", "reason": "x"}`).Want(201)
 	fill := strings.NewReplacer(
@@ -201,6 +201,9 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 			require.True(t, known, "say who may call %s %s", method, path)
 			tried++
 			url := fill.Replace(path)
+			if operation.OperationID == "deleteTeam" {
+				url = "/teams/$third" // Nobody deletes shop while it has a quarantine.
+			}
 			if operation.Parameters.GetByInAndName("query", "dry_run") != nil {
 				url += "?dry_run=true"
 			}

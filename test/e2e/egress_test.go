@@ -183,7 +183,8 @@ func TestOnlyASystemAdminLetsARestrictedTeamOut(t *testing.T) {
 		own.Patch("/teams/$shop", patch).Refused(403, "only a system admin")
 	}
 	own.Patch("/network/settings", `{"cluster_dns": ["203.0.113.0/24"]}`).Refused(403, "only a system admin")
-	target.Post("/network/exceptions", "{"+checkoutToLedger+"}").Refused(403)
+	offer := harness.As[api.Exception](target.Post("/network/exceptions", "{"+checkoutToLedger+`, "ports": [{"port": 80}]}`).Want(201))
+	approve(target, offer.ID).Refused(403, "only a system admin")
 
 	into := harness.As[api.Exception](own.Post("/network/exceptions", "{"+checkoutToLedger+"}").Want(201))
 	out := harness.As[api.Exception](own.Post("/network/exceptions", "{"+shopTo+`{"kind": "cidr", "cidr": "203.0.113.7"}, "ports": [{"port": 443}]}`).Want(201))
