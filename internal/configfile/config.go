@@ -221,12 +221,9 @@ type Test struct {
 }
 
 func (t *Test) check() error {
-	const either = "a test has either source and expect, or only: remove one of them"
 	switch {
-	case t.Only != nil && t.Source != "":
-		return problem.Field("source", either)
-	case t.Only != nil && t.Expect != "":
-		return problem.Field("expect", either)
+	case t.Only != nil && (t.Source != "" || t.Expect != ""):
+		return problem.Field("only", "a test has either source and expect, or only: remove one of them")
 	case t.Only != nil && t.Protocol != "" && t.Port.Port == 0:
 		return problem.Field("protocol", "it needs a port: give one, or remove the protocol to test every port")
 	case t.Only != nil:

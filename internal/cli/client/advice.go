@@ -81,10 +81,6 @@ func (p *serverProblem) template(inFile bool) string {
 		return "there is no import {id:quote}: `bulkhead flows` lists them"
 	case code == problem.CodeUnknownAcknowledgement:
 		return "there is no acknowledgement {id:quote}: `bulkhead findings acknowledgements` lists them"
-	case code == problem.CodeUnknownQuarantine:
-		return "there is no quarantine {id:quote}: `bulkhead quarantine list` lists them"
-	case code == problem.CodeQuarantined:
-		return "{name} is quarantined, and this would {reason}: lift the quarantine first, with `bulkhead quarantine lift {id}`"
 	case code == problem.CodeStale && p.Params["expected"] != nil:
 		return "this is no longer the change that was reviewed, so it was not made: review it again with --dry-run"
 	case code == problem.CodeStale:
