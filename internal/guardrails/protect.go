@@ -93,11 +93,12 @@ type peers int
 const (
 	teamAndPlatform peers = iota
 	teamAlone
+	namespaceAndPlatform
 )
 
 // unlabelled reports whether they include every namespace without the team label.
 func (who peers) unlabelled(v view.View) bool {
-	return who == teamAndPlatform && v.Records.Settings().PlatformNamespaces == nil
+	return who != teamAlone && v.Records.Settings().PlatformNamespaces == nil
 }
 
 // pinned returns an expression that is true of a label which only the peers' namespaces
@@ -108,6 +109,9 @@ func pinned(v view.View, who peers, isTeam, isName, value string) string {
 		platform = "false"
 	} else if v.Records.Settings().PlatformNamespaces != nil {
 		platform = "VALUE in variables.platform"
+	}
+	if who == namespaceAndPlatform {
+		return strings.ReplaceAll(`(`+isName+` && (VALUE == request.namespace || `+platform+`))`, "VALUE", value)
 	}
 	return strings.ReplaceAll(`(`+isTeam+` && VALUE != "" && VALUE == variables.team ||
 		`+isName+` && (VALUE == request.namespace || `+platform+` || variables.siblings.contains("," + VALUE + ",")))`, "VALUE", value)
@@ -180,6 +184,7 @@ func protectObjects(v view.View, g *records.Guardrails) *admissionPolicy {
 		ciliumValidation(v, g),
 	}
 	protectRestriction(v, g, &p.Spec)
+	protectStrictness(v, g, &p.Spec)
 	return p
 }
 
