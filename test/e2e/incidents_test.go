@@ -66,7 +66,7 @@ func TestAQuarantineOverridesEverythingAndLiftingRestoresThePolicies(t *testing.
 func TestNothingButLiftingEndsAQuarantine(t *testing.T) {
 	b := scene(t)
 	b.Patch("/teams/$pay", `{"isolation": "off"}`).Want(200)
-	file := b.Get("/config/export").Want(200).Body
+	file := exportToCommit(b)
 	q := quarantine(b.Client, `"team": "$pay", "service": "ledger"`)
 	require.Equal(t, map[string]string{"app": "ledger"}, q.Selector)
 	cutOff := []string{"deny $shop/a $pay/ledger 9080", "deny $pay/a $pay/ledger 9080", "deny $pay/ledger 192.0.2.1 443", "allow $pay/a $pay/b 80"}
@@ -85,7 +85,7 @@ func TestNothingButLiftingEndsAQuarantine(t *testing.T) {
 	refused := b.Delete("/teams/$pay").Refused(409, "lift the quarantine first", q.ID)
 	require.Equal(t, "quarantined", refused.Code)
 	b.Patch("/teams/$pay", `{"namespaces": []}`).Refused(409, "take namespace $pay out")
-	b.Post("/config/apply?prune=true", "version: 1\nteams: []\n").Refused(409, "is quarantined")
+	b.Post("/config/apply?prune=true&source=git", "version: 1\nteams: []\n").Refused(409, "is quarantined")
 
 	b.EditService("$pay", "ledger", func(s *corev1.ServiceSpec) { s.Selector = map[string]string{"app": "next"} })
 	await(b, "deny $pay/a $pay/next 80")
