@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/app/query"
 	"github.com/bulkhead-dev/bulkhead/internal/app/wire"
@@ -82,6 +84,7 @@ func (c Commands) finishDryRun(ctx context.Context, ch *change, o Options, out o
 	comparing.Wait()
 	shown.Impact = impact
 	shown.Impact.Notes = append(shown.Impact.Notes, earlierExpiries(out.Scope, changes)...)
+	shown.Impact.Notes = append(shown.Impact.Notes, rulesForNewNamespaces(out.Scope, changes)...)
 
 	out.DryRun = shown
 	if refreshErr != nil && !slices.Contains(out.Warnings, clusterUnansweredWarning) {
@@ -132,6 +135,30 @@ func earlierExpiries(s query.Scope, changes []records.Change) []string {
 		return nil
 	}
 	return []string{"An exception would expire sooner, and what only it allows breaks then: " + problem.Few(sooner) + "."}
+}
+
+// rulesForNewNamespaces names the exceptions across teams that will include a namespace which is yet to be created. Nothing runs there, so the impact does not list them.
+func rulesForNewNamespaces(s query.Scope, changes []records.Change) []string {
+	rules := sets.New[*records.Exception]()
+	missing := func(name string) bool { return s.Place(name).Live == nil }
+	for _, c := range changes {
+		team, _ := c.After.(*records.Team)
+		if team == nil || isBookkeeping(c) || !s.Caller.Sees(team.Name) || !slices.ContainsFunc(team.Named(), missing) {
+			continue
+		}
+		rules.Insert(slices.AppendSeq(slices.Collect(s.Records.AllFromTeam(team)), s.Records.AllIntoTeam(team))...)
+	}
+	var names []string
+	for e := range rules {
+		if e.AcrossTeams() && e.State == records.Approved && e.Suspension == nil && !e.Expired(s.Now) {
+			names = append(names, e.InWords())
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	return []string{"Namespaces that do not exist yet are not compared. These exceptions will include them: " + problem.Few(names) + "."}
 }
 
 func namespacesOf(keys []plan.Key) (names []string) {

@@ -19,7 +19,7 @@ const dnsService = "kube-system/kube-dns"
 
 var (
 	// everySitePort has a port from each range that some policy of a site can tell from the others.
-	everySitePort = []string{"1", "53", "80", "443", "8080", "9000", "9090", "1/UDP", "53/UDP", "8080/UDP"}
+	everySitePort = []string{"1", "53", "80", "443", "8000", "8080", "8101", "9000", "9090", "9100", "1/UDP", "53/UDP", "8080/UDP"}
 	publicHosts   = append(addresses(hosts...), reach.End{Address: "2001:db8::1"})
 )
 
@@ -58,10 +58,12 @@ func (s *site) lookups(namespace string, stated []string) (connections []connect
 
 // letOutBy returns the connections that an exception to a target outside the teams names, also while it is dormant.
 func (s *site) letOutBy(o *observation, e api.Exception) (connections []connection) {
+	if e.Suspension != nil {
+		return nil
+	}
 	c := connection{dialled: "0", ports: everySitePort}
 	if len(e.Ports) > 0 {
-		c.dialled = fmt.Sprint(e.Ports[0].Port)
-		c.ports = []string{c.dialled}
+		c.dialled, c.ports = onPort(e.Ports[0])
 	}
 	switch e.Target.Kind {
 	case api.TargetKindCidr:

@@ -33,12 +33,16 @@ type observation struct {
 	teams      map[string][]string
 	exceptions []api.Exception
 	selectors  map[string]map[string]string
+	teamLabels map[string]map[string]string
+	// quarantines holds their ids.
+	quarantines []string
 }
 
 func (s *site) observe() *observation {
 	settings := harness.As[api.Settings](s.b.Get("/network/settings"))
 	o := &observation{
 		policies: s.b.Policies(""), labels: map[string]map[string]string{}, teams: map[string][]string{}, selectors: map[string]map[string]string{},
+		teamLabels: map[string]map[string]string{},
 		enabled:    settings.IsolationEnabled,
 		exceptions: harness.As[api.ExceptionList](s.b.Get("/network/exceptions")).Items,
 	}
@@ -49,7 +53,10 @@ func (s *site) observe() *observation {
 		o.labels[n.Name] = n.Labels
 	}
 	for _, team := range harness.As[api.TeamList](s.b.Get("/teams")).Items {
-		o.teams[team.Name] = []string{}
+		o.teams[team.Name], o.teamLabels[team.Name] = []string{}, team.Labels
+		for _, q := range team.Quarantines {
+			o.quarantines = append(o.quarantines, q.ID)
+		}
 		for _, n := range team.NamespaceDetails {
 			o.teams[team.Name] = append(o.teams[team.Name], n.Name)
 		}
@@ -207,7 +214,7 @@ func (s *site) expected(before, after *observation) (breaks, opens []string) {
 
 // allowedBy returns the connections that an exception names.
 func (s *site) allowedBy(o *observation, e api.Exception) (connections []connection) {
-	if e.Target.Team == "" {
+	if e.Target.Team+e.Target.Teams == "" {
 		return s.letOutBy(o, e)
 	}
 	if e.Status != api.ExceptionStatusActive {
@@ -220,9 +227,8 @@ func (s *site) allowedBy(o *observation, e api.Exception) (connections []connect
 			connections = append(connections, c)
 			continue
 		}
-		port := fmt.Sprint(e.Ports[0].Port)
-		for _, namespace := range o.teams[e.Target.Team] {
-			connections = append(connections, connection{from, namespace, sources, s.everyPod(namespace), port, []string{port}})
+		for _, namespace := range s.namespacesOf(o, e.Target.Team, e.Target.Teams) {
+			connections = append(connections, s.toEveryPod(from, sources, namespace, e.Ports[0])...)
 		}
 	}
 	return connections
@@ -239,10 +245,13 @@ func (s *site) callersOf(o *observation, source api.Source) map[string][]reach.E
 	case api.SourceKindService:
 		return map[string][]reach.End{service: s.selected(source.Namespace, o.selectors[service])}
 	case api.SourceKindNamespace:
+		if key, value, narrowed := strings.Cut(source.Pods, "="); narrowed {
+			return map[string][]reach.End{source.Namespace + source.Pods: s.selected(source.Namespace, map[string]string{key: value})}
+		}
 		return map[string][]reach.End{source.Namespace: s.everyPod(source.Namespace)}
 	}
 	callers := map[string][]reach.End{}
-	for _, namespace := range o.teams[source.Team] {
+	for _, namespace := range s.namespacesOf(o, source.Team, source.Teams) {
 		callers[namespace] = s.everyPod(namespace)
 	}
 	return callers

@@ -103,7 +103,9 @@ func (s *site) addNamespace(name string) {
 		// A Service without pods is known by its selector.
 		roles := pick(s.trial, [][]string{{"front"}, {"back"}, {"front", "back"}, nil})
 		for _, role := range roles {
-			s.create("/api/v1/namespaces/"+name+"/pods", fmt.Sprintf(`metadata: {name: %s-%s, labels: {app: %[1]s, role: %[2]s}}, spec: {containers: [{name: c, image: i}]}`, app, role))
+			ports := map[string]string{"back": fmt.Sprintf(`{name: metrics, containerPort: %d}, {containerPort: %d}`, siteMetricsPort, servicePorts[app][1])}[role]
+			s.create("/api/v1/namespaces/"+name+"/pods",
+				fmt.Sprintf(`metadata: {name: %s-%s, labels: {app: %[1]s, role: %[2]s}}, spec: {containers: [{name: c, image: i, ports: [%s]}]}`, app, role, ports))
 			s.pods[name] = append(s.pods[name], map[string]string{"app": app, "role": role})
 		}
 		policy := pick(s.trial, []corev1.ServiceExternalTrafficPolicy{"", "", "", corev1.ServiceExternalTrafficPolicyLocal, corev1.ServiceExternalTrafficPolicyCluster})

@@ -16,7 +16,7 @@ import (
 
 const (
 	impactCases    = 5
-	changesPerCase = 45
+	changesPerCase = 70
 )
 
 // Each change is made as a dry run, and then for real. The oracle evaluates what the API server held before and after.
@@ -56,7 +56,13 @@ func TestBreaksAndOpensAreExactlyTheKnownConnectionsWhoseVerdictChanges(t *testi
 		require.NotZero(t, seen["breaks "+kind], "the fixed seed must reach this kind of evidence: %s", kind)
 		require.NotZero(t, seen["opens "+kind], "the fixed seed must reach this kind of evidence: %s", kind)
 	}
+	for _, words := range reasonsToReach {
+		require.NotZero(t, seen["breaks "+words]+seen["opens "+words], "the fixed seed must reach an item with the words: %s", words)
+	}
 }
+
+// reasonsToReach are words of the items that some change must break or open.
+var reasonsToReach = []string{"quarantine of", "strict service", "admit the platform", "admit its own", "be suspended", "be resumed", "be among", "pods with", "metrics/TCP", "8000-"}
 
 func withQuery(path, query string) string {
 	if strings.Contains(path, "?") {
@@ -73,12 +79,17 @@ func listed(t *rapid.T, items []api.ImpactItem, total int, list string, seen map
 		require.NotEmpty(t, item.Evidence)
 		require.NotEmpty(t, item.Reason)
 		if item.EvidenceKind != "possible" || item.Source.Name == strangers && item.Target.Kind == api.EndKindService {
-			port := fmt.Sprint(item.Port)
+			port, _ := onPort(api.Port{Port: item.Port, EndPort: item.EndPort})
 			if item.Protocol == "UDP" {
 				port += "/UDP"
 			}
 			names = append(names, fmt.Sprintf("%s -> %s %s", endName(item.Source), endName(item.Target), port))
 			seen[list+" "+item.EvidenceKind]++
+			for _, words := range reasonsToReach {
+				if strings.Contains(item.Reason+item.Evidence+port, words) {
+					seen[list+" "+words]++
+				}
+			}
 			if item.Target.Namespace == "" {
 				seen[list+" "+item.EvidenceKind+" outside"]++
 			}
@@ -100,6 +111,20 @@ func endName(e api.End) string {
 
 func (s *site) randomChange(now *observation) (method, path, body string) {
 	team, namespace := pick(s.trial, teamNames), pick(s.trial, siteNamespaces)
+	// A quarantine hides what other changes do, so it does not last long.
+	if len(now.quarantines) > 0 && pick(s.trial, []bool{true, false, false}) {
+		return "DELETE", "/network/quarantines/" + pick(s.trial, now.quarantines), ""
+	}
+	if now.teams[s.b.N(team)] != nil && pick(s.trial, []bool{true, true, false, false, false}) {
+		method, path, body = s.randomLaterChange(now, team)
+		if method != "" {
+			return method, path, body
+		}
+	}
+	return s.randomBasicChange(now, team, namespace)
+}
+
+func (s *site) randomBasicChange(now *observation, team, namespace string) (method, path, body string) {
 	leaving := "?namespaces=" + pick(s.trial, []string{"keep", "release"})
 	onOff := pick(s.trial, []string{"on", "on", "off"})
 	egress := pick(s.trial, []string{"restricted", "open"})

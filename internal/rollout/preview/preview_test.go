@@ -29,6 +29,10 @@ type (
 		sees   func(namespace string) bool
 		limit  int
 		egress bool
+
+		switches  preview.Switches
+		callbacks []facts.Backend
+		routes    []facts.Route
 	}
 	// setup changes the cluster of a test case.
 	setup []func(*cluster)
@@ -58,13 +62,16 @@ func (s setup) cluster() *cluster {
 func (c *cluster) preview(t *testing.T, team string, flows ...traffic.Flow) preview.Result {
 	t.Helper()
 	c.Settle(netpol.Renderer{})
-	p := preview.New(c.View, preview.Options{Team: team, Sees: c.sees, Limit: c.limit, Egress: c.egress, Pods: func(namespace string) ([]*facts.Pod, error) {
+	p := preview.New(c.View, preview.Options{Team: team, Sees: c.sees, Limit: c.limit, Egress: c.egress, Switches: c.switches, Pods: func(namespace string) ([]*facts.Pod, error) {
 		return slices.DeleteFunc(slices.Clone(c.pods), func(p *facts.Pod) bool { return p.Namespace != namespace }), nil
 	}})
 	for _, f := range flows {
 		if err := p.Add(f); err != nil {
 			t.Fatal(err)
 		}
+	}
+	if err := p.AddDeclared(c.callbacks, c.routes); err != nil {
+		t.Fatal(err)
 	}
 	r, err := p.Finish()
 	if err != nil {
