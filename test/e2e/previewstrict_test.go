@@ -50,7 +50,7 @@ func TestAcceptingAStrictPreviewAndThenSwitchingRefusesNoKnownCaller(t *testing.
 	b.Patch("/teams/$pay/services/ledger", `{"strict": true}`).Want(200)
 	expect(b, "allow $pay/worker $pay/ledger 9080", "allow $jobs/nightly $pay/ledger 9080", "deny $pay/other $pay/ledger 9080")
 
-	require.Contains(t, b.Get("/network/preview?admit_platform=false").Want(400).Body, "name the team")
+	require.Contains(t, b.Get("/network/preview?admit_platform=false").Want(422).Body, "name the team")
 	b.Get("/network/preview?team=$pay&strict=legder").Want(404)
 }
 

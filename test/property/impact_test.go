@@ -39,6 +39,10 @@ func TestBreaksAndOpensAreExactlyTheKnownConnectionsWhoseVerdictChanges(t *testi
 			written := s.b.Do(method, withQuery(path, "wait=true&expect="+plan.Digest), body)
 			require.Contains(rt, []int{200, 201, 204}, written.Status, written.Body)
 
+			if strings.HasSuffix(path, "/revert") {
+				seen["reverted"] += plan.Impact.TotalBreaks + plan.Impact.TotalOpens
+			}
+
 			after := s.observe()
 			breaks, opens := s.expected(before, after)
 			require.True(rt, plan.Impact.Complete, plan.Impact.Notes)
@@ -56,6 +60,7 @@ func TestBreaksAndOpensAreExactlyTheKnownConnectionsWhoseVerdictChanges(t *testi
 		require.NotZero(t, seen["breaks "+kind], "the fixed seed must reach this kind of evidence: %s", kind)
 		require.NotZero(t, seen["opens "+kind], "the fixed seed must reach this kind of evidence: %s", kind)
 	}
+	require.NotZero(t, seen["reverted"], "the fixed seed must reach a revert that breaks or opens a connection")
 	for _, words := range reasonsToReach {
 		require.NotZero(t, seen["breaks "+words]+seen["opens "+words], "the fixed seed must reach an item with the words: %s", words)
 	}
