@@ -45,7 +45,8 @@ func (l *callerList) only(dialled *records.Port, expected check.Expected) (answe
 	if dialled != nil {
 		ports = l.world.PodPortsBehind(l.Callers, *dialled)
 		if len(ports) == 0 {
-			return answer, problem.Field("port", "{service} leads port {value} to no pod (its ports: {ports})", l.Target.Service.String(), dialled.String(), l.Target.Service.PortList())
+			why := fmt.Sprintf("%s leads port %s to no pod (its ports: %s)", l.Target.Service, dialled, l.Target.Service.PortList())
+			return answer, problem.Field("port", "{reason}", why)
 		}
 	}
 	answer.Uncertain = l.whyMore()

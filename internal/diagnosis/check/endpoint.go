@@ -76,7 +76,7 @@ func (w *World) lookupLabelled(field, text string) Name {
 	labels, err := records.ParsePods(field, given)
 	switch {
 	case given == "":
-		n.Missing = problem.Field(field, "say which pods of namespace {namespace} call: write namespace:{namespace}/app=NAME, or {namespace}/POD", namespace)
+		n.Missing = problem.Field(field, "say which pods of namespace {value} call: write namespace:{value}/app=NAME, or {value}/POD", namespace)
 	case err != nil:
 		n.Missing = err
 	default:
