@@ -105,6 +105,10 @@ func exceptionsList() *cobra.Command {
 		if err := cmp.Or(s.needTeam(*team), s.needTeam(*from), s.needTeam(*to)); err != nil {
 			return err
 		}
+		// An empty list would be sent as one empty label.
+		if len(*labelled) == 0 {
+			labelled = nil
+		}
 		exceptions, err := s.exceptions(api.ListExceptionsParams{
 			Team: optional(*team), SourceTeam: optional(*from), TargetTeam: optional(*to), Status: optional(status), AwaitingApproval: pending, Q: optional(*search),
 			Label: labelled,
