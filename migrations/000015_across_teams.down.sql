@@ -6,7 +6,8 @@ DROP TABLE quarantines;
 -- The earlier schema cannot hold these exceptions, and would take some of them for wider ones.
 DELETE FROM network_exceptions
 WHERE source_kind = 'teams' OR target_kind = 'teams' OR source_pods IS NOT NULL OR suspension <> 'null'
-    OR jsonb_path_exists(ports, '$[*].name') OR jsonb_path_exists(pending, '$.ports[*].name');
+    OR jsonb_path_exists(ports, '$[*].name');
+UPDATE network_exceptions SET pending = 'null' WHERE jsonb_path_exists(pending, '$.ports[*].name');
 
 ALTER TABLE network_exceptions
     DROP COLUMN source_teams,

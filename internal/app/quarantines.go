@@ -173,6 +173,13 @@ func (c Commands) LiftQuarantine(ctx context.Context, who auth.Principal, o Opti
 		ch.quarantine = q.ID
 		ch.draft.RemoveAs("lift", q)
 		ch.warnQuarantinesStay(ch.Records.QuarantinesOf(q.Team))
+		// Some policies stay only because they exist, and the quarantine has deleted those.
+		for _, p := range ch.TargetPlaces(q.Subject()) {
+			if why := netpol.WhyUnblocked(ch.View, ch.Place(p.Name)); why != "" {
+				ch.warn("namespace %s may then reach the blocked ranges: %s", p.Name, why)
+				break
+			}
+		}
 		return nil
 	}))
 }

@@ -75,7 +75,7 @@ func (m meaning) allows(from, to reach.End, port int32) bool {
 	var strict, nodePort, admitted, letOut bool
 	for s := range m.Records.Services() {
 		behind := m.behind(to, s.Namespace, s.Name)
-		strict = strict || behind && s.Strict
+		strict = strict || behind && s.Strict && isolated(called)
 		nodePort = nodePort || behind && m.Facts.Services.Get(s.Namespace, s.Name).Exposed() && port == m.servicePort(s.Namespace, s.Name)
 	}
 	for e := range m.Records.Exceptions("") {
@@ -164,6 +164,9 @@ func drawOneChange(t *rapid.T, w *modeltest.World) plan.Observed {
 	case "team":
 		w.ChangeTeam(service.Team, oneOf(t, "edit",
 			func(team *records.Team) { team.Labels = map[string]string{"tier": oneOf(t, "tier", "web", "db")} },
+			func(team *records.Team) {
+				team.Isolation = oneOf(t, "isolation", records.IsolationOn, records.IsolationOff)
+			},
 			func(team *records.Team) { team.BlocksPlatform = !team.BlocksPlatform },
 			func(team *records.Team) { team.BlocksOwnTeam = !team.BlocksOwnTeam },
 			func(team *records.Team) { *team = *team.With(records.Namespace{Name: "new", Origin: records.Created}) },

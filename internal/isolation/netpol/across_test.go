@@ -156,13 +156,18 @@ func TestANamedPortOpensOnlyThePodsThatDeclareIt(t *testing.T) {
 func TestANamedPortKeepsItsPoliciesUntilThePodsAreListed(t *testing.T) {
 	w := restrictedShop()
 	w.AddDeclaringPod("pay", "a", map[string]string{"app": "a"}, map[string]int32{"metrics": 9090})
-	w.Except("e", modeltest.Checkout(), records.Target{Teams: "*"}, modeltest.Named("metrics"))
+	w.AddServiceSpec("third", "s", "selector: {app: b}, ports: [{name: metrics, port: 9090}]")
+	w.Except("e", modeltest.Teams("!retired"), records.Target{Teams: "*"}, modeltest.Named("metrics"))
 	w.Settle(Renderer{})
 	w.Pods = facts.Pods{}
 	if steps := slices.Concat(stepsIn(w, "pay"), stepsIn(w, "shop")); len(steps) > 0 || len(opened(w)) != 1 || len(w.Unreadable()) == 0 {
 		t.Errorf("a restart takes the steps %v, leaves %q open, and does not know %v", steps, opened(w), w.Unreadable())
 	}
-	w.Except("e", modeltest.Checkout(), records.Target{Teams: "*"}, modeltest.Named("other"))
+	w.ChangeTeam("shop", func(team *records.Team) { team.Labels = map[string]string{"retired": "yes"} })
+	if diff := cmp.Diff([]string{"app=a <- pay,third 9090/TCP"}, opened(w)); diff != "" {
+		t.Errorf("a team has left the source: %s", diff)
+	}
+	w.Except("e", modeltest.Teams("!retired"), records.Target{Teams: "*"}, modeltest.Named("other"))
 	if opened(w) != nil {
 		t.Errorf("another name keeps %q open", opened(w))
 	}
@@ -181,5 +186,16 @@ func TestARangeOrANamePicksAmongAServicesPorts(t *testing.T) {
 		if r := Resolve(w.View, w.Records.Exception("e")); fmt.Sprint(r.PodPorts) != want || (r.Status == Dormant) != (want == "[]") {
 			t.Errorf("%s: got %s on %s, want %s", port, r.Status, r.PodPorts, want)
 		}
+	}
+}
+
+func TestAnExceptionIsStillOpenInATeamThatItsSelectorHasLeft(t *testing.T) {
+	w := modeltest.New()
+	w.Except("e", teamShop, records.Target{Teams: "!pci"}, modeltest.TCP(80))
+	w.Settle(Renderer{})
+	before := Compare(w.View, w.Records.Exception("e"))
+	w.ChangeTeam("pay", func(team *records.Team) { team.Labels = map[string]string{"pci": "yes"} })
+	if after := Compare(w.View, w.Records.Exception("e")); before != NoDifference || after != StillOpen {
+		t.Errorf("the differences are %v and %v", before, after)
 	}
 }

@@ -101,8 +101,7 @@ func entityPolicies(v view.View, p view.Placement, e *records.Exception, r Resol
 		want.SetAnnotations(o.annotations(e, subject))
 		policies = append(policies, want)
 	}
-	c := closedTo(v, p, e)
-	return withNamedKept(v, p, e, subject, v.Facts.CiliumPolicies(), c, leaveOut(c, policies...))
+	return withKept(closedTo(v, p, e), policies, keptForNames(v, p, e, subject, v.Facts.CiliumPolicies()))
 }
 
 func ciliumPortsOf(ports []records.Port, requests *ciliumRequests) (entries []ciliumPorts) {

@@ -27,6 +27,9 @@ type closed []map[string]string
 // closedTo returns the pods that an exception, or with nil any other rule for ingress, must not open.
 func closedTo(v view.View, p view.Placement, e *records.Exception) closed {
 	pods := quarantinedPods(v, p)
+	if !v.Isolated(p) {
+		return pods
+	}
 	if e != nil && e.Target.Service != "" {
 		if target := v.Records.Service(e.Target.Namespace, e.Target.Service); target != nil && target.Strict {
 			return pods
@@ -139,6 +142,7 @@ func withPods(o kinds.Object, pods metav1.LabelSelector) kinds.Object {
 
 // WhyTooNarrow says why pods that are neither strict nor quarantined lose connections in a namespace, or returns "".
 func WhyTooNarrow(v view.View, p view.Placement) string {
+	v.AsIfIsolated = true
 	if _, complete := closedTo(v, p, nil).subtractFrom(metav1.LabelSelector{}); complete {
 		return ""
 	}

@@ -103,8 +103,10 @@ func egressPolicies(v view.View, p view.Placement, e *records.Exception, r Resol
 			}
 		}
 	}
-	c := quarantinedPods(v, p)
-	return withNamedKept(v, p, e, subject, &v.Facts.Policies, c, leaveOut(c, policies...))
+	kept := withPeers(keptForNames(v, p, e, subject, &v.Facts.Policies), func(peers []networkingv1.NetworkPolicyPeer) ([]networkingv1.NetworkPolicyPeer, bool) {
+		return stillNamed(v, peers, func(to view.Placement) bool { return v.LeadsInto(e.Target, to) })
+	})
+	return withKept(quarantinedPods(v, p), policies, kept)
 }
 
 // egressSubject is exceptionSubject for the egress half, and so changes with the target.

@@ -39,12 +39,16 @@ func Compare(v view.View, e *records.Exception) Difference {
 			namespaces = append(namespaces, p.Name)
 		}
 	}
+	if e.AcrossTeams() {
+		namespaces = append(namespaces, holding(v, e)...)
+		slices.Sort(namespaces)
+	}
 	if len(namespaces) == 0 {
 		return NoDifference
 	}
 	active := Resolve(v, e).Status == Active
 	difference := NoDifference
-	for _, name := range namespaces {
+	for _, name := range slices.Compact(namespaces) {
 		p := v.Place(name)
 		if p.Terminating() {
 			continue
@@ -61,6 +65,17 @@ func Compare(v view.View, e *records.Exception) Difference {
 		}
 	}
 	return difference
+}
+
+// holding returns the isolated namespaces that have a NetworkPolicy of an exception, whether or not its selector still matches their team.
+func holding(v view.View, e *records.Exception) (namespaces []string) {
+	v.Facts.Policies.Find(func(live *policy) bool {
+		if live.Annotations[naming.ExceptionAnnotation] == e.ID && v.Isolated(v.Place(live.Namespace)) {
+			namespaces = append(namespaces, live.Namespace)
+		}
+		return false
+	})
+	return namespaces
 }
 
 // ExceptionObjects returns the policies of all kinds that an exception should have for a namespace at either of its ends.

@@ -14,7 +14,6 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/model/facts"
 	"github.com/bulkhead-dev/bulkhead/internal/model/kinds"
-	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
 	"github.com/bulkhead-dev/bulkhead/internal/model/plugin"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
@@ -157,39 +156,6 @@ func (d *declaration) open(what string, pods metav1.LabelSelector, port records.
 		d.openings[i].ports = append(d.openings[i].ports, port)
 		slices.SortFunc(d.openings[i].ports, records.Port.Compare)
 	}
-}
-
-// namesMark changes with an exception's ends and with its port names.
-func namesMark(e *records.Exception, subject string) string {
-	return naming.Checksum(fmt.Append(nil, subject, e.Source, e.Target, e.NamedPodPorts()))
-}
-
-// withNamedKept adds, while the pods are not known, the live policies that were made for an exception's names as they are now.
-func withNamedKept[T any, P interface {
-	*T
-	kinds.Object
-}](v view.View, p view.Placement, e *records.Exception, subject string, table *facts.Table[T], c closed, wanted []P) []P {
-	if v.Pods.Listed() || e.NamedPodPorts() == nil {
-		return wanted
-	}
-	mark := namesMark(e, subject)
-	for _, held := range table.Prefixed(p.Name, naming.Prefix) {
-		live := P(held)
-		if !v.Ours(p, live) || live.GetAnnotations()[naming.NamedPortsAnnotation] != mark {
-			continue
-		}
-		kept := live.DeepCopyObject().(P)
-		kept.SetUID("")
-		kept.SetResourceVersion("")
-		kept.SetFinalizers(nil)
-		kept.SetOwnerReferences(nil)
-		for _, part := range leaveOut(c, kept) {
-			if !slices.ContainsFunc(wanted, func(want P) bool { return want.GetName() == part.GetName() }) {
-				wanted = append(wanted, part)
-			}
-		}
-	}
-	return wanted
 }
 
 // NamedPortsIn returns the numbers that an exception's names open in one namespace of its target, and why any pods are left out.

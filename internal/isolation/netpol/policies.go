@@ -161,8 +161,13 @@ func ingressPolicies(v view.View, p view.Placement, e *records.Exception, r Reso
 			}
 		}
 	}
-	c := closedTo(v, p, e)
-	return withNamedKept(v, p, e, subject, &v.Facts.Policies, c, leaveOut(c, policies...))
+	kept := withPeers(keptForNames(v, p, e, subject, &v.Facts.Policies), func(peers []networkingv1.NetworkPolicyPeer) ([]networkingv1.NetworkPolicyPeer, bool) {
+		if e.Source.Kind != records.FromTeams {
+			return r.peers, true
+		}
+		return stillNamed(v, peers, func(from view.Placement) bool { return v.CallsFrom(e.Source, from) })
+	})
+	return withKept(closedTo(v, p, e), policies, kept)
 }
 
 // exceptionSubject is what the names of an exception's policies are made from. It changes with

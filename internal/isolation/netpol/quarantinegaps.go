@@ -35,6 +35,11 @@ func QuarantineGaps(v view.View, q *records.Quarantine) []string {
 		gaps = append(gaps, "Perhaps connections that were open already: it is not known whether this network plugin keeps them. Restart the pods to end them.")
 	}
 	gaps = slices.Concat(gaps, policyGaps(v, q), podGaps(v, q))
+	for _, p := range v.TargetPlaces(q.Subject()) {
+		if v.Place(p.Name).Terminating() {
+			gaps = append(gaps, "Perhaps everything in namespace "+p.Name+", while its pods still run: it is being deleted, and Kubernetes removes its policies and takes no new ones.")
+		}
+	}
 	if team := v.Records.Team(q.Team); q.WholeTeam() && team != nil && len(team.Patterns) > 0 {
 		gaps = append(gaps, "Everything in a new namespace that matches one of the team's patterns, until Bulkhead has written its policies there.")
 	}

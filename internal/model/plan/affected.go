@@ -49,6 +49,7 @@ func dependingOnTeams(v view.View, teams ...*records.Team) (keys []Key) {
 	}
 	for _, t := range teams {
 		keys = append(append(keys, allowingByName(v, t)...), callersOfTeam(v, t)...)
+		keys = append(keys, dependingOnClosed(v, t)...)
 	}
 	return slices.Concat(keys, selecting(v, teams), callersOfSelected(v, teams), []Key{Guardrails()})
 }

@@ -19,7 +19,9 @@ func (rs Renderers) planNamespace(v view.View, p view.Placement) Plan {
 	// Nothing can be created in a terminating namespace, and Kubernetes is removing the rest.
 	if p.Terminating() || p.Live == nil && p.Origin != records.Created {
 		// It does not remove these, and a later namespace of that name must not inherit them.
-		return Plan{Steps: Prune(ClusterPolicies(v, Namespace(p.Name)), nil, func(kinds.Object) bool { return true })}
+		// A quarantine's stays to the end, since the pods may still run.
+		deletable := func(o kinds.Object) bool { return p.Live == nil || !naming.IsQuarantine(o.GetName()) }
+		return Plan{Steps: Prune(ClusterPolicies(v, Namespace(p.Name)), nil, deletable)}
 	}
 	plan := rs.Render(v, Namespace(p.Name)).plan(identity(v, p))
 	if step, needed := namespaceStep(v, p); needed {

@@ -66,7 +66,7 @@ func TestEveryKindOfRecordSaysWhatDependsOnIt(t *testing.T) {
 		records.KindService:         "pay-prod",
 		records.KindException:       "pay-prod",
 		records.KindAcknowledgement: "",
-		records.KindQuarantine:      "pay-prod",
+		records.KindQuarantine:      "/guardrails pay-prod",
 	}
 	for _, kind := range records.Kinds() {
 		got := strings.Join(texts(plan.Sorted(plan.DependingOn(w.View, recordtest.Full(t, kind)))), " ")

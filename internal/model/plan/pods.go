@@ -55,6 +55,21 @@ func dependingOnSelector(v view.View, namespace, name string) []Key {
 	return callersInto(v, p)
 }
 
+// dependingOnClosed returns what depends on a team only while it is quarantined, or has a strict service.
+func dependingOnClosed(v view.View, t *records.Team) (keys []Key) {
+	if v.Records.QuarantineOver(records.Target{Team: t.Name}) != nil {
+		for _, name := range v.Namespaces(t) {
+			keys = append(keys, targets(v, v.Records.FromNamespace(name))...)
+		}
+	}
+	for s := range v.Records.ServicesOf(t.Name) {
+		if s.Strict {
+			keys = append(keys, callers(v, v.Records.IntoServicesIn(s.Namespace))...)
+		}
+	}
+	return keys
+}
+
 // callersInto returns the restricted namespaces whose policies name pods of a team's namespace.
 func callersInto(v view.View, p view.Placement) []Key {
 	own := v.RestrictedCallers(records.Source{Kind: records.FromTeam, Team: p.Team.Name})
