@@ -161,14 +161,12 @@ func (r *reverter) rejoin(was, is view.Placement) error {
 // keepRetired sees to a namespace that is in no team after the revert. That never deletes it, or hands it to the platform unasked.
 func (r *reverter) keepRetired(was view.Placement) error {
 	key := records.Key{Kind: records.KindRetired, ID: was.Name}
-	restored, stored := r.Records.Retired(was.Name), r.base.Retired(was.Name)
+	restored := r.Records.Retired(was.Name)
 	applies := restored != nil && was.Live != nil && restored.UID == string(was.Live.UID)
 	switch {
 	case was.Team == nil && (was.Live == nil || was.Terminating() || !applies && was.Retired == nil):
 		r.putBackStored(key)
-		if earlier := r.logged[key].Before; earlier != nil || was.Live == nil {
-			r.leaveOut("Namespace %s has been deleted, and does not come back.", was.Name)
-		}
+		r.leaveOut("Namespace %s has been deleted or released since, and stays as it is.", was.Name)
 	case was.Live == nil:
 		r.putBackStored(key)
 	case was.Retired != nil && was.Retired.Disposition == records.Delete:
@@ -180,7 +178,7 @@ func (r *reverter) keepRetired(was view.Placement) error {
 		kept.Disposition = records.Keep
 		r.draft.Restore(kept, restored.CreatedAt)
 		r.leaveOut("Namespace %s stays retired: a revert never deletes a namespace.", was.Name)
-	case applies && restored != stored && restored.Disposition == records.Keep && slices.Contains(r.base.Settings().PlatformNamespaces, was.Name) && slices.Contains(r.Records.Settings().PlatformNamespaces, was.Name):
+	case applies && restored.Disposition == records.Keep && r.staysPlatform(was.Name):
 		return r.refuse("namespace %s is in platform_namespaces now: take it out of that list first", was.Name)
 	case applies:
 	case was.Team == nil:
@@ -190,6 +188,10 @@ func (r *reverter) keepRetired(was view.Placement) error {
 		r.retire(was)
 	}
 	return nil
+}
+
+func (r *reverter) staysPlatform(name string) bool {
+	return slices.Contains(r.base.Settings().PlatformNamespaces, name) && slices.Contains(r.Records.Settings().PlatformNamespaces, name)
 }
 
 func (r *reverter) retire(was view.Placement) {

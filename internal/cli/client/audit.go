@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
@@ -22,7 +24,7 @@ func auditCommand() *cobra.Command {
 	}
 	var kind api.AuditKind
 	team := teamFlag(cmd, "only changes that touch this team, which may be a deleted one")
-	choose(cmd, &kind, "kind", "team retired_namespace service member exception settings install token flows guardrails rule module image_approval bundle acknowledgement", "only changes to this kind of record")
+	choose(cmd, &kind, "kind", "team retired_namespace service member exception settings install token flows guardrails rule module image_approval bundle acknowledgement quarantine", "only changes to this kind of record")
 	most := cmd.Flags().Int("limit", 100, "the most entries to show; 0 is all")
 	diff := cmd.Flags().Bool("diff", false, "show each record before and after")
 	return readCommand(cmd, func(s *session, _ []string) error {
@@ -42,18 +44,26 @@ func auditCommand() *cobra.Command {
 			defer s.note("Retention has deleted the entries from before %s.", timestamp(*entries.PrunedBefore))
 		}
 		row := func(e api.AuditEntry) []string {
-			return []string{timestamp(e.At), e.Actor, e.Action, string(e.Kind), pick(uuid.Validate(e.Object) == nil, shortID(e.Object), e.Object), firstFew(e.Teams, len(e.Teams)), e.Summary}
+			return []string{revisionOf(e), timestamp(e.At), e.Actor, e.Action, string(e.Kind), pick(uuid.Validate(e.Object) == nil, shortID(e.Object), e.Object), firstFew(e.Teams, len(e.Teams)), e.Summary}
 		}
 		if !*diff || len(entries.Items) == 0 {
-			return table(s, entries, "entries", "TIME,ACTOR,ACTION,KIND,OBJECT,TEAMS,SUMMARY", row)
+			return table(s, entries, "entries", "REVISION,TIME,ACTOR,ACTION,KIND,OBJECT,TEAMS,SUMMARY", row)
 		}
 		return terminal.Print(s.cmd, entries, func(w io.Writer) {
 			for _, e := range entries.Items {
-				terminal.Linef(w, "%s", strings.TrimSpace(strings.Join(append(row(e)[:5], e.Summary), "  ")))
+				terminal.Linef(w, "%s", strings.TrimSpace(strings.Join(append(row(e)[:6], e.Summary), "  ")))
 				terminal.Diff(s.cmd, w, recordText(e.Before), recordText(e.After))
 			}
 		})
 	})
+}
+
+// revisionOf leaves out the number that an entry about something other than a record only repeats: reverting it would undo another change.
+func revisionOf(e api.AuditEntry) string {
+	if slices.Contains([]api.AuditKind{api.AuditKindToken, api.AuditKindFlows, api.AuditKindModule}, e.Kind) {
+		return "-"
+	}
+	return strconv.FormatInt(e.Revision, 10)
 }
 
 func recordText(record nullable.Nullable[map[string]any]) string {
