@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -96,8 +97,8 @@ func TestARevertThatWouldBreakARuleIsRefused(t *testing.T) {
 		return w.do(patchingTeam("third", api.TeamPatch{NamespacePatterns: []string{}}))
 	}
 	delist := func(w *revertWorld) int64 {
-		w.do(applying("network: {platform_namespaces: [tools]}"))
-		return w.do(applying("network: {platform_namespaces: []}"))
+		w.do(applying("settings: {platform_namespaces: [tools]}"))
+		return w.do(applying("settings: {platform_namespaces: []}"))
 	}
 	deleteThird, adoptTools := deletingTeam("third", records.Keep), creatingTeam(api.NewTeam{Name: "tools"})
 	fillTeam := func(ch *change) error {
@@ -165,7 +166,7 @@ func TestADeletedTeamComesBackWithWhatIsLeftOfItsNamespaces(t *testing.T) {
 
 	w, revision = deleted(records.Release)
 	endRetirement(w, "shop")
-	listed := w.do(applying("network: {platform_namespaces: [shop]}"))
+	listed := w.do(applying("settings: {platform_namespaces: [shop]}"))
 	w.refuses(revision, "namespace shop is in platform_namespaces now")
 	w.reverts(listed)
 	w.reverts(revision, "namespace shop was released, and joins team shop again")
@@ -177,7 +178,7 @@ func TestADeletedTeamComesBackWithWhatIsLeftOfItsNamespaces(t *testing.T) {
 func TestAnAdoptedPlatformNamespaceIsRetiredAndNotTrustedAgain(t *testing.T) {
 	w := newRevertWorld(t)
 	w.AddNamespace("tools")
-	w.do(applying("network: {platform_namespaces: [tools]}"))
+	w.do(applying("settings: {platform_namespaces: [tools]}"))
 	w.reverts(w.do(creatingTeam(api.NewTeam{Name: "tools", Adopt: true})), "is not put back in platform_namespaces")
 	if p := w.Place("tools"); p.Retired == nil || w.Trusted(p) {
 		t.Errorf("it is placed as %+v", p)
@@ -217,7 +218,7 @@ func randomEdit(random *rand.Rand, w *revertWorld) edit {
 			_, err := ch.updateException(exception, api.ExceptionPatch{Reason: nullable.NewNullableWithValue(extra)})
 			return err
 		},
-		applying("network: {node_ports: " + one("open", "closed") + "}"),
+		applying("settings: {node_ports: " + one("open", "closed") + "}"),
 		// Two of these in a row move a namespace, with its service, from one team to another.
 		applying(fmt.Sprintf(`source: git
 teams:
@@ -228,6 +229,31 @@ teams:
 	return edits[random.IntN(len(edits))]
 }
 
+// withoutReusedNames leaves out the one case in which a team does not come back as itself.
+func (w *revertWorld) withoutReusedNames(e edit) edit {
+	return func(ch *change) error {
+		err := e(ch)
+		for _, log := range w.logs {
+			for _, c := range log.Changes {
+				if c.Key.Kind == records.KindTeam && c.After == nil && ch.Records.Get(c.Key) != nil {
+					return errors.New("the name has been used")
+				}
+			}
+		}
+		return err
+	}
+}
+
+func TestATeamDoesNotGetTheHistoryOfAnotherThatHadItsName(t *testing.T) {
+	w := newRevertWorld(t)
+	deleted := w.do(deletingTeam("third", records.Keep))
+	w.reverts(w.do(creatingTeam(api.NewTeam{Name: "third", Adopt: true})))
+	w.reverts(deleted)
+	if created := w.Records.Team("third").CreatedAt; !created.Equal(w.Now) {
+		t.Errorf("its members see the audit log from %s on", created)
+	}
+}
+
 func TestRandomChangesRevertInReverseOrderAndComeBackAgain(t *testing.T) {
 	reverted := 0
 	for seed := range uint64(150) {
@@ -235,7 +261,7 @@ func TestRandomChangesRevertInReverseOrderAndComeBackAgain(t *testing.T) {
 		var revisions []int64
 		states := []map[string]string{w.state()}
 		for range 20 {
-			if revision, _ := w.try(randomEdit(random, w)); revision != 0 {
+			if revision, _ := w.try(w.withoutReusedNames(randomEdit(random, w))); revision != 0 {
 				revisions, states = append(revisions, revision), append(states, w.state())
 			}
 		}

@@ -80,3 +80,18 @@ func TestARevertSaysWhatStandsInItsWay(t *testing.T) {
 	b.Exec(b.DatabaseURL, fmt.Sprint("DELETE FROM revisions WHERE revision = ", created))
 	b.Post(revertPath(created), "").Refused(409, "retention")
 }
+
+func TestCLIRevertsARevisionOfTheAuditLog(t *testing.T) {
+	b := scene(t)
+	c := consoleOf(b)
+	c.ok("teams create $blog")
+	revision := newestEntry(b.Client).Revision
+	c.ok("audit --limit 1", "REVISION", fmt.Sprint("\n", revision, " "))
+	revert := fmt.Sprint("revert ", revision)
+	c.fails("revert yesterday", "is not a revision")
+	c.ok(revert+" --dry-run", "Not restored:", "Namespace $blog stays, retired", "Digest:")
+	c.fails(revert, "add --yes")
+	c.ok(revert+" --yes", fmt.Sprintf("reverted, in revision %d", revision+1), "delete team $blog", "Not restored:")
+	c.fails(revert+" --yes", "has been reverted already")
+	expect(b, "deny $shop/a $blog/b 80", "deny $blog/b $shop/a 80")
+}
