@@ -29,11 +29,13 @@ func checkLater(log postgres.RevisionLog) error {
 	if record == nil {
 		return nil
 	}
-	template := "revision {revision} cannot be reverted: in revision {later_revision}, {actor} also changed {record:600}. Revert that one first, or make the change by hand"
 	if newest.Reverts == log.Revision {
-		template = "revision {revision} has been reverted already: in revision {later_revision}, {actor} undid its change to {record:600}"
+		return problem.New(problem.CodeChangedSince, "revision {revision} has been reverted already: in revision {later_revision}, {actor} undid its change to {record:600}",
+			log.Revision, newest.Revision, newest.Actor, records.InWords(record)).With("entry", newest.Entry)
 	}
-	return problem.New(problem.CodeChangedSince, template, log.Revision, newest.Revision, newest.Actor, records.InWords(record)).With("entry", newest.Entry)
+	return problem.New(problem.CodeChangedSince,
+		"revision {revision} cannot be reverted: in revision {later_revision}, {actor} also changed {record:600}. Revert that one first, or make the change by hand",
+		log.Revision, newest.Revision, newest.Actor, records.InWords(record)).With("entry", newest.Entry)
 }
 
 // standing returns the later changes of one record that are still in effect. A change and its revert cancel each

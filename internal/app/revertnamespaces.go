@@ -127,9 +127,18 @@ func (r *reverter) placeNamespace(name string) error {
 // checkLeaving is checkDependents for a namespace that leaves its team.
 func (r *reverter) checkLeaving(was view.Placement) error {
 	dependents := slices.DeleteFunc(r.Records.NamespaceDependents(was.Name), func(d records.Record) bool {
-		_, isService := d.(*records.Service)
-		earlier := records.RevisionOf(d) < r.log.Revision && !isService
-		return earlier || records.RevisionOf(d) == r.draft.Revision
+		// An exception from the namespace, or an acknowledgement of it, may be from before it joined.
+		switch d := d.(type) {
+		case *records.Exception:
+			if d.Source.Kind == records.FromNamespace && d.Target.Namespace != was.Name && d.CreatedAt.Before(r.log.At) {
+				return true
+			}
+		case *records.Acknowledgement:
+			if d.Team == "" {
+				return true
+			}
+		}
+		return records.RevisionOf(d) == r.draft.Revision
 	})
 	return r.clear(dependents, "namespace "+was.Name+" in team "+was.Team.Name)
 }

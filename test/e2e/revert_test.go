@@ -22,7 +22,7 @@ func TestRevertingATeamsDeletionBringsAllOfItBack(t *testing.T) {
 	asked := editor.Post("/network/exceptions", "{"+checkoutToLedger+"}").Want(201)
 	path := "/network/exceptions/" + harness.As[api.Exception](asked).ID
 	approved := harness.As[api.Exception](b.With("If-Match", asked.Header.Get("ETag")).Post(path+"/approve", `{"note": "agreed"}`).Want(200))
-	export := b.Get("/config/export").Want(200).Body
+	export := b.Get("/config").Want(200).Body
 	b.Delete("/teams/$shop").Want(204)
 	deletion := newestEntry(b.Client)
 	require.True(t, deletion.Revertible)
@@ -36,7 +36,7 @@ func TestRevertingATeamsDeletionBringsAllOfItBack(t *testing.T) {
 	require.Equal(t, deletion.Revision+1, reverted.Revision)
 	require.Empty(t, reverted.NotRestored)
 	expect(b, "allow $shop/checkout $pay/ledger 9080")
-	require.Equal(t, export, b.Get("/config/export").Body)
+	require.Equal(t, export, b.Get("/config").Body)
 	restored := harness.As[api.Exception](editor.Get(path).Want(200))
 	restored.Revision, restored.UpdatedAt = approved.Revision, approved.UpdatedAt
 	require.Equal(t, approved, restored)

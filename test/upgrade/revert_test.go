@@ -15,7 +15,7 @@ func TestEveryRevisionOfTheFirstReleaseRevertsAndComesBack(t *testing.T) {
 	restore(in, "testdata/bb2f786", webhook)
 	b := in.Serve("--admission-url", webhook)
 	newest := b.Sweep().Revision
-	export := b.Get("/config/export").Want(200).Body
+	export := b.Get("/config").Want(200).Body
 	revert := func(revision int64) int64 {
 		return harness.As[api.Reverted](b.Do("POST", fmt.Sprintf("/revisions/%d/revert", revision), "").Want(200)).Revision
 	}
@@ -27,5 +27,5 @@ func TestEveryRevisionOfTheFirstReleaseRevertsAndComesBack(t *testing.T) {
 	for _, revision := range reverts {
 		revert(revision)
 	}
-	require.Equal(t, export, b.Get("/config/export").Body)
+	require.Equal(t, export, b.Get("/config").Body)
 }

@@ -93,8 +93,8 @@ func (s Scope) listFinding(f *findings.Finding) listedFinding {
 		f = new(*f)
 		f.Message = f.ForSource
 	}
-	// The reason can be about the target, and one outside the teams is not the caller's either.
-	if f.Code == findings.DormantException && (!s.Caller.Sees(f.Team) || f.Exception.Target.Outside() && !s.Caller.SeesEverything()) {
+	// The reason can be about the target, and one that is not in one team is not the caller's either.
+	if f.Code == findings.DormantException && (!s.Caller.Sees(f.Team) || f.Exception.Target.Team == "" && !s.Caller.SeesEverything()) {
 		f = new(*f)
 		f.Message = fmt.Sprintf("It does not open all that it names (%s). Change or delete it.", s.ShowException(f.Exception).StatusReason)
 	}

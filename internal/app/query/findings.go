@@ -89,10 +89,18 @@ type findingsBasis struct {
 	ingresses         weak.Pointer[facts.Table[facts.Ingress]]
 	classes           weak.Pointer[facts.Table[facts.Class]]
 	stale, factsStale bool
+	// pods is set only while an exception names a port, since they change all the time.
+	pods weak.Pointer[facts.Table[facts.PackedPod]]
 }
 
 func (a *allFindings) get(v view.View, in inventory) []*findings.Finding {
-	basis := findingsBasis{weak.Make(v.Records), weak.Make(v.Facts), weak.Make(in.ingresses.Table), weak.Make(in.ingresses.Classes), v.Stale, v.FactsStale}
+	basis := findingsBasis{
+		records: weak.Make(v.Records), facts: weak.Make(v.Facts), ingresses: weak.Make(in.ingresses.Table), classes: weak.Make(in.ingresses.Classes),
+		stale: v.Stale, factsStale: v.FactsStale,
+	}
+	if v.Records.HasNamedPorts() {
+		basis.pods = weak.Make(v.Pods.Table)
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if basis == a.basis && (a.until.IsZero() || v.Now.Before(a.until)) && reflect.DeepEqual(in.Inventory, a.inventory) {

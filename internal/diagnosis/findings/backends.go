@@ -21,6 +21,8 @@ type call struct {
 	protocol string
 	// balancer is the caller, if that is one.
 	balancer facts.Balancer
+	// vital says that it is reported even during a quarantine, since others suffer if it fails.
+	vital bool
 }
 
 // blockedCall is a call that isolation blocks.
@@ -46,7 +48,7 @@ func (f *finder) blocked(calls []call, passes func(call, reach.Connection) bool)
 	ports := map[records.Target][]records.Port{}
 	for _, c := range calls {
 		target := records.Target{Team: f.TeamOf(c.Namespace), Namespace: c.Namespace, Service: c.Service}
-		if target.Team == "" {
+		if target.Team == "" || !c.vital && f.isQuarantined(c.Namespace, c.Service) {
 			continue
 		}
 		s := f.Service(c.Namespace, c.Service)
@@ -84,11 +86,12 @@ func (f *finder) allowsAll(c reach.Connection, sources ...reach.End) bool {
 // opened reports whether an active exception opens a pod port of a service to a source for which counts is true.
 func (f *finder) opened(b facts.Backend, port records.Port, counts func(records.Source) bool) bool {
 	return slices.ContainsFunc(f.ExceptionsInto(f.Place(b.Namespace)), func(e *records.Exception) bool {
-		if e.Target.Service != "" && e.Target.Service != b.Service || !counts(e.Source) {
+		if !counts(e.Source) || !f.leadsTo(e, b.Namespace, b.Service) {
 			return false
 		}
 		r := netpol.Resolve(f.View, e)
-		return r.Status == netpol.Active && slices.Contains(r.PodPorts, port)
+		named, _ := netpol.NamedPortsIn(f.View, b.Namespace, e)
+		return r.Status == netpol.Active && (port.CoveredBy(r.PodPorts) || port.CoveredBy(named))
 	})
 }
 
@@ -113,23 +116,35 @@ func (f *finder) offer(code Code, b blockedCall, source records.Source, reason, 
 func (f *finder) callbacks(backends []facts.Backend) {
 	calls := make([]call, len(backends))
 	for i, b := range backends {
-		calls[i] = call{Backend: b, protocol: "TCP"}
+		calls[i] = call{Backend: b, protocol: "TCP", vital: true}
 	}
 	apiServer := sync.OnceValue(f.APIServer)
 	onNodes := sync.OnceValue(f.APIServerKnownOnNodes)
 	passes := func(c call, to reach.Connection) bool {
-		if f.PlatformAdmitsNodes() || f.allowsAll(to, apiServer()...) {
+		if f.isQuarantined(c.Namespace, c.Service) {
+			return false
+		}
+		if f.admitsNodes(to.Target) || f.allowsAll(to, apiServer()...) {
 			return true
 		}
 		// Where it is known to run on the nodes, their addresses have decided. Elsewhere, a range that is open is taken to be its own.
 		return !onNodes() && f.opened(c.Backend, to.Port, func(s records.Source) bool { return s.Kind == records.FromCIDR || s.Kind == records.FromAPIServer })
 	}
 	for _, b := range f.blocked(calls, passes) {
+		if f.isQuarantined(b.Namespace, b.Service) {
+			f.add(APIServerCallback, Critical, b.Namespace, b.object, "The API server calls its port %s for %s, and it is quarantined, which can fail requests across the cluster. "+
+				"Remove that registration for as long as the quarantine lasts.", b.port, b.Object)
+			continue
+		}
 		source, advice := records.Source{Kind: records.FromAny},
 			"Accept the exception. It opens that port to any source, since a control plane need not run on the nodes; narrow it to the source api-server or a range if you know better."
 		named := records.Source{Kind: records.FromAPIServer}
 		if _, problem := f.exceptionFor(b, named, ""); f.plugin.Can(plugin.Entities) && problem == "" {
-			source, advice = named, "Accept the exception from the API server. Where its calls come through a tunnel, as on AKS and GKE, the namespace of the tunnel's pods must be platform too."
+			tunnel := "must be platform too."
+			if !f.admitsPlatform(b.Namespace, f.Service(b.Namespace, b.Service).Selector) {
+				tunnel = "needs an exception too."
+			}
+			source, advice = named, "Accept the exception from the API server. Where its calls come through a tunnel, as on AKS and GKE, the namespace of the tunnel's pods "+tunnel
 		}
 		f.offer(APIServerCallback, b, source, "the API server calls it for "+b.Object,
 			fmt.Sprintf("The API server calls its port %s for %s, and isolation blocks that, which can fail requests across the cluster.", b.port, b.Object), advice)
@@ -138,7 +153,7 @@ func (f *finder) callbacks(backends []facts.Backend) {
 
 // ingressBackends is about Ingresses alone: a Gateway's controller is as likely as not another one.
 func (f *finder) ingressBackends(routes []facts.Route, hostPods []*facts.Pod) {
-	if len(routes) == 0 || !hasIngressController(hostPods) || f.PlatformAdmitsNodes() {
+	if len(routes) == 0 || !hasIngressController(hostPods) {
 		return
 	}
 	var calls []call
@@ -148,7 +163,7 @@ func (f *finder) ingressBackends(routes []facts.Route, hostPods []*facts.Pod) {
 		}
 	}
 	nodes := f.AnyNode()
-	for _, b := range f.blocked(calls, func(_ call, to reach.Connection) bool { return f.allowsAll(to, nodes...) }) {
+	for _, b := range f.blocked(calls, func(_ call, to reach.Connection) bool { return f.admitsNodes(to.Target) || f.allowsAll(to, nodes...) }) {
 		f.offer(HostNetworkIngress, b, records.Source{Kind: records.FromNodes}, "the ingress controller uses the host network",
 			fmt.Sprintf("%s leads to its port %s, and an ingress controller uses the host network. "+
 				"Its calls come from a node and not from a platform namespace, so isolation blocks those from other nodes.", b.Object, b.port),

@@ -22,7 +22,7 @@ func (f *finder) noteOwnBalancer(s *facts.Service) bool {
 	}
 	for _, p := range s.Ports {
 		backend := facts.Backend{Object: "Service/" + s.Name, Namespace: s.Namespace, Service: s.Name, Port: p.Port}
-		f.balanced = append(f.balanced, call{backend, string(p.Protocol), balancer})
+		f.balanced = append(f.balanced, call{Backend: backend, protocol: string(p.Protocol), balancer: balancer})
 	}
 	return true
 }
@@ -33,7 +33,7 @@ func (f *finder) balancers(routes []facts.Route) {
 	for _, r := range routes {
 		// Anyone can write a route into another's namespace, and must not get an exception offered by that.
 		if balancer, direct := r.Balancer(f.Facts.Services.Get(r.Namespace, r.Service)); direct && !r.MayBeRefused {
-			calls = append(calls, call{r.Backend, r.Protocol, balancer})
+			calls = append(calls, call{Backend: r.Backend, protocol: r.Protocol, balancer: balancer})
 		}
 	}
 	byRange := map[netip.Prefix][]call{}

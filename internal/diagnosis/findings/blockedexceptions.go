@@ -23,13 +23,12 @@ type egressBlock struct {
 // blockedAtSource returns a message for everyone who sees the exception, and one for the source's team. They are empty if nothing is blocked.
 func (f *finder) blockedAtSource(e *records.Exception, r netpol.Resolution) (message, forSource string) {
 	var block egressBlock
+	if e.Source.Kind == records.FromTeams && e.Target.ManyTeams() {
+		return "", "" // That could take a test for each pair of teams.
+	}
 	for _, source := range f.limitedCallers(e.Source) {
 		targets := f.targetEnds(e.Target)
-		ports := r.PodPorts
-		if len(ports) == 0 {
-			ports = []records.Port{{Port: -1, Protocol: "TCP"}} // It stands for the ports that no rule names.
-		}
-		for _, port := range ports {
+		for _, port := range portsToTest(e, r) {
 			if policies := f.blockingPolicies(source, targets, port); policies != nil {
 				block.namespaces, block.policies = append(block.namespaces, source.Namespace), append(block.policies, policies...)
 				if port.Port > 0 {
@@ -50,15 +49,29 @@ func (f *finder) blockedAtSource(e *records.Exception, r netpol.Resolution) (mes
 			list(sortedOnce(block.namespaces)), on, list(sortedOnce(block.policies)))
 }
 
+// portsToTest takes the two ends of a range, and leaves out names, whose numbers only the pods have.
+func portsToTest(e *records.Exception, r netpol.Resolution) (ports []records.Port) {
+	if len(r.PodPorts) == 0 && e.NamedPodPorts() == nil {
+		return []records.Port{{Port: -1, Protocol: "TCP"}} // It stands for the ports that no rule names.
+	}
+	for _, p := range r.PodPorts {
+		ports = append(ports, records.Port{Port: p.Port, Protocol: p.Protocol})
+		if p.EndPort != 0 {
+			ports = append(ports, records.Port{Port: p.EndPort, Protocol: p.Protocol})
+		}
+	}
+	return ports
+}
+
 // limitedCallers returns a pod for each namespace of a source in which other people have egress policies.
 func (f *finder) limitedCallers(s records.Source) (pods []reach.End) {
-	team := f.CallingTeam(s)
-	if team == nil {
-		return nil
-	}
-	namespaces := []string{s.Namespace}
-	if s.Kind == records.FromTeam {
-		namespaces = f.Namespaces(team)
+	var namespaces []string
+	for _, team := range f.CallingTeams(s) {
+		if s.Namespace != "" {
+			namespaces = []string{s.Namespace}
+		} else {
+			namespaces = append(namespaces, f.Namespaces(team)...)
+		}
 	}
 	for _, namespace := range namespaces {
 		limited, known := f.limited[namespace]
@@ -69,7 +82,7 @@ func (f *finder) limitedCallers(s records.Source) (pods []reach.End) {
 		if !limited {
 			continue
 		}
-		var labels map[string]string
+		labels := s.PodLabels()
 		if s.Kind == records.FromService {
 			labels = f.Service(namespace, s.Service).Selector
 		}
@@ -92,11 +105,11 @@ func (f *finder) somePod(namespace string, labels map[string]string) reach.End {
 func (f *finder) targetEnds(t records.Target) (ends []reach.End) {
 	switch t.Kind {
 	case records.ToTeams:
-		if !t.WholeTeam() {
+		if t.Service != "" {
 			return []reach.End{f.somePod(t.Namespace, f.Service(t.Namespace, t.Service).Selector)}
 		}
-		for _, namespace := range f.Namespaces(f.Records.Team(t.Team)) {
-			ends = append(ends, f.somePod(namespace, nil))
+		for _, p := range f.TargetPlaces(t) {
+			ends = append(ends, f.somePod(p.Name, nil))
 		}
 	case records.ToNamespace:
 		ends = []reach.End{f.somePod(t.Namespace, nil)}

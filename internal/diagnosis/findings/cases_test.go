@@ -17,7 +17,7 @@ import (
 
 func allCases() []testCase {
 	platforms := slices.Concat(balancerCases(), callbackCases(), nodeCases(), pluginCases(), otherPolicyCases(), meshCases())
-	return slices.Concat(namespaceCases(), policyCases(), serviceCases(), exceptionCases(), hostCases(), backendCases(), heldCases(), egressCases(), platforms, []testCase{
+	return slices.Concat(namespaceCases(), policyCases(), serviceCases(), exceptionCases(), hostCases(), backendCases(), heldCases(), egressCases(), platforms, acrossTeamsCases(), []testCase{
 		{"guardrails that cannot be read are unknown", setup{admission(facts.Availability{Unavailable: "it may not"})},
 			want{"warning unreadable Cluster/policies": "It is unknown whether the guardrails are in force, because it may not."}},
 		{"the name of a scratch namespace hides no trust", setup{namespace("bulkhead-verify-x")},
@@ -158,7 +158,7 @@ func policyCases() []testCase {
 		{"an allow-all policy defeats isolation", setup{policy("pay", "ingress: [{}]")}, want{open: "on every pod it opens every port to any source"}},
 		{"an open policy is a warning until its team is isolated", setup{payNotIsolated, policy("pay", "ingress: [{}]")}, want{"warning open-policy pay/NetworkPolicy/own": "any source"}},
 		{"an open policy's pods and ports are named", setup{policy("pay", "podSelector: {matchLabels: {app: db}}, ingress: [{ports: [{port: 5432}, {port: 70, endPort: 79}, {protocol: UDP}]}]")},
-			want{open: "on the pods with app=db it opens 5432/TCP, 70-79/TCP, all of UDP to any source"}},
+			want{open: "on the pods with app=db it opens 5432/TCP, 70-79/TCP, all of UDP to any source", widenedInPay: "every pod of this namespace"}},
 		{"a long list is cut", setup{policy("pay", "ingress: [{ports: [{port: 1}, {port: 2}, {port: 3}, {port: 4}, {port: 5}, {port: 6}, {port: 7}]}]")}, want{open: "5/TCP and 2 more to"}},
 		{"a policy that allows another team", setup{from(named("shop") + ", " + named("shop-pr-1"))}, want{open: "every port to team shop, whatever"}},
 		{"a policy that allows a range", setup{from("{ipBlock: {cidr: 192.0.2.0/24}}")}, want{open: "to 192.0.2.0/24"}},
@@ -168,7 +168,8 @@ func policyCases() []testCase {
 			want{open: "a namespace that is not platform", "info retired-namespace old/Namespace/old": "left team"}},
 		{"a policy may allow its own namespace and the platform", setup{namespace("kube-system"), from("{podSelector: {}}, " + named("pay") + ", " + named("kube-system"))}, nil},
 		{"a policy may allow its own team", setup{policy("shop", "ingress: [{from: ["+named("shop-pr-1")+"]}]")}, nil},
-		{"one selector is open in one team and not in another", setup{policy("shop", "ingress: [{from: ["+named("pay")+"]}]"), from(named("pay"))}, want{"critical open-policy shop/NetworkPolicy/own": "team pay"}},
+		{"one selector is open in one team and not in another", setup{policy("shop", "ingress: [{from: ["+named("pay")+"]}]"), from(named("pay"))},
+			want{"critical open-policy shop/NetworkPolicy/own": "team pay", widenedInShop: ""}},
 		{"an egress policy opens nothing", setup{policy("pay", "policyTypes: [Egress], ingress: [{}]")}, nil},
 		{"the platform's policies are its own business", setup{namespace("kube-system"), policy("kube-system", "ingress: [{}]")}, nil},
 		{"Bulkhead's own openings are not reported", setup{except(records.Source{Kind: records.FromAny}, modeltest.Ledger())}, nil},

@@ -51,6 +51,13 @@ const (
 	RangeReopened     Code = "blocked-range-reopened"
 	RangeUnblocked    Code = "blocked-range-unenforced"
 	RangeOverlap      Code = "blocked-range-overlap"
+
+	WidenedPolicy   Code = "widened-policy"
+	StrictOpened    Code = "strict-opened"
+	StrictInexact   Code = "strict-inexact"
+	PlatformBlocked Code = "platform-blocked"
+	NamedPort       Code = "named-port"
+	Quarantined     Code = "quarantine"
 )
 
 // Codes returns every code.
@@ -61,5 +68,6 @@ func Codes() []Code {
 		CloudBalancer, CiliumIngress, NodeAddress, NodePortBlocked, OwnNodeBlocked, HostNetworkPlatform, AdminTierOff,
 		UnknownPlugin, PluginDiffers, UnevaluatedPolicy, OpenAtStart, PortLimit, MeshException, MeshUnopened, SharedGateway,
 		OpenEgress, HostNetworkEgress, EgressDNS, BlockedException, RangeReopened, RangeUnblocked, RangeOverlap,
+		WidenedPolicy, StrictOpened, StrictInexact, PlatformBlocked, NamedPort, Quarantined,
 	}
 }

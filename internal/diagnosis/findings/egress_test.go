@@ -90,8 +90,8 @@ func openEgressCases() []testCase {
 		{"nor do lookups", setup{pay, to(server, "{port: 53}, {port: 53, protocol: UDP}")}, nil},
 		{"nor lookups at a server's address", setup{pay, localDNS, to("ipBlock: {cidr: 192.0.2.53/32}", "{port: 53}")}, nil},
 		{"a DNS server's other ports do", setup{pay, to(server, "{port: 53, endPort: 9153}")}, want{open: "the platform"}},
-		{"egress rules without their type count on Cilium", setup{pay, on(plugin.Cilium), policy("pay", "egress: [{}]")}, want{open: "any address"}},
-		{"and not on kube-router", setup{pay, on(plugin.KubeRouter), policy("pay", "egress: [{}]")}, nil},
+		{"egress rules without their type count on Cilium", setup{pay, on(plugin.Cilium), policy("pay", "egress: [{}]")}, want{open: "any address", widenedInPay: ""}},
+		{"and not on kube-router", setup{pay, on(plugin.KubeRouter), policy("pay", "egress: [{}]")}, want{widenedInPay: ""}},
 	}
 }
 

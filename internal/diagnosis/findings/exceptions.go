@@ -12,9 +12,9 @@ import (
 // expiryNotice is how long before its expiry an exception is reported.
 const expiryNotice = 7 * 24 * time.Hour
 
-// placeOf returns the team and the namespace that an exception's findings belong to: its target's or, if that is outside the teams, its source's.
+// placeOf returns the team and the namespace that an exception's findings belong to: its target's or, if that is not in one team, its source's.
 func placeOf(v view.View, e *records.Exception) (team, namespace string) {
-	if !e.Target.Outside() {
+	if e.Target.Team != "" {
 		return e.Target.Team, e.Target.Namespace
 	}
 	if caller := v.CallingTeam(e.Source); caller != nil {
@@ -33,6 +33,7 @@ func (f *finder) exception(e *records.Exception) {
 	}
 	r := netpol.Resolve(f.View, e)
 	switch {
+	case r.Quarantined: // The quarantine has a finding of its own.
 	case r.Status == netpol.Dormant:
 		add(DormantException, "It opens nothing (%s). Restore what it names, or change or delete it.", r.Reason)
 	case r.Status != netpol.Active:
@@ -51,6 +52,10 @@ func (f *finder) exception(e *records.Exception) {
 	if e.ExpiresAt != nil && e.ExpiresAt.Sub(f.Now) < expiryNotice {
 		add(ExpiringException, "It expires at %s, and new connections are blocked from then on. Extend it if they are still needed.", e.ExpiresAt.UTC().Format("2006-01-02 15:04 MST"))
 	}
+	// Pods that are left out are their own team's finding.
+	if warnings := netpol.NamedPortWarnings(f.View, e, func(string) bool { return false }); len(warnings) > 0 {
+		add(NamedPort, "%s Check the name, or give the port by its number.", sentences(warnings))
+	}
 	if warnings := netpol.MeshWarnings(f.View, e); len(warnings) > 0 {
 		add(MeshException, "%s", sentences(warnings))
 	}
@@ -59,6 +64,26 @@ func (f *finder) exception(e *records.Exception) {
 	}
 	if warnings := netpol.RangeWarnings(f.View, e); len(warnings) > 0 && !f.isUnlistedNode(e.Source) {
 		add(CIDRAddress, "The address that the pod sees may not be the caller's: %s. Narrow the range, or name the caller as a team, a service or the nodes.", list(warnings))
+	}
+}
+
+// leftOutPods reports the pods that declare a port which an exception names, and that it does not open.
+func (f *finder) leftOutPods(p view.Placement) {
+	if !f.Records.HasNamedPorts() {
+		return
+	}
+	var leftOut []string
+	for e := range f.Records.AllIntoTeam(p.Team) {
+		if e.NamedPodPorts() == nil {
+			continue
+		}
+		if _, missed := netpol.NamedPortsIn(f.View, p.Name, e); len(missed) > 0 && netpol.Resolve(f.View, e).Status == netpol.Active {
+			leftOut = append(leftOut, missed...)
+		}
+	}
+	if leftOut != nil {
+		f.add(NamedPort, Warning, p.Name, "Namespace/"+p.Name,
+			"Pods declare a port that an exception names, and stay closed to it: %s. Give them labels of their own, or have the exception give the port by its number.", list(sortedOnce(leftOut)))
 	}
 }
 

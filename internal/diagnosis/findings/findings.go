@@ -93,6 +93,7 @@ type finder struct {
 	// It is nil in the run for one team, whose few selectors would not repay it.
 	labelled map[string]map[string][]*corev1.Namespace
 
+	platform         func() []string
 	dns              func() view.DNS
 	blocking         func() view.Enforcement
 	blockedRanges    func() []netip.Prefix
@@ -110,6 +111,7 @@ func Find(v view.View, team string, in Inventory) []Finding {
 		clusterWide: map[clusterWideFinding][]string{}, outsiders: map[string]outsiders{}, limited: map[string]bool{},
 		dns: sync.OnceValue(v.DNS), blocking: sync.OnceValue(v.Blocking), blockedRanges: sync.OnceValue(v.BlockedRanges),
 	}
+	f.platform = sync.OnceValue(func() []string { return platformNamespaces(v) })
 	f.clusterUnblocked = sync.OnceValue(func() string { return clusterUnblocked(f.View) })
 	if team == "" {
 		f.labelled = map[string]map[string][]*corev1.Namespace{}
@@ -130,7 +132,13 @@ func (f *finder) team(t *records.Team, in Inventory) {
 		}
 	}
 	for _, e := range f.ExceptionsOf(t.Name) {
-		f.exception(e)
+		// A team that a selector merely includes can do nothing about the exception.
+		if !e.AcrossTeams() || slices.Contains(f.Records.TeamsOf(e), t.Name) {
+			f.exception(e)
+		}
+	}
+	for q := range f.Records.QuarantinesOf(t.Name) {
+		f.quarantine(q)
 	}
 	inTeam := func(p *facts.Pod) bool { return own.Has(p.Namespace) }
 	pods := only(in.HostPods, inTeam)
@@ -138,6 +146,7 @@ func (f *finder) team(t *records.Team, in Inventory) {
 	f.hostPods(pods)
 	f.ingressControllers(pods)
 	f.ingressBackends(routes, in.HostPods)
+	f.platformBackends(routes, in.HostPods)
 	f.balancers(routes)
 	f.callbacks(only(in.Callbacks, func(b facts.Backend) bool { return own.Has(b.Namespace) }))
 	f.meshedPods(only(in.MeshedPods, inTeam))
@@ -161,10 +170,14 @@ func (f *finder) cluster(in Inventory) {
 	for e := range f.Records.Exceptions("") {
 		f.exception(e)
 	}
+	for q := range f.Records.Quarantines("") {
+		f.quarantine(q)
+	}
 	f.missingPlatform()
 	f.hostPods(in.HostPods)
 	f.ingressControllers(in.HostPods)
 	f.ingressBackends(in.Routes, in.HostPods)
+	f.platformBackends(in.Routes, in.HostPods)
 	f.balancers(in.Routes)
 	f.callbacks(in.Callbacks)
 	f.meshedPods(in.MeshedPods)

@@ -62,9 +62,14 @@ func (f *finder) namespace(p view.Placement) {
 	for _, policy := range f.Foreign(p) {
 		f.openPolicy(p, reach.AsRead(f.plugin.Name, policy))
 	}
+	if p.Team != nil {
+		f.comparePolicies(p)
+		f.strictServices(p)
+		f.leftOutPods(p)
+	}
 	for _, s := range f.Facts.Services.In(p.Name) {
 		f.externalName(p, s)
-		if s.Exposed() {
+		if s.Exposed() && !f.isQuarantined(p.Name, s.Name) {
 			f.nodePort(p, s)
 		}
 	}
@@ -135,6 +140,10 @@ func (f *finder) missingPlatform() {
 func (f *finder) nodePort(p view.Placement, live *facts.Service) {
 	object, s := "Service/"+live.Name, f.Service(p.Name, live.Name)
 	open, problem := f.NodePortsOpen(p), netpol.NodePortProblem(f.View, live)
+	closed := "node ports are closed"
+	if open && f.isStrict(p.Name, s.Selector) {
+		open, closed = false, "its pods are those of a strict service"
+	}
 	// A balancer that calls the pods has a finding of its own while node ports are closed.
 	direct := !open && p.Team != nil && f.noteOwnBalancer(live)
 	switch {
@@ -148,10 +157,10 @@ func (f *finder) nodePort(p view.Placement, live *facts.Service) {
 			live.Type, s.PortList(), f.restrictedCallers())
 	case !slices.ContainsFunc(f.ExceptionsInto(p), func(e *records.Exception) bool {
 		outside := e.Source.Kind == records.FromAny || e.Source.Kind == records.FromCIDR || e.Source.Kind == records.FromNodes
-		return outside && (e.Target.Service == "" || e.Target.Service == live.Name) && netpol.Resolve(f.View, e).Status == netpol.Active
+		return outside && f.leadsTo(e, p.Name, live.Name) && netpol.Resolve(f.View, e).Status == netpol.Active
 	}):
 		f.add(NodePortClosed, Warning, p.Name, object,
-			"It is a %s Service, node ports are closed, and no exception allows callers from outside. Add one, or make it a ClusterIP Service.", live.Type)
+			"It is a %s Service, %s, and no exception allows callers from outside. Add one, or make it a ClusterIP Service.", live.Type, closed)
 	}
 }
 
@@ -160,9 +169,14 @@ func (f *finder) externalName(p view.Placement, s *facts.Service) {
 	if !ok || host.Namespace == p.Name {
 		return
 	}
-	if team := f.TeamOf(host.Namespace); team != "" && team != f.TeamOf(p.Name) {
+	if team := f.TeamOf(host.Namespace); team != "" && team != f.TeamOf(p.Name) && f.mayAdmitController(f.Place(host.Namespace)) {
 		f.add(ExternalName, f.urgency(host.Namespace), p.Name, "Service/"+s.Name,
 			"It is an ExternalName Service that points into team %s (%s). An ingress controller is trusted as platform and would follow it, which exposes that service. "+
 				"Delete it and call the service by its own name, or turn off ExternalName backends in the controller.", team, s.ExternalName)
 	}
+}
+
+// mayAdmitController reports whether an ingress controller may reach some of a team's namespace.
+func (f *finder) mayAdmitController(p view.Placement) bool {
+	return p.AdmitsPlatform() || !f.now.Isolated(p) || slices.ContainsFunc(f.ExceptionsInto(p), func(e *records.Exception) bool { return f.CallingTeams(e.Source) == nil })
 }

@@ -67,11 +67,15 @@ func (f *finder) nodeExceptions(p view.Placement) {
 			continue
 		}
 		if r := netpol.Resolve(f.View, e); r.Status == netpol.Active {
-			if !slices.Contains(targets, e.Target) {
-				targets = append(targets, e.Target)
+			target := e.Target
+			if target.ManyTeams() {
+				target = records.Target{Team: p.Team.Name} // The finding is this team's, and so is what it offers.
 			}
-			ports[e.Target] = append(ports[e.Target], f.dialledPorts(e)...)
-			podPorts[e.Target] = append(podPorts[e.Target], r.PodPorts...)
+			if !slices.Contains(targets, target) {
+				targets = append(targets, target)
+			}
+			ports[target] = append(ports[target], f.dialledPorts(e)...)
+			podPorts[target] = slices.Concat(podPorts[target], r.PodPorts, e.NamedPodPorts())
 		}
 	}
 	for _, target := range targets {
@@ -132,10 +136,7 @@ func (f *finder) dialledPorts(e *records.Exception) (ports []records.Port) {
 	if len(e.Ports) == 0 {
 		return ports
 	}
-	return only(e.Ports, func(p records.Port) bool {
-		_, exists := s.Port(p)
-		return exists
-	})
+	return only(e.Ports, func(p records.Port) bool { return len(s.Matching(p)) > 0 })
 }
 
 // rangesInto returns the ranges to which one of some exceptions opens all the pod ports of a target. The source any is a range of no bits.
@@ -145,11 +146,12 @@ func (f *finder) rangesInto(exceptions []*records.Exception, target records.Targ
 		if e.Source.Kind == records.FromAny {
 			within, err = netip.PrefixFrom(netip.IPv4Unspecified(), 0), nil
 		}
-		if err != nil || e.Target != target && e.Target.Service != "" {
+		if err != nil || !f.leadsTo(e, target.Namespace, target.Service) {
 			continue
 		}
 		r := netpol.Resolve(f.View, e)
-		if r.Status == netpol.Active && !slices.ContainsFunc(podPorts, func(p records.Port) bool { return !slices.Contains(r.PodPorts, p) }) {
+		opened := slices.Concat(r.PodPorts, e.NamedPodPorts())
+		if r.Status == netpol.Active && !slices.ContainsFunc(podPorts, func(p records.Port) bool { return !p.CoveredBy(opened) }) {
 			ranges = append(ranges, within)
 		}
 	}

@@ -27,13 +27,9 @@ func (f *finder) openPolicy(p view.Placement, policy *reach.Policy) {
 	if len(openings) == 0 {
 		return
 	}
-	pods := "every pod"
-	if selector := metav1.FormatLabelSelector(&policy.Spec.PodSelector); selector != "<none>" {
-		pods = "the pods with " + selector
-	}
 	f.add(OpenPolicy, f.urgency(p.Name), p.Name, "NetworkPolicy/"+policy.Name,
 		"Policy %s is not Bulkhead's, and on %s it opens %s, whatever isolation says: policies only add up.%s Delete or narrow it, and make exceptions for the callers that it needs.",
-		policy.Name, pods, strings.Join(openings, "; "), f.restrictedCallers())
+		policy.Name, podsInWords(&policy.Spec.PodSelector), strings.Join(openings, "; "), f.restrictedCallers())
 }
 
 // stillOpen reports a policy of Bulkhead's that has outlasted what it was written for.
@@ -47,6 +43,8 @@ func (f *finder) stillOpen(p view.Placement, kind string, policy metav1.Object) 
 		cause = "its exception has been deleted"
 	case e.Expired(f.Now):
 		cause = "exception " + id + " has expired"
+	case e.Suspension != nil:
+		cause = "exception " + id + " is suspended"
 	}
 	f.add(StillOpen, Critical, p.Name, kind+"/"+policy.GetName(),
 		"It is still in force, although %s. Bulkhead removes or narrows it as soon as it can write: if this lasts, `bulkhead sync status` says why.", cause)
