@@ -80,6 +80,8 @@ test('every operation shows a command, which runs as it is shown', async ({ open
   );
   await runAll(['approveException', 'declineException'], { ID: request.id, REVISION: String(request.revision) });
 
+  await run('revertRevision', { REVISION: String(request.revision) });
+
   await records.team('former');
   await read(records.api.DELETE('/teams/{team}', { params: { path: { team: 'former' }, query: { wait: true } } }));
   await run('updateNamespace', { NAMESPACE: 'former' });
