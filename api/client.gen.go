@@ -2585,7 +2585,7 @@ type Problem struct {
 	// | `concurrent-change` | 409 | The records kept changing during the request. It can be repeated. |  |
 	// | `quarantined` | 409 | The change would take pods out of a quarantine, which must be lifted first. | `id`, `name`, `reason` |
 	// | `wrong-state` | 409 | The exception cannot be suspended or resumed in its state. | `id`, `state` |
-	// | `changed-since` | 409 | A later revision changed a record that the revert would change or delete. | `revision`, `later_revision`, `entry`, `actor`, `record`, `name`? |
+	// | `changed-since` | 409 | A later revision changed a record that the revert would change or delete. | `revision`, `later_revision`, `entry`, `actor`, `record`, `name?` |
 	// | `history-pruned` | 409 | Retention has deleted audit entries that the revert needs. | `revision` |
 	// | `not-revertible` | 409 | The revision cannot be undone, for the reason given. | `revision`, `reason` |
 	// | `on-hold` | 409 | Writes to the cluster are on hold, and resuming does not end that hold. | `reason` |
