@@ -1908,7 +1908,7 @@ paths:
 
   /revisions/{revision}/revert:
     parameters:
-      - {name: revision, in: path, required: true, description: As the audit log has it., schema: {type: integer, format: int64}, example: $REVISION}
+      - {name: revision, in: path, required: true, description: As the audit log has it., schema: {type: integer, format: int64}, example: 2}
     post:
       operationId: revertRevision
       tags: [Audit]

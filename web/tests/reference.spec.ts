@@ -80,7 +80,7 @@ test('every operation shows a command, which runs as it is shown', async ({ open
   );
   await runAll(['approveException', 'declineException'], { ID: request.id, REVISION: String(request.revision) });
 
-  await run('revertRevision', { REVISION: String(request.revision) });
+  await run('revertRevision', {}, commands.get('revertRevision')?.replace('/2/', `/${String(request.revision)}/`));
 
   await records.team('former');
   await read(records.api.DELETE('/teams/{team}', { params: { path: { team: 'former' }, query: { wait: true } } }));

@@ -1307,7 +1307,7 @@ export interface paths {
             path: {
                 /**
                  * @description As the audit log has it.
-                 * @example $REVISION
+                 * @example 2
                  */
                 revision: number;
             };
@@ -6268,7 +6268,7 @@ export interface operations {
             path: {
                 /**
                  * @description As the audit log has it.
-                 * @example $REVISION
+                 * @example 2
                  */
                 revision: number;
             };
