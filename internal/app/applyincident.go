@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
@@ -68,4 +69,39 @@ func (all *extents) sharing(x *extent) *records.Exception {
 		}
 	}
 	return nil
+}
+
+// warnOverlapsSuspended is the same warning for one exception that is made or edited by hand.
+func (ch *change) warnOverlapsSuspended(e *records.Exception) {
+	suspended := extents{}
+	for other := range ch.likelyDuplicates(e) {
+		if other.ID != e.ID && other.Suspension != nil && !other.Expired(ch.Now) {
+			suspended.add(extentOf(ch.Scope, other))
+		}
+	}
+	if len(suspended.all) == 0 || e.Suspension != nil {
+		return
+	}
+	other := suspended.sharing(extentOf(ch.Scope, e))
+	if other == nil {
+		return
+	}
+	if _, err := ch.VisibleException(other.ID); err == nil {
+		ch.warn("this may allow again what %s has suspended: the exception %s", other.Suspension.By, other.InWords())
+	}
+}
+
+// withoutIncidents drops the quarantines and suspensions from a draft that is never stored. A file's tests are about
+// what the file allows, which holds again when those end.
+func withoutIncidents(d *records.Draft) {
+	for _, q := range slices.Collect(d.Quarantines("")) {
+		d.Remove(q)
+	}
+	for _, e := range slices.Collect(d.Exceptions("")) {
+		if e.Suspension != nil {
+			e = new(*e)
+			e.Suspension = nil
+			d.Put(e)
+		}
+	}
 }

@@ -94,34 +94,6 @@ func (a *applier) egressWarnings() (warnings []string) {
 	return warnings
 }
 
-// strictWarnings names the teams and services that the file makes less strict.
-func (a *applier) strictWarnings() (warnings []string) {
-	var platform, ownTeam, services []string
-	for was := range a.base.Teams("") {
-		is := cmp.Or(a.Records.Team(was.Name), was)
-		if was.BlocksPlatform && !is.BlocksPlatform {
-			platform = append(platform, was.Name)
-		}
-		if was.BlocksOwnTeam && !is.BlocksOwnTeam {
-			ownTeam = append(ownTeam, was.Name)
-		}
-		for old := range a.base.ServicesOf(was.Name) {
-			if old.Strict && a.Place(old.Namespace).Team != nil && !cmp.Or(a.Records.Service(old.Namespace, old.Name), &records.Service{}).Strict {
-				services = append(services, nameOf(old))
-			}
-		}
-	}
-	say := func(text string, names []string) {
-		if len(names) > 0 {
-			warnings = append(warnings, text+problem.Few(names))
-		}
-	}
-	say("this sets admit_platform to true, so the platform reaches these teams again: ", platform)
-	say("this sets admit_own_team to true, so the namespaces of each of these teams reach each other again: ", ownTeam)
-	say("these services are no longer strict, so their pods admit whatever their team does: ", services)
-	return warnings
-}
-
 func (a *applier) retired() error {
 	for _, entry := range a.file.Retired {
 		if err := a.within(entry.At, func() error { return a.retire(entry) }); err != nil {

@@ -40,6 +40,7 @@ func (c Commands) runTests(ctx context.Context, who auth.Principal, file *config
 	if err := newApplier(ch, file, prune).run(); err != nil {
 		return nil, records.Head{}, err
 	}
+	withoutIncidents(ch.draft)
 	checker := c.PlannedChecker(ch.Scope)
 
 	failures := make([]error, len(results))

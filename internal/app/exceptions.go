@@ -35,6 +35,7 @@ func (ch *change) createException(in api.NewException) (*records.Exception, erro
 		return nil, err
 	}
 	ch.warnSelectors(e)
+	ch.warnOverlapsSuspended(e)
 	if !ch.Caller.NeedsApproval(e) {
 		return e, ch.putException("", e)
 	}
@@ -81,6 +82,7 @@ func (ch *change) updateException(id string, in api.ExceptionPatch) (*records.Ex
 		return e, ch.request(e, terms)
 	}
 	ch.setTerms(e, terms)
+	ch.warnOverlapsSuspended(e)
 	return e, ch.putException("", e)
 }
 

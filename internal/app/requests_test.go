@@ -34,9 +34,10 @@ func newRequestWorld() *requestWorld {
 	w.Draft.Put(&records.Settings{IsolationEnabled: true, TeamAdminsApprove: true})
 	for _, m := range []records.Member{
 		{Team: "shop", Name: "ann", Role: records.Editor}, {Team: "shop", Name: "bob", Role: records.Editor}, {Team: "shop", Name: "viewer", Role: records.Viewer},
+		{Team: "shop", Name: "both", Role: records.Editor}, {Team: "pay", Name: "both", Role: records.Admin},
 		{Team: "pay", Name: "owner", Role: records.Admin}, {Team: "third", Name: "outsider", Role: records.Admin},
 	} {
-		m.ID, m.Kind = m.Name, records.User
+		m.ID, m.Kind = m.Team+m.Name, records.User
 		w.Draft.Put(&m)
 	}
 	return &requestWorld{World: w}
@@ -158,6 +159,7 @@ func TestARequestsWayToADecision(t *testing.T) {
 		{"a member cannot move an approved exception's ends", approved + ", ann moves", "admin-required", `active "a"`},
 
 		{"the target's admin offers access at once", "owner creates a", "put", `active "a"`},
+		{"unless they may ask for the source too", "both creates a, both approves", "self-approval", `requested "a" by both`},
 		{"and edits the offer", "owner creates a, owner edits b", "put", `active "b"`},
 		{"but not what the source asked for", approved + ", owner edits b", "role-required", `active "a"`},
 		{"a third team's admin offers nothing", "outsider creates a", "role-required", "none"},
@@ -321,5 +323,15 @@ func TestRestrictingATeamNamesWhatWasOfferedToIt(t *testing.T) {
 	ch.warnEarlierApprovals(team)
 	if got := strings.Join(ch.warnings, "\n"); !strings.Contains(got, "(by owner)") {
 		t.Errorf("warns %q", got)
+	}
+}
+
+func TestAnExceptionThatOverlapsASuspendedOneSaysSo(t *testing.T) {
+	w := newRequestWorld()
+	w.Draft.Put(&records.Exception{
+		ID: "held", Source: modeltest.Checkout(), Target: modeltest.Ledger(), State: records.Approved, Suspension: &records.Suspension{By: "root"},
+	})
+	if _, err := w.do("owner creates a"); err != nil || !strings.Contains(strings.Join(w.warnings, ""), "what root has suspended") {
+		t.Errorf("got %v, and the warnings %q", err, w.warnings)
 	}
 }

@@ -70,7 +70,7 @@ func (r *reverter) putBack() {
 		case c.After != nil && current == nil && c.Key.Kind != records.KindRetired:
 			r.leaveOut("The %s has gone since, with its namespace.", records.InWords(c.Before))
 		default:
-			r.draft.Restore(earlierVersion(c, current), r.createdAt(c))
+			r.draft.Restore(r.takenOver(earlierVersion(c, current), current), r.createdAt(c))
 		}
 	}
 	r.dropUnusedServices(implied)
@@ -95,6 +95,23 @@ func earlierVersion(c postgres.LoggedChange, current records.Record) records.Rec
 	was = new(*was)
 	was.Signoff = is.Signoff
 	return was
+}
+
+// takenOver names the caller in a quarantine or a suspension that comes back, or whoever ended it could do so again.
+func (r *reverter) takenOver(version, current records.Record) records.Record {
+	if q, is := version.(*records.Quarantine); is {
+		q = new(*q)
+		q.StartedBy = r.Caller.Name
+		return q
+	}
+	e, _ := version.(*records.Exception)
+	stored, _ := current.(*records.Exception)
+	if e == nil || e.Suspension == nil || stored == nil || stored.Suspension != nil {
+		return version
+	}
+	e = new(*e)
+	e.Suspension = &records.Suspension{By: r.Caller.Name, At: r.draft.Now, Reason: e.Suspension.Reason}
+	return e
 }
 
 // createdAt is zero for a team whose name another team has had since. Its members would see that one's history.
@@ -151,13 +168,27 @@ func (r *reverter) warnOfEffects(changes []records.Change) {
 	for _, c := range changes {
 		switch restored := c.After.(type) {
 		case *records.Team:
-			r.warnEgress(restored)
+			r.warnTeam(restored)
 		case *records.Settings:
 			r.warnEgressSettings(r.base.Settings())
 		case *records.Exception:
 			if restored.Expired(r.Now) {
 				r.warn("the %s has expired, so it opens nothing", records.InWords(restored))
 			}
+			r.warnEndsChanged(restored)
+		}
+	}
+	r.warnings = append(r.warnings, r.strictWarnings()...)
+}
+
+// warnEndsChanged is about a service that someone has changed while the exception did not use it, which needs fewer rights.
+func (r *reverter) warnEndsChanged(e *records.Exception) {
+	if stored := r.base.Exception(e.ID); stored != nil && stored.Source == e.Source && stored.Target == e.Target {
+		return
+	}
+	for _, end := range servicesOf(e) {
+		if service := r.Records.Service(end.Namespace, end.Name); service.Revision > r.log.Revision && service.Revision < r.draft.Revision && !service.Bare() {
+			r.warn("%s was changed since, in revision %d, so the %s may now open other pods or ports than were approved", records.InWords(service), service.Revision, records.InWords(e))
 		}
 	}
 }

@@ -70,3 +70,31 @@ func (ch *change) warnAdmission(team *records.Team) {
 		ch.warn("team %s has one namespace, whose pods still reach each other: to keep them from a service, make that strict", team.Name)
 	}
 }
+
+// strictWarnings names the teams and services that a file or a revert makes less strict.
+func (ch *change) strictWarnings() (warnings []string) {
+	var platform, ownTeam, services []string
+	for was := range ch.before.Records.Teams("") {
+		is := cmp.Or(ch.Records.Team(was.Name), was)
+		if was.BlocksPlatform && !is.BlocksPlatform {
+			platform = append(platform, was.Name)
+		}
+		if was.BlocksOwnTeam && !is.BlocksOwnTeam {
+			ownTeam = append(ownTeam, was.Name)
+		}
+		for old := range ch.before.Records.ServicesOf(was.Name) {
+			if old.Strict && ch.Place(old.Namespace).Team != nil && !cmp.Or(ch.Records.Service(old.Namespace, old.Name), &records.Service{}).Strict {
+				services = append(services, nameOf(old))
+			}
+		}
+	}
+	say := func(text string, names []string) {
+		if len(names) > 0 {
+			warnings = append(warnings, text+problem.Few(names))
+		}
+	}
+	say("this sets admit_platform to true, so the platform reaches these teams again: ", platform)
+	say("this sets admit_own_team to true, so the namespaces of each of these teams reach each other again: ", ownTeam)
+	say("these services are no longer strict, so their pods admit whatever their team does: ", services)
+	return warnings
+}

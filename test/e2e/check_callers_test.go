@@ -78,6 +78,9 @@ func TestAConfigTestCanSayThatNobodyElseGetsIn(t *testing.T) {
 	applyFile(b.Client, "", exception, test("only: [nobody]")).Refused(422, "only[0]", "there is no team")
 	applyFile(b.Client, "", exception, test("only: [], port: 81")).Refused(422, "leads port 81/TCP to no pod")
 	applyFile(b.Client, "", exception, test("only: [platform, $pay], port: 9090")).Want(200)
+	held := harness.As[api.Quarantine](b.Post("/network/quarantines", `{"team": "$pay", "reason": "a drill"}`).Want(201))
+	applyFile(b.Client, "", test("only: [platform, $pay]")).Refused(422, "would fail", "$shop/checkout")
+	b.Delete("/network/quarantines/" + held.ID).Want(204)
 	const strict = "teams: [{name: $pay, services: [{name: ledger, strict: true}]}]"
 	applyFile(b.Client, "", strict, exception, test("only: [$shop/checkout]")).Want(200)
 

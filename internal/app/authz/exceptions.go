@@ -27,8 +27,10 @@ func (c Caller) MayRequest(source records.Source, target records.Target) error {
 }
 
 // Offers reports whether the caller makes an exception between two ends for the target's team. A system admin needs no offer.
+// Whoever may ask for another team makes a request, so that nobody approves their own.
 func (c Caller) Offers(source records.Source, target records.Target) bool {
-	return !c.Admin && c.teamAdminsApprove && requestable(source, target) && !target.Outside() && c.Can(OfferAccess, target.Team)
+	asks := source.Team != target.Team && c.Can(RequestException, source.Team)
+	return !c.Admin && !asks && c.teamAdminsApprove && requestable(source, target) && !target.Outside() && c.Can(OfferAccess, target.Team)
 }
 
 // editsAsTarget leaves out what another team has asked for: the target's admins decide on that, and do not reword it.
