@@ -92,6 +92,7 @@ test('a shared service follows the labels of teams, and lists its callers', asyn
   await records.member('queue', 'viewer@example.com', 'viewer');
   const member = await open('/matrix', { email: 'viewer@example.com' });
   await expect(member.page.getByTitle('site to queue: Not known')).toBeVisible();
+  await expect(member.page.getByText('active exceptions from or to teams with tier=web')).toBeVisible();
 });
 
 test('a team’s admin offers access to their own service', async ({ open, cluster, records }) => {

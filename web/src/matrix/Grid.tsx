@@ -128,7 +128,9 @@ export function Legend({ matrix, uncertain }: { matrix: Schema<'Matrix'>; uncert
     unknown: matrix.teams.some(({ isolation }) => isolation === 'unknown'),
     restricted: matrix.teams.some(({ egress }) => egress === 'restricted'),
     unrestricted: outsideColumns(matrix).length > 0,
-    strict: matrix.teams.some((team) => team.admits_platform === false || team.admits_own_team === false),
+    strict: matrix.teams.some(
+      (team) => !team.quarantined && [team.admits_platform, team.admits_own_team].includes(false),
+    ),
     quarantined: matrix.teams.some(({ quarantined }) => quarantined),
     uncertain,
   };

@@ -6,6 +6,7 @@ import { enforcementInDoubt, usePlugin } from '../api/plugin';
 import { useRecord } from '../api/records';
 import { useMe } from '../api/session';
 import { ExceptionTable } from '../exceptions/ExceptionTable';
+import { allTeams } from '../exceptions/labels';
 import { NotEnforced } from '../network/NotEnforced';
 import { NoTeams } from '../teams/NoTeams';
 import { count } from '../text/words';
@@ -52,7 +53,24 @@ function useMatrix(team?: string) {
   return query;
 }
 
-function Picture({ matrix }: { matrix: Schema<'Matrix'> }) {
+/** A picture of some teams leaves out those that only a selector ties to them. */
+function UndrawnTeams({ matrix: { across = [] } }: { matrix: Schema<'Matrix'> }) {
+  const selectors = new Set(
+    across.filter(({ active }) => active > 0).flatMap((cell) => [cell.source_teams, cell.target_teams]),
+  );
+  const named = [...selectors].flatMap((selector) => {
+    if (!selector) return [];
+    return selector === allTeams ? 'all teams' : `teams with ${selector}`;
+  });
+  if (named.length === 0) return null;
+  return (
+    <Notice>
+      There are active exceptions from or to {named.join('; ')}. They may apply to teams that are not drawn here.
+    </Notice>
+  );
+}
+
+function Picture({ matrix, partial }: { matrix: Schema<'Matrix'>; partial: boolean }) {
   const { sees } = useMe();
   const query = usePlugin();
   const { data: plugin, error } = query;
@@ -62,6 +80,7 @@ function Picture({ matrix }: { matrix: Schema<'Matrix'> }) {
     <>
       {error && <Problem error={error} />}
       <NotEnforced />
+      {partial && <UndrawnTeams matrix={matrix} />}
       <Grid matrix={matrix} plugin={plugin} />
       <Legend matrix={matrix} uncertain={Boolean(plugin?.unsure ?? enforcementInDoubt(plugin))} />
       <p className="hint">
@@ -94,7 +113,7 @@ function Neighbours({ team }: { team: string }) {
               ` (${matrix.teams.length} of ${count(matrix.total_teams, 'team')})`}
             .
           </p>
-          <Picture matrix={matrix} />
+          <Picture matrix={matrix} partial />
         </>
       )}
     </Loaded>
@@ -108,7 +127,7 @@ function Everyone() {
       {(matrix) => {
         const [first] = matrix.teams;
         if (!first) return <NoTeams />;
-        if (matrix.teams.length === matrix.total_teams) return <Picture matrix={matrix} />;
+        if (matrix.teams.length === matrix.total_teams) return <Picture matrix={matrix} partial={!me.admin} />;
         return (
           <>
             <Notice>{count(matrix.total_teams, 'team')} are too many for one picture. Choose a team above.</Notice>

@@ -29,7 +29,8 @@ const columns: Column<Schema<'Caller'>>[] = [
     kind: 'wide',
     cell: ({ why, exception, notes = [], uncertain = [] }) => (
       <>
-        <Sentence text={why} /> {exception && <Link href={withParams({ exception })}>Open the exception</Link>}
+        <Sentence text={exception ? why.replace(`exception ${exception}`, 'an exception') : why} />{' '}
+        {exception && <Link href={withParams({ exception })}>Open the exception</Link>}
         {[...notes, ...uncertain].map((text) => (
           <p key={text} className={uncertain.includes(text) ? 'caution' : 'hint'}>
             <Sentence text={text} />
