@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"sync"
 
 	"github.com/oapi-codegen/nullable"
 
@@ -40,8 +41,7 @@ func (s *scene) applied(r reply, err error) {
 func (s *scene) team(name string, moreNamespaces ...string) string {
 	s.Helper()
 	name = s.unique(name)
-	team := api.NewTeam{Name: name, Namespaces: append([]string{name}, moreNamespaces...)}
-	s.applied(bulkhead.API.CreateTeamWithResponse(s.ctx, &api.CreateTeamParams{Wait: new(true)}, team))
+	s.createTeam(api.NewTeam{Name: name, Namespaces: append([]string{name}, moreNamespaces...)})
 	s.Cleanup(func() {
 		// Released namespaces have no policies left to slow the enforcer down.
 		params := &api.DeleteTeamParams{Namespaces: new(api.DispositionRelease)}
@@ -49,6 +49,22 @@ func (s *scene) team(name string, moreNamespaces ...string) string {
 		s.must(bulkhead.AwaitSync(s.ctx))
 	})
 	return name
+}
+
+// createTeam leaves it to the test to delete the team.
+func (s *scene) createTeam(team api.NewTeam) {
+	s.Helper()
+	s.applied(bulkhead.API.CreateTeamWithResponse(s.ctx, &api.CreateTeamParams{Wait: new(true)}, team))
+}
+
+func (s *scene) deleteTeam(team string, namespaces api.Disposition) {
+	s.Helper()
+	s.applied(bulkhead.API.DeleteTeamWithResponse(s.ctx, team, &api.DeleteTeamParams{Wait: new(true), Namespaces: &namespaces}))
+}
+
+func (s *scene) labelTeam(team string, labels map[string]string) {
+	s.Helper()
+	s.editTeam(team, api.TeamPatch{Labels: nullable.NewNullableWithValue(labels)})
 }
 
 func (s *scene) editTeam(team string, patch api.TeamPatch) {
@@ -107,6 +123,10 @@ var fromNodes = api.Source{Kind: api.SourceKindNodes}
 
 func fromTeam(team string) api.Source { return api.Source{Kind: api.SourceKindTeam, Team: team} }
 
+func fromTeams(selector string) api.Source {
+	return api.Source{Kind: api.SourceKindTeams, Teams: selector}
+}
+
 // into names the pod's Service, in the namespace that has its team's name.
 func into(pod *lab.Pod) api.Target {
 	return api.Target{Team: pod.Spec.Namespace, Service: pod.Spec.Name}
@@ -143,6 +163,53 @@ func (s *scene) editException(id string, patch api.ExceptionPatch) {
 func (s *scene) revoke(id string) {
 	s.Helper()
 	s.applied(bulkhead.API.DeleteExceptionWithResponse(s.ctx, id, &api.DeleteExceptionParams{Wait: new(true)}))
+}
+
+// addLasting is addException for one that no team's deletion takes along.
+func (s *scene) addLasting(exception api.NewException) string {
+	s.Helper()
+	id := s.addException(exception)
+	s.Cleanup(func() { s.revoke(id) })
+	return id
+}
+
+func (s *scene) suspend(id string) {
+	s.Helper()
+	s.applied(bulkhead.API.SuspendExceptionWithResponse(s.ctx, id, &api.SuspendExceptionParams{Wait: new(true)}, api.NewSuspension{}))
+}
+
+func (s *scene) resume(id string) {
+	s.Helper()
+	s.applied(bulkhead.API.ResumeExceptionWithResponse(s.ctx, id, &api.ResumeExceptionParams{Wait: new(true)}))
+}
+
+// revertLatest undoes the last change to the records.
+func (s *scene) revertLatest() {
+	s.Helper()
+	status, err := bulkhead.API.GetSyncWithResponse(s.ctx)
+	s.must(succeeded(status, err))
+	s.applied(bulkhead.API.RevertRevisionWithResponse(s.ctx, status.JSON200.Revision, &api.RevertRevisionParams{Wait: new(true)}))
+}
+
+// setStrict takes the pod's Service, in the namespace that has its team's name.
+func (s *scene) setStrict(pod *lab.Pod, strict bool) {
+	s.Helper()
+	params := &api.UpdateServiceParams{Wait: new(true)}
+	s.applied(bulkhead.API.UpdateServiceWithResponse(s.ctx, pod.Spec.Namespace, pod.Spec.Name, params, api.ServicePatch{Strict: &strict}))
+}
+
+// quarantine returns the function that lifts it. That also runs when the test ends.
+func (s *scene) quarantine(target api.Target) (id string, lift func()) {
+	s.Helper()
+	body := api.NewQuarantine{Team: target.Team, Service: target.Service, Reason: "a drill"}
+	r, err := bulkhead.API.StartQuarantineWithResponse(s.ctx, &api.StartQuarantineParams{Wait: new(true)}, body)
+	s.applied(r, err)
+	id = cmp.Or(r.JSON201, r.JSON202).ID
+	lift = sync.OnceFunc(func() {
+		s.applied(bulkhead.API.LiftQuarantineWithResponse(s.ctx, id, &api.LiftQuarantineParams{Wait: new(true)}))
+	})
+	s.Cleanup(lift)
+	return id, lift
 }
 
 // whileStopped runs f with no Bulkhead process at all.

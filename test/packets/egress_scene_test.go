@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -100,6 +101,13 @@ func calls(allowed bool, from, to *lab.Pod, port uint16) claim {
 	return c
 }
 
+// between is calls for two pods of which either, or both, may be what blocks.
+func between(allowed bool, from, to *lab.Pod, port uint16) claim {
+	c := calls(allowed, from, to, port)
+	c.bothClosed = true
+	return c
+}
+
 // callsAPIServer dials the Service default/kubernetes.
 func (s *scene) callsAPIServer(allowed bool, from *lab.Pod) claim {
 	s.Helper()
@@ -147,6 +155,9 @@ func (s *scene) expectAndAsk(claims ...claim) {
 	asked, uncertain := 0, 0
 	for _, c := range claims {
 		question := api.Question{Source: c.from.Name, Target: c.dial.Addr().String(), Port: int32(c.dial.Port())}
+		if isPod := strings.Contains(c.from.Name, "/"); !isPod {
+			question.Source = c.from.Address.String()
+		}
 		if c.name != "" && c.dial != c.resolver {
 			question.Target = c.name
 		}

@@ -26,6 +26,8 @@ type claim struct {
 	resolver netip.AddrPort
 	name     string
 	allowed  bool
+	// bothClosed says that the source may reach no other pod, and that no other pod may reach the target.
+	bothClosed bool
 }
 
 func reachesIf(allowed bool, from *lab.Host, to *lab.Pod, port uint16) claim {
@@ -146,6 +148,10 @@ func (c claim) try(protocol corev1.Protocol, patiently bool) error {
 func (c claim) withControls() []claim {
 	if c.allowed {
 		return []claim{c}
+	}
+	if c.bothClosed {
+		// The source's own network works if its node gets an answer from it.
+		return []claim{c, reaches(c.pod.Spec.Node.Host, c.pod, c.port), reaches(c.caller.Spec.Node.Host, c.caller, 80)}
 	}
 	if c.caller != nil {
 		control := c

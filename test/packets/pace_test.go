@@ -17,16 +17,16 @@ type pacedScene struct {
 
 // atBothPaces makes the changes twice, so they have to end where they began.
 func (s *scene) atBothPaces(changes func(*pacedScene)) {
-	for _, stepped := range []bool{false, true} {
-		name := map[bool]string{false: "at full speed", true: "write by write"}[stepped]
-		s.Run(name, func(t *testing.T) {
-			paced := &pacedScene{scene: s.within(t), stepped: stepped}
-			changes(paced)
-			t.Logf("%d probes, %d writes enforced one by one, %d wrong answers by the enforcer", paced.probes, paced.steps, paced.byEnforcer)
-			if stepped && paced.steps == 0 {
-				t.Error("no write passed the gate")
-			}
-		})
+	s.Run("at full speed", func(t *testing.T) { s.within(t).atPace(false, changes) })
+	s.Run("write by write", func(t *testing.T) { s.within(t).atPace(true, changes) })
+}
+
+func (s *scene) atPace(stepped bool, changes func(*pacedScene)) {
+	paced := &pacedScene{scene: s, stepped: stepped}
+	changes(paced)
+	s.Logf("%d probes, %d writes enforced one by one, %d wrong answers by the enforcer", paced.probes, paced.steps, paced.byEnforcer)
+	if stepped && paced.steps == 0 {
+		s.Error("no write passed the gate")
 	}
 }
 

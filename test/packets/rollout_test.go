@@ -66,12 +66,9 @@ func TestTheRolloutPageIsolatesARunningClusterAndBlocksNothingKnown(t *testing.T
 // runningCluster starts the page's workloads, and returns the connections that they make and some that they do not.
 func (s *scene) runningCluster(dir string) (known, unknown []claim) {
 	pod := func(namespace, app string, node *lab.Node) *lab.Pod {
-		p, err := cluster.AddPod(s.ctx, lab.PodSpec{
+		return s.addPod(lab.PodSpec{
 			Namespace: namespace, Name: app, Node: node, Labels: map[string]string{"app": app}, Listen: []uint16{3001, 8080, 8443, 9090, 11338},
 		})
-		s.must(err)
-		s.Cleanup(func() { s.must(cluster.RemovePod(s.ctx, p)) })
-		return p
 	}
 	var (
 		checkout, orders  = pod("shop", "checkout", s.node1), pod("shop", "orders", s.node2)
@@ -160,7 +157,7 @@ func (s *scene) freshCluster(names ...string) {
 		teams, err := bulkhead.API.ListTeamsWithResponse(s.ctx, nil)
 		s.must(succeeded(teams, err))
 		for _, team := range teams.JSON200.Items {
-			s.applied(bulkhead.API.DeleteTeamWithResponse(s.ctx, team.Name, &api.DeleteTeamParams{Wait: new(true), Namespaces: new(api.DispositionRelease)}))
+			s.deleteTeam(team.Name, api.DispositionRelease)
 		}
 		s.must(bulkhead.Shell(s.ctx, "/", "bulkhead flows clear --yes").Run())
 	})

@@ -90,7 +90,7 @@ func (s *scene) pod(namespace, name string, node *lab.Node, morePorts ...uint16)
 
 func (s *scene) labelledPod(namespace, name string, node *lab.Node, labels map[string]string, morePorts ...uint16) *lab.Pod {
 	s.Helper()
-	pod, err := cluster.AddPod(s.ctx, lab.PodSpec{
+	return s.addPod(lab.PodSpec{
 		Namespace: namespace, Name: name, Node: node, Labels: labels,
 		Listen: append([]uint16{80, 8080, 9090}, morePorts...),
 		Declare: []corev1.ContainerPort{
@@ -98,6 +98,11 @@ func (s *scene) labelledPod(namespace, name string, node *lab.Node, labels map[s
 			{Name: "admin-udp", Protocol: corev1.ProtocolUDP, ContainerPort: 9090},
 		},
 	})
+}
+
+func (s *scene) addPod(spec lab.PodSpec) *lab.Pod {
+	s.Helper()
+	pod, err := cluster.AddPod(s.ctx, spec)
 	s.must(err)
 	s.Cleanup(func() { s.must(cluster.RemovePod(s.ctx, pod)) })
 	return pod
