@@ -23,11 +23,13 @@ import (
 type policySet struct {
 	*stage
 	random
-	number     int
-	switches   []api.TeamPatch
-	exceptions []api.NewException
-	foreign    []*networkingv1.NetworkPolicy
-	others     []otherPolicy
+	number      int
+	switches    []api.TeamPatch
+	exceptions  []api.NewException
+	foreign     []*networkingv1.NetworkPolicy
+	others      []otherPolicy
+	strict      []backedService
+	quarantines []api.NewQuarantine
 
 	// undo removes what put has added.
 	undo []func() error
@@ -48,6 +50,8 @@ func (st *stage) policySet(d random, number int) *policySet {
 		policy.Name = fmt.Sprintf("set-%d-%d", number, i)
 	}
 	p.restrictSome()
+	p.spanTeams()
+	p.closeSome()
 	return p
 }
 
@@ -217,7 +221,7 @@ func (p *policySet) put(ctx context.Context) error {
 		}
 		p.undo = append(p.undo, remove)
 	}
-	return nil
+	return p.putClosed(ctx)
 }
 
 func (p *policySet) remove() (err error) {

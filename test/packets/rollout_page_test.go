@@ -19,11 +19,15 @@ var (
 	varying = regexp.MustCompile(`\b[0-9a-f]{8,}(-[0-9a-f]{4,})*\b|\b\d+[smh] ago|just now`)
 )
 
-func (s *scene) readSteps(page string) (steps []step) {
+func (s *scene) readSteps(page string) []step {
 	s.Helper()
 	text, err := os.ReadFile(page)
 	s.must(err)
-	for _, block := range consoleBlock.FindAllStringSubmatch(string(text), -1) {
+	return stepsIn(string(text))
+}
+
+func stepsIn(text string) (steps []step) {
+	for _, block := range consoleBlock.FindAllStringSubmatch(text, -1) {
 		for _, entry := range prompt.Split(block[1], -1)[1:] {
 			command, output, _ := strings.Cut(entry, "\n")
 			steps = append(steps, step{command, output})
