@@ -138,9 +138,9 @@ func (m manyTeams) sharedService(s *scene, dns resolver) {
 func (m manyTeams) teamsChange(s *scene) {
 	blog, prometheus := m.editor.Spec.Namespace, m.prometheus.Host
 	s.restrict(m.payments)
-	s.addLasting(api.NewException{Source: fromTeams("tier=front"), Target: api.Target{Teams: "tier=front"}, Ports: both(80)})
 	s.labelTeam(m.shop, map[string]string{"tier": "front"})
 	s.labelTeam(m.payments, map[string]string{"tier": "front"})
+	s.addLasting(api.NewException{Source: fromTeams("tier=front"), Target: api.Target{Teams: "tier=front"}, Ports: both(80)})
 	state := func(owned, front bool) []claim {
 		return []claim{
 			reaches(prometheus, m.web, 9090), blocked(prometheus, m.canary, 9090), reaches(prometheus, m.editor, 8080), reachesIf(!owned, prometheus, m.editor, 9090),
