@@ -183,12 +183,17 @@ func (s *scene) resume(id string) {
 	s.applied(bulkhead.API.ResumeExceptionWithResponse(s.ctx, id, &api.ResumeExceptionParams{Wait: new(true)}))
 }
 
-// revertLatest undoes the last change to the records.
-func (s *scene) revertLatest() {
+// revision returns the last change to the records.
+func (s *scene) revision() int64 {
 	s.Helper()
 	status, err := bulkhead.API.GetSyncWithResponse(s.ctx)
 	s.must(succeeded(status, err))
-	s.applied(bulkhead.API.RevertRevisionWithResponse(s.ctx, status.JSON200.Revision, &api.RevertRevisionParams{Wait: new(true)}))
+	return status.JSON200.Revision
+}
+
+func (s *scene) revert(revision int64) {
+	s.Helper()
+	s.applied(bulkhead.API.RevertRevisionWithResponse(s.ctx, revision, &api.RevertRevisionParams{Wait: new(true)}))
 }
 
 // setStrict takes the pod's Service, in the namespace that has its team's name.

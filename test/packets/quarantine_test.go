@@ -233,7 +233,7 @@ func (in incident) undo(s *scene) {
 	s.expect(state(true)...)
 	s.revoke(in.exception)
 	s.expect(state(false)...)
-	s.revertLatest()
+	s.revert(s.revision())
 	s.expect(state(true)...)
 }
 

@@ -3,8 +3,13 @@ package packets
 import (
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 )
+
+// pageRevision stands for the latest revision, which depends on the tests that ran before.
+const pageRevision = "412"
 
 func TestEachRecipeDoesWhatItSays(t *testing.T) {
 	s := newScene(t)
@@ -46,7 +51,7 @@ func TestEachRecipeDoesWhatItSays(t *testing.T) {
 	cutOff := []claim{between(false, web, kafka, 9090), blocked(proxy, web, 8080), blocked(prometheus, web, 9090), reaches(s.node1.Host, web, 8080)}
 	restored := slices.Concat(shared(true), []claim{reaches(proxy, web, 8080)})
 	// Each recipe's console blocks, in order, and what holds after each.
-	after := [][]claim{scraping(true), shared(true), regulated(false), regulated(true), cutOff, restored, shared(false), restored}
+	after := [][]claim{scraping(true), shared(true), regulated(false), append(regulated(true), blocked(prometheus, ledger, 8080)), cutOff, restored, shared(false), restored}
 
 	s.expect(slices.Concat(scraping(false), shared(false), regulated(false))...)
 	page, err := os.ReadFile("../../docs/recipes.md")
@@ -56,7 +61,7 @@ func TestEachRecipeDoesWhatItSays(t *testing.T) {
 		t.Fatalf("the page has %d console blocks, and the test knows %d", len(blocks), len(after))
 	}
 	for i, block := range blocks {
-		for _, st := range stepsIn(block) {
+		for _, st := range stepsIn(strings.ReplaceAll(block, pageRevision, strconv.FormatInt(s.revision(), 10))) {
 			s.follow(dir, st)
 		}
 		s.expect(after[i]...)
