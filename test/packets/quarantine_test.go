@@ -103,9 +103,9 @@ func (in incident) overSwitches(s *scene) {
 		_, lift := s.quarantine(into(in.ledger))
 		cut := in.state(s.scene, in.ledger)
 		s.expectAndAsk(cut...)
-		// The manual admits a gap for the other pods: no policy may allow everything beside a quarantine.
-		stayBlocked := slices.DeleteFunc(slices.Clone(cut), func(c claim) bool { return c.allowed })
-		s.noGap(stayBlocked, cut, func() { s.settings(api.SettingsPatch{IsolationEnabled: new(true)}) })
+		for _, on := range []bool{true, false, true} {
+			s.noGap(cut, cut, func() { s.settings(api.SettingsPatch{IsolationEnabled: &on}) })
+		}
 		lift()
 	})
 	s.expect(append(open, blocked(in.checkout.Host, in.portal, 80), blocked(cluster.Outside[0], in.portal, 80))...)
