@@ -149,6 +149,7 @@ func (m manyTeams) teamsChange(s *scene) {
 		}
 	}
 	s.atBothPaces(func(s *pacedScene) {
+		s.stepOverTCP()
 		s.noGap(state(false, false), state(true, false), func() {
 			s.createTeam(api.NewTeam{Name: blog, Namespaces: []string{blog}, Adopt: true, Isolation: api.IsolationOn, AdmitPlatform: new(false)})
 		})

@@ -30,6 +30,13 @@ func (s *scene) atPace(stepped bool, changes func(*pacedScene)) {
 	}
 }
 
+// stepOverTCP halves the probes after each single write, in a scene that has many. UDP is probed at full speed.
+func (s *pacedScene) stepOverTCP() {
+	if s.stepped {
+		s.onlyTCP()
+	}
+}
+
 // noGap makes a change, and fails if a claim that holds before and after it does not hold throughout.
 func (s *pacedScene) noGap(before, after []claim, change func()) {
 	s.Helper()

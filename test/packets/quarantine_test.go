@@ -243,6 +243,7 @@ func (in incident) besideAService(s *scene) {
 	closed := []claim{blocked(in.checkout.Host, in.ledger, 80), blocked(in.checkout.Host, in.portal, 80), calls(false, in.portal, in.proxy, 80), calls(false, in.ledger, in.proxy, 80)}
 	open, cut := append(in.state(s), closed...), append(in.state(s, in.ledger), closed...)
 	s.atBothPaces(func(s *pacedScene) {
+		s.stepOverTCP()
 		var lift func()
 		s.noGap(open, cut, func() { _, lift = s.quarantine(into(in.ledger)) })
 		s.noGap(cut, open, lift)

@@ -51,6 +51,7 @@ func TestAStrictTeamAndAStrictServiceAdmitOnlyTheirExceptionsWithNoGap(t *testin
 	}
 
 	s.atBothPaces(func(s *pacedScene) {
+		s.stepOverTCP()
 		s.noGap(state(false, false), state(false, true), func() { s.setStrict(vault, true) })
 		s.noGap(state(false, true), state(true, true), func() { admit(s.scene, false) })
 		if !s.stepped {
