@@ -50,7 +50,7 @@ func TestEachRecipeDoesWhatItSays(t *testing.T) {
 	}
 	cutOff := []claim{between(false, web, kafka, 9090), blocked(proxy, web, 8080), blocked(prometheus, web, 9090), reaches(s.node1.Host, web, 8080)}
 	restored := slices.Concat(shared(true), []claim{reaches(proxy, web, 8080)})
-	// Each recipe's console blocks, in order, and what holds after each.
+	// after holds what each of the page's console blocks leads to.
 	after := [][]claim{scraping(true), shared(true), regulated(false), append(regulated(true), blocked(prometheus, ledger, 8080)), cutOff, restored, shared(false), restored}
 
 	s.expect(slices.Concat(scraping(false), shared(false), regulated(false))...)
