@@ -199,7 +199,7 @@ func TestARevertEndsNoQuarantineAndLeavesTheInstallAlone(t *testing.T) {
 func movingTo(team, other string) edit {
 	return applying(fmt.Sprintf(`source: git
 teams:
-- {name: %s, namespaces: [moving], services: [{name: db, selector: {app: db}, ports: [5432]}], members: [{user: ann, role: admin}]}
+- {name: %s, namespaces: [moving], services: [{name: db, selector: {app: db}, ports: [5432]}], members: [{kind: user, name: ann, role: admin}]}
 - {name: %s, namespaces: []}`, team, other))
 }
 

@@ -37,7 +37,7 @@ func TestRevertingATeamsDeletionBringsAllOfItBack(t *testing.T) {
 	require.Empty(t, reverted.NotRestored)
 	expect(b, "allow $shop/checkout $pay/ledger 9080")
 	require.Equal(t, export, b.Get("/config").Body)
-	restored := harness.As[api.Exception](editor.Get(path).Want(200))
+	restored := harness.As[api.Exception](b.Get(path).Want(200))
 	restored.Revision, restored.UpdatedAt = approved.Revision, approved.UpdatedAt
 	require.Equal(t, approved, restored)
 	require.Contains(t, editor.Get("/audit").Body, `"action":"approve"`, "its members have their history again")
