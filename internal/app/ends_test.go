@@ -91,7 +91,7 @@ func TestWhichEndsAndPortsANewExceptionMayHave(t *testing.T) {
 		{nil, "root", fromShop + toInternet + `, "ports": [{"name": "https"}]`, "ports[0].name: names are looked up only in the teams' pods"},
 		{nil, "root", fromShop + `"target": {"kind": "api-server"}, "ports": [{"port": 1, "end_port": 9}]`, "single numbers"},
 		{nil, "root", fromShop + `"target": {"team": "pay", "service": "new"}, "target_selector": {"a": "b"}, "ports": [{"name": "web"}]`, "single numbers"},
-		{(*modeltest.World).ListPods, "root", fromShop + toAll + `, "ports": [{"name": "metrics"}]`, "no pod or Service of all teams declares the port metrics/TCP"},
+		{(*modeltest.World).ListPods, "root", fromShop + toAll + `, "ports": [{"name": "metrics"}]`, "no pod or Service of the target declares the port metrics/TCP"},
 
 		{nil, "root", fromPay + toLedger, "both in team pay"},
 		{nil, "root", fromPay + toLedger + `, "inside_team": true`, "active [team pay admits its own pods, so this has no effect until"},

@@ -89,7 +89,7 @@ func TestANamedPortOpensOnlyThePodsThatDeclareIt(t *testing.T) {
 			arrange: func(w *modeltest.World) {
 				w.AddDeclaringPod("pay", "a", labels{"app": "a"}, map[string]int32{"http": 80})
 			},
-			warning: "no pod or Service of team pay declares the port metrics/TCP",
+			warning: "no pod or Service of the target declares the port metrics/TCP",
 		},
 		"each workload has its own number, and a selector that outlasts a release": {
 			arrange: func(w *modeltest.World) {

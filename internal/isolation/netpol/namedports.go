@@ -187,7 +187,7 @@ func NamedPortWarnings(v view.View, e *records.Exception, sees func(team string)
 		}
 	}
 	for _, name := range undeclared {
-		warnings = append(warnings, fmt.Sprintf("no pod or Service of %s declares the port %s, so that name opens nothing yet", e.Target.InWords(), name))
+		warnings = append(warnings, fmt.Sprintf("no pod or Service of the target declares the port %s, so that name opens nothing yet", name))
 	}
 	if len(leftOut) > 0 {
 		warnings = append(warnings, "some pods declare a named port and stay closed: "+problem.Few(leftOut))
