@@ -46,11 +46,12 @@ func nameOf(r records.Record) string {
 		} else if s.Pods != "" {
 			source += "/" + s.Pods
 		}
-		if t.Outside() {
+		switch {
+		case t.Outside():
 			target = strings.TrimSpace(string(t.Kind) + " " + t.Value())
-		} else if t.Service != "" {
+		case t.Service != "":
 			target = t.Namespace + "/" + t.Service
-		} else if t.ManyTeams() {
+		case t.ManyTeams():
 			target = "teams " + t.Teams
 		}
 		if len(r.Ports) == 0 {

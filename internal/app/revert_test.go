@@ -16,7 +16,7 @@ import (
 )
 
 func shopAsSource() api.Source { return api.Source{Kind: "team", Team: "shop"} }
-func toLedger() api.Target { return api.Target{Team: "pay", Service: "ledger"} }
+func toLedger() api.Target     { return api.Target{Team: "pay", Service: "ledger"} }
 
 func viewer(id, team string) *records.Member {
 	return &records.Member{ID: id, Team: team, Kind: records.User, Name: "ann", Role: records.Viewer}

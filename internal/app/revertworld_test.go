@@ -66,7 +66,7 @@ func (w *revertWorld) noteLater(later postgres.LaterChange) {
 	for _, log := range w.logs {
 		for i, c := range log.Changes {
 			if c.Key == later.Key {
-				log.Changes[i].Later = append(c.Later, later)
+				log.Changes[i].Later = append(log.Changes[i].Later, later)
 			}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // Encode returns the stored JSON of the connection, and its digest, which identifies the connection.
 func (c Connection) Encode() (text []byte, id [sha256.Size]byte) {
 	text, _ = json.Marshal(document.Connection{ // It holds nothing that can fail.
-		Source: c.Source.document(), Target: c.Target.document(), Service: c.Service, Port: document.Port{Port: c.Port.Port, Protocol: c.Port.Protocol},
+		Source: c.Source.document(), Target: c.Target.document(), Service: c.Service, Port: document.Port{Port: c.Port.Port, Protocol: c.Protocol},
 		Dialled: c.Dialled, Denied: c.Denied, Evidence: c.Evidence, Opened: c.Opened, MaybeAnswer: c.MaybeAnswer, Doubt: c.Doubt,
 	})
 	return text, sha256.Sum256(text)
