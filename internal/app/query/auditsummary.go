@@ -228,13 +228,21 @@ func differences(e postgres.AuditEntry) string {
 		case name == "namespaces":
 			changed = append(changed, namespaceDifferences(before[name], after[name])...)
 		default:
-			changed = append(changed, strings.ReplaceAll(name, "_", " ")+fromTo(before[name], after[name]))
+			changed = append(changed, strings.ReplaceAll(name, "_", " ")+fromTo(orDefault(name, before[name]), orDefault(name, after[name])))
 		}
 	}
 	if len(changed) == 0 {
 		return ""
 	}
 	return " (" + strings.Join(changed, ", ") + ")"
+}
+
+// orDefault spells out a switch that the log leaves out while it has its default.
+func orDefault(name string, value json.RawMessage) json.RawMessage {
+	if standard, isSwitch := map[string]string{"admit_platform": "true", "admit_own_team": "true", "strict": "false"}[name]; isSwitch && value == nil {
+		return json.RawMessage(standard)
+	}
+	return value
 }
 
 // fromTo shows two values if both are a short word, and otherwise returns "".

@@ -47,6 +47,7 @@ func TestAnAuditEntrySaysWhatWasDone(t *testing.T) {
 		{"delete retired_namespace", retired("release"), "", "Ended the retirement of " + namespace + ", after its release"},
 
 		{"update settings", `{"isolation_enabled": true}`, `{"isolation_enabled": false}`, "Changed the network settings (isolation enabled from true to false)"},
+		{"update team", `{"name": "shop"}`, `{"name": "shop", "admit_platform": false}`, "Changed team shop (admit platform from true to false)"},
 		{
 			"update team", `{"name": "shop", "isolation": "off", "namespaces": [{"name": "a"}, {"name": "pr-1", "origin": "matched"}]}`,
 			`{"name": "shop", "isolation": "on", "namespaces": [{"name": "b"}]}`,
