@@ -41,10 +41,10 @@ func (m meaning) selected(selector string, end reach.End) bool {
 }
 
 func (m meaning) calls(s records.Source, from reach.End) bool {
-	switch team := m.Records.Owner(from.Namespace); {
-	case s.Kind == records.FromTeam:
+	if team := m.Records.Owner(from.Namespace); s.Kind == records.FromTeam {
 		return team != nil && team.Name == s.Team
-	case s.Kind == records.FromNamespace:
+	}
+	if s.Kind == records.FromNamespace {
 		return s.Namespace == from.Namespace && (s.Pods == "" || s.Pods == "app="+from.Labels["app"])
 	}
 	return s.Kind == records.FromAny || m.selected(s.Teams, from) || m.behind(from, s.Namespace, s.Service)

@@ -72,9 +72,10 @@ func checkPairs(t *testing.T, mustChoose bool, property func(before, during, aft
 			addTenantsEgressPolicy(t, w)
 		}
 		quarantine := oneOf(t, "quarantine", "none", "none", "none", "changes", "stays")
-		if quarantine == "changes" {
+		switch quarantine {
+		case "changes":
 			drawQuarantines(t, w)
-		} else if quarantine == "stays" {
+		case "stays":
 			w.Draft.Put(&records.Quarantine{ID: "stays", Team: "shop", Namespace: "shop", Service: "gone", Selector: selectors[0]})
 		}
 		settle(w)
