@@ -85,7 +85,7 @@ test('an expiry shows without waiting for a sweep', async ({ open, records }) =>
 test('a namespace in no team is called open', async ({ open, records }) => {
   await records.namespace('stray');
   await records.settings({ platform_namespaces: ['kube-system'] });
-  const tab = await open('/namespaces?state=untrusted', admin);
+  const tab = await open('/namespaces?state=untrusted&q=stray', admin);
   await expect(tab.row('stray').getByRole('cell')).toContainText(['Untrusted', 'Open']);
   await tab.inspect('namespaces-open');
 });
