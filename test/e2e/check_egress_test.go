@@ -31,7 +31,9 @@ func TestTheCheckAndTheMatrixKnowARestrictedTeam(t *testing.T) {
 
 	matrix := harness.As[api.Matrix](b.Get("/network/matrix?team=$shop").Want(200))
 	require.Len(t, matrix.Cells, 1)
-	require.Contains(t, matrix.Teams, api.MatrixTeam{Name: b.N("$shop"), Isolation: api.MatrixTeamIsolationIsolated, Egress: api.MatrixTeamEgressRestricted})
+	require.Contains(t, matrix.Teams, api.MatrixTeam{
+		Name: b.N("$shop"), Isolation: api.MatrixTeamIsolationIsolated, Egress: api.MatrixTeamEgressRestricted, AdmitsPlatform: new(true), AdmitsOwnTeam: new(true),
+	})
 	require.Equal(t, []api.MatrixOutsideCell{
 		{SourceTeam: b.N("$shop"), TargetKind: api.TargetKindCidr, Active: 1}, {SourceTeam: b.N("$shop"), TargetKind: api.TargetKindInternet, Active: 1},
 	}, matrix.Outside)

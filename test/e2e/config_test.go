@@ -155,7 +155,7 @@ func TestPruneDeletesOnlyWhatTheSameConfigSourceMade(t *testing.T) {
 		recordChanges(b, applied(applyFile(b.Client, prune, "teams: []"))))
 	expect(b, "deny $shop/checkout $pay/ledger 9080", "deny $shop/x $a/job 80", "deny $a/job $shop/x 80")
 	back := applied(applyFile(b.Client, prune, own))
-	require.Contains(t, back.Changes[0].After, b.N("isolation: \"on\"\nnode_ports: inherit\negress: open\nnamespaces:\n  - {name: $a, origin: created}"), "a reverted commit applies")
+	require.Contains(t, back.Changes[0].After, b.N("isolation: \"on\"\nnode_ports: inherit\negress: open\nadmit_platform: true\nadmit_own_team: true\nlabels: {}\nnamespaces:\n  - {name: $a, origin: created}"), "a reverted commit applies")
 
 	taken := applied(applyFile(b.Client, "source=git", "take_over: true", "teams: [{name: $b}, {name: $third}]"))
 	requireWarning(b, taken.Warnings, "takes over these records, which its prune deletes once the file drops them: team $b, team $third")

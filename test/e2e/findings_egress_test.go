@@ -20,8 +20,8 @@ func TestFindingsNameWhatUndoesOrBlocksEgress(t *testing.T) {
 
 	b.Patch("/teams/$shop", `{"egress": "restricted"}`).Want(200)
 	b.Patch("/network/settings", `{"plugin": "kube-router", "blocked_ranges": ["192.0.2.128/25"]}`).Want(200)
-	ownPolicy(b, "$shop", "out", "podSelector: {}, egress: [{to: [{ipBlock: {cidr: 203.0.113.0/24}}]}]")
-	ownPolicy(b, "$pay", "all", "podSelector: {}, egress: [{}]")
+	ownPolicy(b, "$shop", "out", "podSelector: {}, policyTypes: [Egress], egress: [{to: [{ipBlock: {cidr: 203.0.113.0/24}}]}]")
+	ownPolicy(b, "$pay", "all", "podSelector: {}, policyTypes: [Egress], egress: [{}]")
 	expiring := except(b, `"source": {"kind": "team", "team": "$shop"}, "target": {"kind": "internet"}, "expires_at": "`+time.Now().Add(time.Hour).Format(time.RFC3339)+`"`)
 	requireFindings(b, pay, map[string]string{"critical blocked-range-reopened $pay NetworkPolicy/all": "192.0.2.128/25"})
 	requireFindings(b, shop, map[string]string{

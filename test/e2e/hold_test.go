@@ -161,8 +161,8 @@ func TestATeamThatIsSwitchedOnDuringAPauseIsNotAppliedOnAnyReplica(t *testing.T)
 		require.True(t, teamIsApplied(replica, "$shop"))
 		require.Equal(t, []api.MatrixTeam{
 			{Name: b.N("$pay"), Isolation: "unknown", Egress: "unknown"},
-			{Name: b.N("$shop"), Isolation: "isolated", Egress: "open"},
-			{Name: b.N("$third"), Isolation: "isolated", Egress: "open"},
+			{Name: b.N("$shop"), Isolation: "isolated", Egress: "open", AdmitsPlatform: new(true), AdmitsOwnTeam: new(true)},
+			{Name: b.N("$third"), Isolation: "isolated", Egress: "open", AdmitsPlatform: new(true), AdmitsOwnTeam: new(true)},
 		}, harness.As[api.Matrix](replica.Get("/network/matrix").Want(200)).Teams)
 		require.True(t, harness.As[api.NamespaceList](replica.Get("/namespaces?q=$pay").Want(200)).Items[0].Open)
 	}

@@ -97,6 +97,8 @@ export function adviceFor(code: string | undefined, params: Params, field?: stri
       return { text: `${rest.reason}. NetworkPolicy needs pod labels: give the service a selector`, link: services };
     case 'needs-ports':
       return { text: `service ${namespace}/${service} declares no ports: add them to the service`, link: services };
+    case 'quarantined':
+      return { text: `${name} is quarantined, and this would ${rest.reason}: lift the quarantine first` };
     case 'changed-since':
       if (!Number(rest.entry)) return undefined;
       return { link: { href: `/audit?entry=${rest.entry}`, label: 'Open the later change' } };
