@@ -159,6 +159,12 @@ func (s *scene) freshCluster(names ...string) {
 		for _, team := range teams.JSON200.Items {
 			s.deleteTeam(team.Name, api.DispositionRelease)
 		}
+		// Those with a team selector outlast the teams.
+		left, err := bulkhead.API.ListExceptionsWithResponse(s.ctx, nil)
+		s.must(succeeded(left, err))
+		for _, e := range left.JSON200.Items {
+			s.must(succeeded(bulkhead.API.DeleteExceptionWithResponse(s.ctx, e.ID, nil)))
+		}
 		s.must(bulkhead.Shell(s.ctx, "/", "bulkhead flows clear --yes").Run())
 	})
 }

@@ -94,7 +94,7 @@ func drawWorld(t *rapid.T) world {
 		})
 	}
 	if disposition := oneOf(t, "leaves", "", "", "", "", "", "", records.Keep, records.Release); disposition != "" {
-		all = append(all, &records.Retired{Name: planned, UID: planned, Isolation: team.Isolation, NodePorts: team.NodePorts, Disposition: disposition})
+		all = append(all, &records.Retired{Name: planned, UID: planned, FormerTeam: planned, Isolation: team.Isolation, NodePorts: team.NodePorts, Disposition: disposition})
 	} else {
 		all = append(append(all, team), drawExceptions(t)...)
 		for _, s := range w.services[1:] {

@@ -5,17 +5,17 @@ test('a team shuts out the platform, once the preview has suggested what it need
   cluster,
   records,
 }) => {
-  await Promise.all([records.team('cards'), records.namespace('edge')]);
+  await Promise.all([records.team('cards'), records.namespace('doorway')]);
   await records.service('cards', 'vault');
-  await records.traffic('edge', 'edge,,cards,vault,8080');
+  await records.traffic('doorway', 'doorway,,cards,vault,8080');
   const tab = await open('/teams/cards', admin);
   const { page } = tab;
   const platform = page.getByRole('switch', { name: 'Admit the platform' });
   await platform.click();
-  await expect(tab.impact('Breaks')).toContainText('edge');
+  await expect(tab.impact('Breaks')).toContainText('doorway');
   await tab.dialog.getByRole('link', { name: 'See the exceptions that its traffic needs' }).click();
   await expect(page.getByLabel('As if it did not admit the platform')).toBeChecked();
-  await expect(page.getByRole('table', { name: 'Suggested exceptions' })).toContainText('edge');
+  await expect(page.getByRole('table', { name: 'Suggested exceptions' })).toContainText('doorway');
   await tab.inspect('preview-strict');
   await tab.button('Accept 1 exception').click();
   await tab.save('Accept', '1 exception added');
