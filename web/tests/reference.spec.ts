@@ -66,6 +66,10 @@ test('every operation shows a command, which runs as it is shown', async ({ open
   for (const [creation, users] of Object.entries(usersOfId)) {
     await runAll(users, { ID: (await store(creation)).id ?? '' });
   }
+  const { items: exceptions } = await read(records.api.GET('/network/exceptions'));
+  const suspended = { ID: exceptions[0]?.id ?? '' };
+  await store('suspendException', suspended);
+  await run('resumeException', suspended);
   await run('downloadModule', { DIGEST: (await store('uploadModule')).digest ?? '' });
   await run('redeemLoginCode', { CODE: (await store('createLoginCode')).code ?? '' });
   const { items: entries } = await read(records.api.GET('/audit'));
@@ -88,5 +92,11 @@ test('every operation shows a command, which runs as it is shown', async ({ open
 
   // The shell refuses a variable that is not set, so a new example that needs one fails here.
   const rest = [...commands.keys()].filter((operation) => !ran.has(operation));
-  await runAll(rest, {});
+  const needQuarantine = ['getQuarantine', 'liftQuarantine'];
+  await runAll(
+    rest.filter((operation) => !needQuarantine.includes(operation)),
+    {},
+  );
+  // Last, since a quarantine refuses some of the other examples.
+  await runAll(needQuarantine, { ID: (await store('startQuarantine')).id ?? '' });
 });
