@@ -64,7 +64,7 @@ func (z *Zone) answer(w dns.ResponseWriter, request *dns.Msg) {
 	_ = w.WriteMsg(reply) // The caller then sees no answer.
 }
 
-// Lookup asks a server once for a name's address, as Ask does. It returns the zero address if the question is blocked, refused, failed or cut off.
+// Lookup asks a server once for a name's address, as Ask does. It returns the zero address if the question is blocked, refused or cut off.
 func (h *Host) Lookup(limit time.Duration, protocol corev1.Protocol, server netip.AddrPort, name string) (netip.Addr, error) {
 	question, err := new(dns.Msg).SetQuestion(dns.Fqdn(name), dns.TypeA).Pack()
 	if err != nil {
@@ -82,8 +82,7 @@ func (h *Host) Lookup(limit time.Duration, protocol corev1.Protocol, server neti
 		return netip.Addr{}, err
 	}
 	var reply dns.Msg
-	// Cilium's proxy fails a lookup that is under way when the pod's DNS rules change.
-	if err := reply.Unpack([]byte(answer[len(length):])); err != nil || reply.Rcode == dns.RcodeRefused || reply.Rcode == dns.RcodeServerFailure {
+	if err := reply.Unpack([]byte(answer[len(length):])); err != nil || reply.Rcode == dns.RcodeRefused {
 		return netip.Addr{}, err
 	}
 	for _, record := range reply.Answer {
