@@ -115,12 +115,7 @@ func (c claim) answer(protocol corev1.Protocol, patiently bool) (string, error) 
 		}
 		return c.to.Name, nil
 	case c.resolver.IsValid():
-		address, err := c.from.Lookup(longWait, protocol, c.resolver, c.name)
-		// For a blocked call the lookup is only preparation, and Cilium's proxy can fail one while the pod's DNS rules change.
-		if err != nil && !c.allowed {
-			address, err = c.from.Lookup(longWait, protocol, c.resolver, c.name)
-		}
-		switch {
+		switch address, err := c.from.Lookup(longWait, protocol, c.resolver, c.name); {
 		case err != nil:
 			return "", err
 		case address != c.dial.Addr():

@@ -64,8 +64,19 @@ func (z *Zone) answer(w dns.ResponseWriter, request *dns.Msg) {
 	_ = w.WriteMsg(reply) // The caller then sees no answer.
 }
 
-// Lookup asks a server once for a name's address, as Ask does. It returns the zero address if the question is blocked, refused or cut off.
+var errNoAddress = errors.New("without an address")
+
+// Lookup asks a server for a name's address, as Ask does. It returns the zero address if the question is blocked, refused or cut off.
+// Like a pod's resolver it asks again after a server failure, which Cilium's proxy sometimes answers over TCP.
 func (h *Host) Lookup(limit time.Duration, protocol corev1.Protocol, server netip.AddrPort, name string) (netip.Addr, error) {
+	address, err := h.lookupOnce(limit, protocol, server, name)
+	if errors.Is(err, errNoAddress) {
+		return h.lookupOnce(limit, protocol, server, name)
+	}
+	return address, err
+}
+
+func (h *Host) lookupOnce(limit time.Duration, protocol corev1.Protocol, server netip.AddrPort, name string) (netip.Addr, error) {
 	question, err := new(dns.Msg).SetQuestion(dns.Fqdn(name), dns.TypeA).Pack()
 	if err != nil {
 		return netip.Addr{}, err
@@ -91,5 +102,5 @@ func (h *Host) Lookup(limit time.Duration, protocol corev1.Protocol, server neti
 			return address, nil
 		}
 	}
-	return netip.Addr{}, fmt.Errorf("%s looked up %s over %s, and got %s without an address", h.Name, name, protocol, dns.RcodeToString[reply.Rcode])
+	return netip.Addr{}, fmt.Errorf("%s looked up %s over %s, and got %s %w", h.Name, name, protocol, dns.RcodeToString[reply.Rcode], errNoAddress)
 }
