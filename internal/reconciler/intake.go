@@ -155,17 +155,6 @@ func (m *Manager) takeIn(ctx context.Context) error {
 	return nil
 }
 
-// prioritiseQuarantines puts the namespaces of new quarantines in the fast lane, however many others depend on them.
-func (m *Manager) prioritiseQuarantines(snapshot *records.Snapshot, changed []records.Key) {
-	for _, k := range changed {
-		if q, is := snapshot.Get(k).(*records.Quarantine); is {
-			for _, key := range plan.Quarantined(m.View(snapshot), q) {
-				m.queue.prioritise(key)
-			}
-		}
-	}
-}
-
 func (m *Manager) enqueueAffected(before, after *records.Snapshot, keys []records.Key, reloaded bool) {
 	since := before.Revision + 1
 	if before.Lineage != after.Lineage {

@@ -50,6 +50,9 @@ type Manager struct {
 	// appliedAtStart is the revision that the last leader had applied when this replica started.
 	appliedAtStart atomic.Int64
 
+	// lead is nil until a quarantine starts.
+	lead atomic.Pointer[quarantineLead]
+
 	queue    *queue
 	progress *progress
 	intake   intake

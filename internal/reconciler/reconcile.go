@@ -29,6 +29,7 @@ func (m *Manager) work(ctx context.Context) {
 		if closed || ctx.Err() != nil {
 			return
 		}
+		m.yieldToQuarantines(ctx, key)
 		if !m.arrivals.claim(key) {
 			m.queue.Done(key) // labelArrivals has it, and queues it again.
 			continue
