@@ -1,7 +1,6 @@
 package netpol
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -115,7 +114,7 @@ func (o opening) portsText() string {
 	return fmt.Sprint(o.ports)
 }
 
-func routesOf(v view.View, e *records.Exception, r Resolution) []*route {
+func routesOf(v view.View, e *records.Exception, r Resolution) (sorted []*route) {
 	routes := map[string]*route{}
 	for _, p := range v.TargetPlaces(e.Target) {
 		c := closedTo(v, p, e)
@@ -127,7 +126,8 @@ func routesOf(v view.View, e *records.Exception, r Resolution) []*route {
 			routes[key].destinations = append(routes[key].destinations, destinationsIn(p.Name, o.pods, c)...)
 		}
 	}
-	return slices.SortedFunc(maps.Values(routes), func(a, b *route) int {
-		return cmp.Compare(a.tunnel+a.portsText(), b.tunnel+b.portsText())
-	})
+	for _, key := range slices.Sorted(maps.Keys(routes)) {
+		sorted = append(sorted, routes[key])
+	}
+	return sorted
 }

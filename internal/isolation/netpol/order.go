@@ -90,15 +90,12 @@ func blocks(opening kinds.Object) bool {
 // policy allows everything, unless that would open what other policies block.
 func switchOn(live existing, isolation *policy, openings []kinds.Object) []plan.Step {
 	steps := change(live.openings, openings)
-	atOnce := len(openings) == 0 || slices.ContainsFunc(live.openings, blocks) || live.foreign
-	if atOnce || live.quarantined != nil {
-		steps = append([]plan.Step{{After: isolation}}, plan.Needing(isolation, steps)...)
-	}
+	atOnce := func() []plan.Step { return append([]plan.Step{{After: isolation}}, plan.Needing(isolation, steps)...) }
 	switch {
-	case atOnce:
-		return steps
+	case len(openings) == 0 || slices.ContainsFunc(live.openings, blocks) || live.foreign:
+		return atOnce()
 	case live.quarantined != nil:
-		return live.openMeanwhile(isolation, func() []plan.Step { return steps })
+		return live.openMeanwhile(isolation, atOnce)
 	}
 	open := allowAll(isolation)
 	return append([]plan.Step{{After: open, Transitional: true}}, plan.Needing(isolation, append(steps, plan.UpdateStep(open, isolation)))...)
