@@ -1,0 +1,1 @@
+UPDATE install SET schema_version = 19;
