@@ -210,6 +210,7 @@ linters:
             - github.com/bulkhead-dev/bulkhead/internal/infra/
             - github.com/bulkhead-dev/bulkhead/internal/reconciler
             - github.com/bulkhead-dev/bulkhead/internal/app/authz
+            - github.com/bulkhead-dev/bulkhead/internal/app/live
             - github.com/bulkhead-dev/bulkhead/internal/app/query
             - github.com/bulkhead-dev/bulkhead/internal/app/wire
             - github.com/bulkhead-dev/bulkhead/api

@@ -1621,8 +1621,14 @@ type FlowSummary struct {
 	// Inferred Distinct connections from the last scan.
 	Inferred int `json:"inferred"`
 
+	// Live Distinct connections from the feeds of live traffic. Left out if there is none.
+	Live int `json:"live,omitempty,omitzero"`
+
 	// Observed Distinct connections from imports.
 	Observed int `json:"observed"`
+
+	// Watched How long and how completely live traffic was watched. It is left out if no feed has ever reported. Imported files are no part of it.
+	Watched *Watched `json:"watched,omitempty"`
 }
 
 // Guardrails defines model for Guardrails.
@@ -1747,6 +1753,9 @@ type Impact struct {
 
 	// Unknown The first 200 connections that may break or open. The `reason` says why that is not known.
 	Unknown []ImpactItem `json:"unknown"`
+
+	// Watched How long and how completely live traffic was watched. It is left out if no feed has ever reported. Imported files are no part of it.
+	Watched *Watched `json:"watched,omitempty"`
 }
 
 // ImpactItem defines model for ImpactItem.
@@ -2477,6 +2486,9 @@ type Preview struct {
 
 	// Warnings What may not be as the caller expects.
 	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+
+	// Watched How long and how completely live traffic was watched. It is left out if no feed has ever reported. Imported files are no part of it.
+	Watched *Watched `json:"watched,omitempty"`
 
 	// WidenedPolicies Teams' own policies that would admit more than they do now, since policies only add up.
 	WidenedPolicies []WidenedPolicy `json:"widened_policies"`
@@ -3431,6 +3443,56 @@ type VerificationState string
 
 // Warnings What may not be as the caller expects.
 type Warnings = []string
+
+// WatchGap A time in which connections may have been missed.
+type WatchGap struct {
+	// Cause `not-watched`, `node-absent`, `events-lost`, `unreadable`, `over-limit` or `refusals-over-limit`.
+	Cause string    `json:"cause"`
+	From  time.Time `json:"from"`
+
+	// Lost How many flows are missing, if that is known.
+	Lost    int64  `json:"lost,omitempty,omitzero"`
+	Message string `json:"message"`
+
+	// Node Members do not see it.
+	Node string `json:"node,omitempty,omitzero"`
+
+	// SourceNamespace That of the missing flows, if it is known and the caller may see it.
+	SourceNamespace string    `json:"source_namespace,omitempty,omitzero"`
+	TargetNamespace string    `json:"target_namespace,omitempty,omitzero"`
+	To              time.Time `json:"to"`
+}
+
+// Watched How long and how completely live traffic was watched. It is left out if no feed has ever reported. Imported files are no part of it.
+type Watched struct {
+	// Complete Every node was watched for the whole period and no flow was lost.
+	Complete bool `json:"complete"`
+
+	// Feeds Those that reported in the period: `hubble`, `whisker` or `conntrack`.
+	Feeds []string `json:"feeds"`
+
+	// Gaps The newest 50.
+	Gaps []WatchGap `json:"gaps"`
+
+	// Live Some node is watched now.
+	Live bool `json:"live"`
+
+	// SeesRefusals One of the feeds reports refused connections. `conntrack` does not.
+	SeesRefusals bool `json:"sees_refusals"`
+
+	// Since The start of the period. It is never before the first report.
+	Since time.Time `json:"since"`
+
+	// Summary The rest in a sentence.
+	Summary   string `json:"summary"`
+	TotalGaps int    `json:"total_gaps"`
+
+	// Until Now, or up to 30 seconds earlier while reports are on their way.
+	Until time.Time `json:"until"`
+
+	// WatchedSeconds The part of the period in which every node was watched and no allowed flow was lost.
+	WatchedSeconds int64 `json:"watched_seconds"`
+}
 
 // WebhookStatus Whether the admission webhook answers. It is left out while nothing uses the webhook.
 type WebhookStatus struct {

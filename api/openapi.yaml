@@ -2491,6 +2491,7 @@ components:
           items: {type: string}
         complete: {type: boolean, description: 'False if some evidence could not be read, or time ran out. More may then break or open than is listed.'}
         observed: {type: integer, description: How many observed connections were compared.}
+        watched: {$ref: '#/components/schemas/Watched'}
         breaks:
           type: array
           description: The first 200 connections that are allowed now and would be blocked.
@@ -3637,10 +3638,47 @@ components:
       properties:
         observed: {type: integer, description: Distinct connections from imports.}
         inferred: {type: integer, description: Distinct connections from the last scan.}
+        live: {type: integer, description: Distinct connections from the feeds of live traffic. Left out if there is none.}
+        watched: {$ref: '#/components/schemas/Watched'}
         imports:
           type: array
           description: The last 100, newest first.
           items: {$ref: '#/components/schemas/FlowImport'}
+    Watched:
+      type: object
+      x-go-type-skip-optional-pointer: false
+      description: How long and how completely live traffic was watched. It is left out if no feed has ever reported. Imported files are no part of it.
+      required: [summary, feeds, since, until, live, complete, sees_refusals, watched_seconds, gaps, total_gaps]
+      properties:
+        summary: {type: string, description: The rest in a sentence.}
+        feeds:
+          type: array
+          description: 'Those that reported in the period: `hubble`, `whisker` or `conntrack`.'
+          items: {type: string}
+        since: {type: string, format: date-time, description: The start of the period. It is never before the first report.}
+        until: {type: string, format: date-time, description: 'Now, or up to 30 seconds earlier while reports are on their way.'}
+        live: {type: boolean, description: Some node is watched now.}
+        complete: {type: boolean, description: Every node was watched for the whole period and no flow was lost.}
+        sees_refusals: {type: boolean, description: One of the feeds reports refused connections. `conntrack` does not.}
+        watched_seconds: {type: integer, format: int64, description: The part of the period in which every node was watched and no allowed flow was lost.}
+        gaps:
+          type: array
+          description: The newest 50.
+          items: {$ref: '#/components/schemas/WatchGap'}
+        total_gaps: {type: integer}
+    WatchGap:
+      type: object
+      description: A time in which connections may have been missed.
+      required: [from, to, cause, message]
+      properties:
+        from: {type: string, format: date-time}
+        to: {type: string, format: date-time}
+        cause: {type: string, description: '`not-watched`, `node-absent`, `events-lost`, `unreadable`, `over-limit` or `refusals-over-limit`.'}
+        message: {type: string}
+        node: {type: string, description: Members do not see it.}
+        source_namespace: {type: string, description: 'That of the missing flows, if it is known and the caller may see it.'}
+        target_namespace: {type: string}
+        lost: {type: integer, format: int64, description: 'How many flows are missing, if that is known.'}
     Scan:
       type: object
       required: [workloads, connections]
@@ -3677,6 +3715,7 @@ components:
           description: The first 5,000 connections that would pass only through a policy that is not Bulkhead's. Their suggestions would replace it.
           items: {$ref: '#/components/schemas/PreviewFlow'}
         total_carried: {type: integer}
+        watched: {$ref: '#/components/schemas/Watched'}
         widened_policies:
           type: array
           description: Teams' own policies that would admit more than they do now, since policies only add up.

@@ -144,6 +144,58 @@ type Install struct {
 	UpdatedAt      time.Time
 }
 
+type LiveBucket struct {
+	Day   time.Time
+	Flow  []byte
+	Count int64
+}
+
+type LiveFlow struct {
+	ID              []byte
+	Connection      []byte
+	SourceNamespace string
+	TargetNamespace string
+	Denied          bool
+	Share           int64
+	Caller          int64
+	Pair            int64
+	Port            int32
+	Count           int64
+	FirstSeen       time.Time
+	LastSeen        time.Time
+	Batch           int64
+}
+
+type LiveLoss struct {
+	Bucket          time.Time
+	Cause           string
+	Node            string
+	SourceNamespace string
+	TargetNamespace string
+	StartedAt       time.Time
+	EndedAt         time.Time
+	Lost            int64
+}
+
+type LiveNode struct {
+	Name     string
+	JoinedAt *time.Time
+	LeftAt   *time.Time
+}
+
+type LiveSpan struct {
+	Feed      string
+	Node      string
+	StartedAt time.Time
+	EndedAt   time.Time
+}
+
+type LiveState struct {
+	OnlyRow   bool
+	Batch     int64
+	KeptSince *time.Time
+}
+
 type LoginCode struct {
 	Hash      []byte
 	Challenge string

@@ -32,3 +32,18 @@ func (r *retention) Set(text string) error {
 	*r = retention(span)
 	return nil
 }
+
+// flowRetention is the value of --flow-retention.
+type flowRetention retention
+
+func (*flowRetention) Type() string     { return "span" }
+func (r *flowRetention) String() string { return (*retention)(r).String() }
+
+// Set has no value for "for ever": connections that never expire would fill the store.
+func (r *flowRetention) Set(text string) error {
+	const longest = 400 * 24 * time.Hour
+	if (*retention)(r).Set(text) != nil || text == "0" || time.Duration(*r) > longest {
+		return errors.New("write from 1 to 400 days, such as 7d or 12w")
+	}
+	return nil
+}

@@ -16,16 +16,12 @@ const (
 	pruneRetry    = time.Minute
 )
 
-// keepPruning applies the retention at start-up and then every hour, until ctx ends.
-func keepPruning(ctx context.Context, db *postgres.Store, m *reconciler.Manager, keep time.Duration, log *slog.Logger) {
+// keepPruning applies a retention now and then every hour, until ctx ends.
+func keepPruning(ctx context.Context, what string, log *slog.Logger, prune func() error) {
 	for {
 		pause := pruneInterval
-		pruned, err := prune(ctx, db, m, keep)
-		if pruned != (postgres.Pruned{}) {
-			log.Info("deleted old history", "audit_entries", pruned.Entries, "revisions", pruned.Revisions, "retention", keep)
-		}
-		if err != nil && ctx.Err() == nil {
-			log.Warn("old history is kept for now", "error", err)
+		if err := prune(); err != nil && ctx.Err() == nil {
+			log.Warn(what+" is kept for now", "error", err)
 			pause = pruneRetry
 		}
 		select {
@@ -34,6 +30,16 @@ func keepPruning(ctx context.Context, db *postgres.Store, m *reconciler.Manager,
 		case <-time.After(pause):
 		}
 	}
+}
+
+func pruneHistory(ctx context.Context, db *postgres.Store, m *reconciler.Manager, keep time.Duration, log *slog.Logger) {
+	keepPruning(ctx, "old history", log, func() error {
+		pruned, err := prune(ctx, db, m, keep)
+		if pruned != (postgres.Pruned{}) {
+			log.Info("deleted old history", "audit_entries", pruned.Entries, "revisions", pruned.Revisions, "retention", keep)
+		}
+		return err
+	})
 }
 
 // prune deletes nothing during a hold: the database may be another install's, or a backup that someone wants to read.

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -47,12 +48,14 @@ type Config struct {
 	DatabaseURL string
 	// AuditRetention is how long audit entries and revisions are kept, or 0 for ever.
 	AuditRetention time.Duration
-	Kubernetes     *kuberest.Config
-	Namespace      string
-	Schedule       cron.Schedule
-	Workers        int
-	QPS            float32
-	WaitTimeout    time.Duration
+	// FlowRetention is how long live flows are kept, or 0 for DefaultFlowRetention.
+	FlowRetention time.Duration
+	Kubernetes    *kuberest.Config
+	Namespace     string
+	Schedule      cron.Schedule
+	Workers       int
+	QPS           float32
+	WaitTimeout   time.Duration
 	// RateLimit is each member's requests a second, or 0 for no limit.
 	RateLimit int
 	// RBAC is nil where role bindings are managed elsewhere.
@@ -104,7 +107,7 @@ func Run(ctx context.Context, config Config) error {
 		Store: db, Cluster: cluster, Identity: host + "_" + strings.ToLower(rand.Text()[:8]),
 		Schedule: config.Schedule, Workers: config.Workers, Log: log, Metrics: metrics,
 	})
-	backend := &query.Backend{Store: db, Cluster: cluster, Manager: m, WaitTimeout: config.WaitTimeout}
+	backend := &query.Backend{Store: db, Cluster: cluster, Manager: m, Live: newRecorder(m, metrics), WaitTimeout: config.WaitTimeout}
 	authenticator := auth.New(db, config.AdminGroups)
 	handler, err := rest.New(rest.Config{
 		Commands: app.Commands{Backend: backend}, Queries: query.Queries{Backend: backend},
@@ -121,8 +124,12 @@ func Run(ctx context.Context, config Config) error {
 	defer running.Wait()
 	defer stopManaging()
 	running.Go(func() { m.Run(managing) })
+	running.Go(func() { backend.Live.Run(managing) })
+	running.Go(func() {
+		m.WhileLeading(managing, func(ctx context.Context) { pruneLive(ctx, db, cmp.Or(config.FlowRetention, DefaultFlowRetention), log) })
+	})
 	if config.AuditRetention > 0 {
-		running.Go(func() { keepPruning(managing, db, m, config.AuditRetention, log) })
+		running.Go(func() { pruneHistory(managing, db, m, config.AuditRetention, log) })
 	}
 	if config.OIDC != nil {
 		config.OIDC.Users, authenticator.GroupsLifetime = usersUnlessHeld{db, m}, config.OIDC.GroupsLifetime

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/access/auth"
@@ -12,11 +13,16 @@ import (
 
 // GetFlows summarises the stored traffic.
 func (q Queries) GetFlows(ctx context.Context, who auth.Principal) (api.FlowSummary, error) {
-	if err := (authz.Caller{Principal: who}).Need(authz.ReadTraffic, authz.NoTeam); err != nil {
+	s, err := q.Authorized(ctx, who, authz.ReadTraffic)
+	if err != nil {
+		return api.FlowSummary{}, err
+	}
+	coverage, err := q.FlowCoverage(ctx, time.Time{}, nil)
+	if err != nil {
 		return api.FlowSummary{}, err
 	}
 	counts, imports, err := q.Store.FlowSummary(ctx)
-	shown := api.FlowSummary{Observed: int(counts.Observed), Inferred: int(counts.Inferred), Imports: []api.FlowImport{}}
+	shown := api.FlowSummary{Observed: int(counts.Observed), Inferred: int(counts.Inferred), Live: int(counts.Live), Watched: s.ShowWatched(coverage), Imports: []api.FlowImport{}}
 	for _, i := range imports {
 		shown.Imports = append(shown.Imports, ShowImport(i))
 	}

@@ -107,8 +107,10 @@ func (b *Backend) Impact(ctx context.Context, baseline Baseline, after Scope, ca
 		filter.IntoNoneOf = after.liveNamespaces()
 	}
 	var flowsErr error
+	var coverage traffic.Coverage
 	if !baseline.declaredOnly {
-		flowsErr = b.Store.EachFlow(ctx, filter, func(f traffic.Flow) error { return errors.Join(ctx.Err(), c.AddFlow(f)) })
+		coverage, flowsErr = b.FlowCoverage(ctx, time.Time{}, after.seenOf(slices.Concat(targets, sources)))
+		flowsErr = errors.Join(flowsErr, b.Store.EachFlow(ctx, filter, func(f traffic.Flow) error { return errors.Join(ctx.Err(), c.AddFlow(f)) }))
 	}
 	listing.Wait()
 	timeout := c.AddDeclared(ctx, declared.callbacks, declared.routes)
@@ -134,7 +136,14 @@ func (b *Backend) Impact(ctx context.Context, baseline Baseline, after Scope, ca
 		declared.notes = append(declared.notes, "The stored traffic does not show what all pods in "+problem.Few(result.Unobserved)+
 			" call, so more may break than is listed. Import their outbound traffic with `bulkhead flows import`.")
 	}
-	return after.showImpact(result, append(declared.notes, before.UnreadPolicies()...), gaps)
+	shown = after.showImpact(result, append(declared.notes, before.UnreadPolicies()...), gaps)
+	shown.Watched = after.ShowWatched(coverage)
+	return shown
+}
+
+// seenOf returns the namespaces that the caller sees. It is never nil.
+func (s Scope) seenOf(namespaces []string) []string {
+	return slices.DeleteFunc(append([]string{}, namespaces...), func(name string) bool { return !s.SeesNamespace(name) })
 }
 
 // declarations is what the cluster says of connections, beyond the facts.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/oapi-codegen/nullable"
 
@@ -68,6 +69,11 @@ func (q Queries) GetPreview(ctx context.Context, who auth.Principal, in api.GetP
 	} else if team != "" {
 		filter = postgres.FlowFilter{Into: s.Namespaces(s.Records.Team(team)), IntoNoneOf: s.liveNamespaces()}
 	}
+	// Before the flows are read, so that it vouches for none that came later.
+	coverage, err := q.FlowCoverage(ctx, time.Time{}, slices.Concat(filter.Into, filter.From))
+	if err != nil {
+		return shown, err
+	}
 	p := preview.New(s.View, o)
 	if err := q.Store.EachFlow(ctx, filter, p.Add); err != nil {
 		return shown, err
@@ -81,6 +87,7 @@ func (q Queries) GetPreview(ctx context.Context, who auth.Principal, in api.GetP
 		return shown, err
 	}
 	shown = s.showPreview(result, egress)
+	shown.Watched = s.ShowWatched(coverage)
 	if findErr != nil {
 		shown.Warnings = append(shown.Warnings, otherPoliciesUnread)
 	}

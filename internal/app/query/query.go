@@ -13,6 +13,7 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/internal/access/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
+	"github.com/bulkhead-dev/bulkhead/internal/app/live"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/infra/kube"
 	"github.com/bulkhead-dev/bulkhead/internal/infra/postgres"
@@ -28,6 +29,8 @@ type Backend struct {
 	Store   *postgres.Store
 	Cluster *kube.Cluster
 	Manager *reconciler.Manager
+	// Live takes the feeds' traffic.
+	Live *live.Recorder
 	// WaitTimeout is how long a write waits for the cluster when it is asked to.
 	WaitTimeout time.Duration
 

@@ -46,6 +46,8 @@ type pools struct {
 	lookup *pgxpool.Pool
 	// bulk is for what grows with the data: traffic, modules and the audit log.
 	bulk *pgxpool.Pool
+	// live writes the feeds' traffic. It has one connection, which is opened only if a feed reports.
+	live *pgxpool.Pool
 }
 
 // poolSizes divides a replica's connections. Every pool gets what it needs to work, even if that exceeds the total.
@@ -66,7 +68,7 @@ func openPools(ctx context.Context, config *pgxpool.Config) (pools, error) {
 	}
 	write, follow, lookup, bulk := poolSizes(config.MaxConns)
 	// A connection that stalls keeps its place in the pool for 15 s after it is given up, so writes have a spare place.
-	p := pools{write: open(write + 1), follow: open(follow), lookup: open(lookup), bulk: open(bulk)}
+	p := pools{write: open(write + 1), follow: open(follow), lookup: open(lookup), bulk: open(bulk), live: open(1)}
 	if failed != nil {
 		p.each((*pgxpool.Pool).Close)
 		return pools{}, fmt.Errorf("connect to PostgreSQL: %w", failed)
@@ -77,7 +79,7 @@ func openPools(ctx context.Context, config *pgxpool.Config) (pools, error) {
 // each calls f for all pools at once, since closing one can take as long as a stalled connection does.
 func (p pools) each(f func(*pgxpool.Pool)) {
 	var calls sync.WaitGroup
-	for _, pool := range []*pgxpool.Pool{p.write, p.follow, p.lookup, p.bulk} {
+	for _, pool := range []*pgxpool.Pool{p.write, p.follow, p.lookup, p.bulk, p.live} {
 		if pool != nil {
 			calls.Go(func() { f(pool) })
 		}

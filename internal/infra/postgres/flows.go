@@ -18,6 +18,7 @@ const flowBatch = 2_000
 type FlowCounts struct {
 	Observed int64
 	Inferred int64
+	Live     int64
 }
 
 // ReplaceInferredFlows stores the result of a scan, which must be distinct flows.
@@ -77,10 +78,14 @@ func (s *Store) DeleteFlows(ctx context.Context, actor string, dryRun bool) erro
 		if err != nil {
 			return err
 		}
-		if counts != (db.CountFlowsRow{}) {
+		live, err := deleteLiveFlows(ctx, q)
+		if err != nil {
+			return err
+		}
+		if counts.Observed+counts.Inferred+live > 0 {
 			audit.Action = "delete"
 			audit.Object = "all"
-			audit.Before = toJSON(document.FlowCounts(counts))
+			audit.Before = toJSON(document.FlowCounts{Observed: counts.Observed, Inferred: counts.Inferred, Live: live})
 		}
 		return q.DeleteFlows(ctx)
 	})
@@ -89,6 +94,10 @@ func (s *Store) DeleteFlows(ctx context.Context, actor string, dryRun bool) erro
 // FlowSummary returns the counts, and the latest imports.
 func (s *Store) FlowSummary(ctx context.Context) (FlowCounts, []Import, error) {
 	counts, err := query(ctx, s, s.bulk.CountFlows)
+	if err != nil {
+		return FlowCounts{}, nil, err
+	}
+	live, err := query(ctx, s, s.bulk.CountLiveFlows)
 	if err != nil {
 		return FlowCounts{}, nil, err
 	}
@@ -101,5 +110,5 @@ func (s *Store) FlowSummary(ctx context.Context) (FlowCounts, []Import, error) {
 	for i := 0; i < len(rows) && err == nil; i++ {
 		imports[i], err = importFrom(rows[i], unlinked)
 	}
-	return FlowCounts(counts), imports, err
+	return FlowCounts{Observed: counts.Observed, Inferred: counts.Inferred, Live: live}, imports, err
 }

@@ -24,16 +24,44 @@ type FlowFilter struct {
 // flowsAhead bounds the memory of flows that have been read and not yet visited.
 const flowsAhead = 20_000
 
-// EachFlow visits the selected flows of one moment, in no fixed order. They share their labels, which visit
-// must not change. Fetching runs ahead by flowsAhead, so only a slow visit of more than that holds a database connection.
+// EachFlow visits the selected flows of one moment, in no fixed order: imported, inferred and live. A connection that
+// a file and a feed both have comes once. The flows share their labels, which visit must not change.
 func (s *Store) EachFlow(ctx context.Context, filter FlowFilter, visit func(traffic.Flow) error) error {
+	where := "true"
+	var args []any
+	if filter.Into != nil || filter.From != nil || filter.IntoNoneOf != nil || filter.FromNoneOf != nil {
+		into, err := s.flowTargets(ctx, filter)
+		if err != nil || len(into)+len(filter.From) == 0 && filter.FromNoneOf == nil {
+			return err
+		}
+		where = "target_namespace = ANY($1) OR source_namespace = ANY($2)"
+		args = append(args, orEmpty(into), orEmpty(filter.From))
+		if filter.FromNoneOf != nil {
+			where += " OR source_namespace <> '' AND source_namespace <> ALL($3)"
+			args = append(args, filter.FromNoneOf)
+		}
+	}
+	// Files are typed by people, so a namespace that does not exist may be meant for one that does. A feed's is just gone.
+	liveWhere := "true"
+	if args != nil {
+		liveWhere = fmt.Sprintf("target_namespace = ANY($%d) OR source_namespace = ANY($2)", len(args)+1)
+		args = append(args, orEmpty(filter.Into))
+	}
+	statement := `SELECT coalesce(f.connection, l.connection), coalesce(f.count, 0) + coalesce(l.count, 0), greatest(f.last_seen, l.last_seen), l.first_seen
+		FROM (SELECT * FROM flows WHERE ` + where + `) f FULL JOIN (SELECT * FROM live_flows WHERE ` + liveWhere + `) l USING (id)`
+	return s.scanFlows(ctx, statement, args, func(f traffic.LiveFlow) error { return visit(f.Flow) })
+}
+
+// scanFlows runs a statement that selects a connection, its count, and when it was last and first seen.
+// Fetching runs ahead by flowsAhead, so only a slow visit of more than that holds a database connection.
+func (s *Store) scanFlows(ctx context.Context, statement string, args []any, visit func(traffic.LiveFlow) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	batches := make(chan []traffic.Flow, flowsAhead/flowBatch)
+	batches := make(chan []traffic.LiveFlow, flowsAhead/flowBatch)
 	var fetchErr, visitErr error
 	go func() {
 		defer close(batches)
-		fetchErr = s.fetchFlows(ctx, filter, batches)
+		fetchErr = s.fetchFlows(ctx, statement, args, batches)
 	}()
 	for batch := range batches {
 		for i := 0; i < len(batch) && visitErr == nil; i++ {
@@ -50,7 +78,7 @@ func (s *Store) EachFlow(ctx context.Context, filter FlowFilter, visit func(traf
 }
 
 // fetchFlows has its own SQL, since sqlc's code would collect every row before it returns one.
-func (s *Store) fetchFlows(ctx context.Context, filter FlowFilter, batches chan<- []traffic.Flow) error {
+func (s *Store) fetchFlows(ctx context.Context, statement string, args []any, batches chan<- []traffic.LiveFlow) error {
 	leave, err := s.scanning.enter(ctx)
 	if err != nil {
 		return err
@@ -58,44 +86,30 @@ func (s *Store) fetchFlows(ctx context.Context, filter FlowFilter, batches chan<
 	defer leave()
 	ctx, cancel := context.WithTimeout(ctx, flowTimeout)
 	defer cancel()
-	statement := "SELECT connection, count, last_seen FROM flows"
-	var args []any
-	if filter.Into != nil || filter.From != nil || filter.IntoNoneOf != nil || filter.FromNoneOf != nil {
-		into, err := s.flowTargets(ctx, filter)
-		if err != nil || len(into)+len(filter.From) == 0 && filter.FromNoneOf == nil {
-			return err
-		}
-		statement += " WHERE target_namespace = ANY($1) OR source_namespace = ANY($2)"
-		args = append(args, orEmpty(into), orEmpty(filter.From))
-		if filter.FromNoneOf != nil {
-			statement += " OR source_namespace <> '' AND source_namespace <> ALL($3)"
-			args = append(args, filter.FromNoneOf)
-		}
-	}
 	rows, err := s.scanning.pool.Query(ctx, statement, args...)
 	if err != nil {
 		return s.classify(err)
 	}
 	defer rows.Close()
 	var (
-		decoder  traffic.Decoder
-		batch    []traffic.Flow
-		text     pgtype.DriverBytes
-		count    int64
-		lastSeen pgtype.Timestamptz
+		decoder             traffic.Decoder
+		batch               []traffic.LiveFlow
+		text                pgtype.DriverBytes
+		count               int64
+		lastSeen, firstSeen pgtype.Timestamptz
 	)
 	for rows.Next() {
-		if err := rows.Scan(&text, &count, &lastSeen); err != nil {
+		if err := rows.Scan(&text, &count, &lastSeen, &firstSeen); err != nil {
 			return s.classify(err)
 		}
 		connection, err := decoder.Connection(text)
 		if err != nil {
 			return fmt.Errorf("read the flow %s: %w", text, err)
 		}
-		batch = append(batch, traffic.Flow{Connection: connection, Count: count, LastSeen: lastSeen.Time.UTC()})
+		batch = append(batch, traffic.LiveFlow{Flow: traffic.Flow{Connection: connection, Count: count, LastSeen: lastSeen.Time.UTC()}, FirstSeen: firstSeen.Time.UTC()})
 		if len(batch) == flowBatch {
 			batches <- batch
-			batch = make([]traffic.Flow, 0, flowBatch)
+			batch = make([]traffic.LiveFlow, 0, flowBatch)
 		}
 	}
 	batches <- batch

@@ -55,4 +55,5 @@ type Scan struct {
 type FlowCounts struct {
 	Observed int64 `json:"observed"`
 	Inferred int64 `json:"inferred"`
+	Live     int64 `json:"live,omitempty"`
 }

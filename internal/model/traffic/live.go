@@ -47,6 +47,8 @@ const (
 	Unreadable GapCause = "unreadable"
 	// OverLimit means that Bulkhead dropped flows, since it had no room for them.
 	OverLimit GapCause = "over-limit"
+	// RefusalsOverLimit is OverLimit for refused flows. What was allowed is still known in full.
+	RefusalsOverLimit GapCause = "refusals-over-limit"
 )
 
 // Gap is a time in which traffic may be missing.

@@ -1621,6 +1621,7 @@ export interface components {
             complete: boolean;
             /** @description How many observed connections were compared. */
             observed: number;
+            watched?: components["schemas"]["Watched"];
             /** @description The first 200 connections that are allowed now and would be blocked. */
             breaks: components["schemas"]["ImpactItem"][];
             total_breaks: number;
@@ -2660,8 +2661,62 @@ export interface components {
             observed: number;
             /** @description Distinct connections from the last scan. */
             inferred: number;
+            /** @description Distinct connections from the feeds of live traffic. Left out if there is none. */
+            live?: number;
+            watched?: components["schemas"]["Watched"];
             /** @description The last 100, newest first. */
             imports: components["schemas"]["FlowImport"][];
+        };
+        /** @description How long and how completely live traffic was watched. It is left out if no feed has ever reported. Imported files are no part of it. */
+        Watched: {
+            /** @description The rest in a sentence. */
+            summary: string;
+            /** @description Those that reported in the period: `hubble`, `whisker` or `conntrack`. */
+            feeds: string[];
+            /**
+             * Format: date-time
+             * @description The start of the period. It is never before the first report.
+             */
+            since: string;
+            /**
+             * Format: date-time
+             * @description Now, or up to 30 seconds earlier while reports are on their way.
+             */
+            until: string;
+            /** @description Some node is watched now. */
+            live: boolean;
+            /** @description Every node was watched for the whole period and no flow was lost. */
+            complete: boolean;
+            /** @description One of the feeds reports refused connections. `conntrack` does not. */
+            sees_refusals: boolean;
+            /**
+             * Format: int64
+             * @description The part of the period in which every node was watched and no allowed flow was lost.
+             */
+            watched_seconds: number;
+            /** @description The newest 50. */
+            gaps: components["schemas"]["WatchGap"][];
+            total_gaps: number;
+        };
+        /** @description A time in which connections may have been missed. */
+        WatchGap: {
+            /** Format: date-time */
+            from: string;
+            /** Format: date-time */
+            to: string;
+            /** @description `not-watched`, `node-absent`, `events-lost`, `unreadable`, `over-limit` or `refusals-over-limit`. */
+            cause: string;
+            message: string;
+            /** @description Members do not see it. */
+            node?: string;
+            /** @description That of the missing flows, if it is known and the caller may see it. */
+            source_namespace?: string;
+            target_namespace?: string;
+            /**
+             * Format: int64
+             * @description How many flows are missing, if that is known.
+             */
+            lost?: number;
         };
         Scan: {
             /** @description How many were read. */
@@ -2688,6 +2743,7 @@ export interface components {
             /** @description The first 5,000 connections that would pass only through a policy that is not Bulkhead's. Their suggestions would replace it. */
             carried?: components["schemas"]["PreviewFlow"][];
             total_carried?: number;
+            watched?: components["schemas"]["Watched"];
             /** @description Teams' own policies that would admit more than they do now, since policies only add up. */
             widened_policies: components["schemas"]["WidenedPolicy"][];
             /** @description Exceptions that let all but the unresolvable connections pass, and the carried ones pass without their policy. */
