@@ -101,7 +101,7 @@ func (b *Backend) Impact(ctx context.Context, baseline Baseline, after Scope, ca
 	var declared declarations
 	var listing sync.WaitGroup
 	listing.Go(func() { declared = b.readDeclarations(reading, targets, len(sources) > 0) })
-	filter := postgres.FlowFilter{Into: targets, From: sources}
+	filter := postgres.FlowFilter{Into: targets, From: sources, SkipsLive: after.endIsGone}
 	if c.Isolates() {
 		// A row with a mistyped namespace may be about one of those.
 		filter.IntoNoneOf = after.liveNamespaces()

@@ -74,6 +74,13 @@ func (q Queries) GetPreview(ctx context.Context, who auth.Principal, in api.GetP
 	if err != nil {
 		return shown, err
 	}
+	gone := 0
+	filter.SkipsLive = func(c traffic.Connection) bool {
+		if s.endIsGone(c) && !c.Denied {
+			gone++
+		}
+		return s.endIsGone(c)
+	}
 	p := preview.New(s.View, o)
 	if err := q.Store.EachFlow(ctx, filter, p.Add); err != nil {
 		return shown, err
@@ -88,6 +95,10 @@ func (q Queries) GetPreview(ctx context.Context, who auth.Principal, in api.GetP
 	}
 	shown = s.showPreview(result, egress)
 	shown.Watched = s.ShowWatched(coverage)
+	if gone > 0 {
+		shown.Warnings = append(shown.Warnings, fmt.Sprintf("live connections from or to namespaces that no longer exist (%d) are left out: "+
+			"if such namespaces come and go, make their exceptions by hand", gone))
+	}
 	if findErr != nil {
 		shown.Warnings = append(shown.Warnings, otherPoliciesUnread)
 	}
@@ -103,6 +114,15 @@ func (q Queries) GetPreview(ctx context.Context, who auth.Principal, in api.GetP
 	shown.Warnings, shown.Incomplete = append(shown.Warnings, gaps...), len(gaps) > 0
 	q.addStrictCaveats(ctx, s, o, result, &shown)
 	return shown, nil
+}
+
+// endIsGone reports whether a connection's pods were in a namespace that has been deleted since.
+func (s Scope) endIsGone(c traffic.Connection) bool {
+	gone := func(e traffic.End) bool {
+		place := s.Place(e.Namespace)
+		return e.Kind == traffic.Pods && place.Live == nil && place.Team == nil
+	}
+	return gone(c.Source) || gone(c.Target)
 }
 
 // declaredBreaks warns of the callers that the cluster declares and that isolation would block, stored or not.
@@ -197,8 +217,8 @@ func (s Scope) previewWarnings(r preview.Result, egress bool) (warnings []string
 		opening = "letting some pods out to every address or every team, on some ports or all"
 		warn(r.Strays > 0, "some stored traffic comes from namespaces that do not exist and is not listed, although it may be meant as this team's: check the imports for mistyped names")
 	} else {
-		warn(r.Connections == 0 && admin, "no stored traffic goes into a team, so this proves nothing: import flows or scan the workloads, and adopt the namespaces")
-		warn(r.Connections == 0 && !admin, "no stored traffic goes into the team, so this proves nothing: ask a system admin to import flows or scan the workloads")
+		warn(r.Connections == 0 && admin, "no stored traffic goes into a team, so this proves nothing: watch live traffic, import flows or scan the workloads, and adopt the namespaces")
+		warn(r.Connections == 0 && !admin, "no stored traffic goes into the team, so this proves nothing: ask a system admin to watch live traffic, import flows or scan the workloads")
 		warn(r.Strays > 0 && admin, "connections to namespaces that do not exist (%d) are not listed, and may be meant for this team: preview all teams to see them", r.Strays)
 		warn(r.Strays > 0 && !admin, "some stored traffic goes to a namespace that does not exist, and may be meant for this team: a system admin's preview lists it")
 	}

@@ -22,7 +22,7 @@ func flowsCommand() *cobra.Command {
 }
 
 func flowsList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "Count the stored connections, and list the imports", Example: "  bulkhead flows"}
+	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "Count the stored connections, and list the imports and the gaps in live traffic", Example: "  bulkhead flows"}
 	return readCommand(cmd, func(s *session, _ []string) error {
 		summary, err := read[api.FlowSummary](s.GetFlows(s.ctx))
 		if err != nil {
@@ -32,7 +32,13 @@ func flowsList() *cobra.Command {
 			s.warn(each(i.Warnings, func(warning string) string { return "import " + shortID(i.ID) + ": " + warning }))
 		}
 		return terminal.Print(s.cmd, summary, func(w io.Writer) {
-			terminal.Linef(w, "%s observed, %d inferred.", count(summary.Observed, "connection"), summary.Inferred)
+			if summary.Watched == nil && summary.Live == 0 {
+				terminal.Linef(w, "%s observed, %d inferred.", count(summary.Observed, "connection"), summary.Inferred)
+			} else {
+				terminal.Linef(w, "%s seen live, %d imported, %d inferred.", count(summary.Live, "connection"), summary.Observed, summary.Inferred)
+			}
+			printWatched(w, summary.Watched)
+			printGaps(w, summary.Watched)
 			if len(summary.Imports) > 0 {
 				terminal.Linef(w, "")
 				terminal.Table(w, []string{"ID", "FILE", "FORMAT", "LINES", "SKIPPED", "CONNECTIONS", "IMPORTED", "BY"}, each(summary.Imports, func(i api.FlowImport) []string {
@@ -171,6 +177,6 @@ func flowsClear() *cobra.Command {
 		forget := func(o options) (*http.Response, error) {
 			return s.DeleteFlows(o.ctx, &api.DeleteFlowsParams{Wait: o.wait, DryRun: o.dryRun, Expect: o.expect})
 		}
-		return write(s, ask("Forget all imported and inferred traffic?"), forget, func(api.Outcome) string { return "flows cleared" })
+		return write(s, ask("Forget all imported, inferred and live traffic?"), forget, func(api.Outcome) string { return "flows cleared" })
 	})
 }

@@ -59,6 +59,7 @@ func (f form) printImpact(w io.Writer, impact api.Impact) {
 	if !impact.Complete {
 		terminal.Linef(w, "The impact is incomplete: more may break or open.")
 	}
+	printWatched(w, impact.Watched)
 	notes := firstOf(impact.Notes, f.full)
 	for _, note := range notes {
 		terminal.Linef(w, "Note: %s", note)

@@ -130,6 +130,9 @@ func mergeImpacts(impacts []api.Impact) api.Impact {
 		sum.Complete = sum.Complete && i.Complete
 		sum.Hidden = sum.Hidden || i.Hidden
 		sum.HiddenBreaks = sum.HiddenBreaks || i.HiddenBreaks
+		if i.Watched != nil && (sum.Watched == nil || i.Watched.TotalGaps > sum.Watched.TotalGaps) {
+			sum.Watched = i.Watched
+		}
 		for _, note := range i.Notes {
 			noted[note]++
 			if noted[note] == 1 {

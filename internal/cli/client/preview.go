@@ -143,6 +143,9 @@ func previewSummary(p api.Preview, egress bool) string {
 	if blocked == 0 && p.Incomplete && !egress {
 		return fmt.Sprintf("It is unknown what would be blocked, since not all callers are known. Of %s, none would be.", count(p.Connections, "known connection"))
 	}
+	if p.Connections == 0 && blocked == 0 && p.Watched != nil {
+		return "There is nothing to preview: no such connection has been seen yet."
+	}
 	if p.Connections == 0 && blocked == 0 {
 		return "There is nothing to preview. A system admin adds traffic with `bulkhead flows import FILE` or `bulkhead flows scan`."
 	}
@@ -162,6 +165,7 @@ func printPreview(w io.Writer, p api.Preview, egress bool) {
 		terminal.Linef(w, "%s", text)
 	}
 	terminal.Linef(w, "%s", previewSummary(p, egress))
+	printWatched(w, p.Watched)
 	if p.TotalBlocked > 0 {
 		terminal.Linef(w, "")
 		printFlows(w, p.Blocked, p.TotalBlocked)

@@ -11,14 +11,16 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/model/traffic"
 )
 
-// FlowFilter selects the flows that any of its fields selects. With all of them nil, it selects every flow.
+// FlowFilter selects the flows that any of its lists selects. With all of them nil, it selects every flow.
 type FlowFilter struct {
 	// Into holds namespaces of targets, and From those of sources.
 	Into, From []string
-	// IntoNoneOf, unless it is nil, selects the flows to pods of any other namespace.
+	// IntoNoneOf, unless it is nil, selects the imported and inferred flows to pods of any other namespace.
 	IntoNoneOf []string
 	// FromNoneOf is the same for sources.
 	FromNoneOf []string
+	// SkipsLive, unless it is nil, leaves out flows that only a feed has reported.
+	SkipsLive func(traffic.Connection) bool
 }
 
 // flowsAhead bounds the memory of flows that have been read and not yet visited.
@@ -47,9 +49,15 @@ func (s *Store) EachFlow(ctx context.Context, filter FlowFilter, visit func(traf
 		liveWhere = fmt.Sprintf("target_namespace = ANY($%d) OR source_namespace = ANY($2)", len(args)+1)
 		args = append(args, orEmpty(filter.Into))
 	}
-	statement := `SELECT coalesce(f.connection, l.connection), coalesce(f.count, 0) + coalesce(l.count, 0), greatest(f.last_seen, l.last_seen), l.first_seen
+	statement := `SELECT coalesce(f.connection, l.connection), coalesce(f.count, 0) + coalesce(l.count, 0), greatest(f.last_seen, l.last_seen),
+			CASE WHEN f.id IS NULL THEN l.first_seen END
 		FROM (SELECT * FROM flows WHERE ` + where + `) f FULL JOIN (SELECT * FROM live_flows WHERE ` + liveWhere + `) l USING (id)`
-	return s.scanFlows(ctx, statement, args, func(f traffic.LiveFlow) error { return visit(f.Flow) })
+	return s.scanFlows(ctx, statement, args, func(f traffic.LiveFlow) error {
+		if filter.SkipsLive != nil && !f.FirstSeen.IsZero() && filter.SkipsLive(f.Connection) {
+			return nil
+		}
+		return visit(f.Flow)
+	})
 }
 
 // scanFlows runs a statement that selects a connection, its count, and when it was last and first seen.

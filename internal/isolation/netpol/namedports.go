@@ -43,7 +43,7 @@ func declaredIn(v view.View, namespace string, names []records.Port) (openings [
 	if len(names) == 0 {
 		return nil, nil
 	}
-	d := declaration{profile: v.Plugin(), names: names}
+	d := declaration{profile: labelProfile(v), names: names}
 	d.services = slices.DeleteFunc(v.Facts.Services.In(namespace), func(s *facts.Service) bool { return len(s.Selector) == 0 })
 	if v.Pods.Listed() {
 		d.pods = slices.DeleteFunc(v.Pods.Workloads(namespace), func(pod *facts.Pod) bool { return pod.HostNetwork })

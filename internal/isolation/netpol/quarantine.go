@@ -35,8 +35,7 @@ func QuarantineSelectors(v view.View, q *records.Quarantine) []map[string]string
 	if q.WholeTeam() {
 		return []map[string]string{nil}
 	}
-	profile := v.Plugin()
-	first, now := visibleLabels(profile, q.Selector), visibleLabels(profile, v.Service(q.Namespace, q.Service).Selector)
+	first, now := closingSelector(v, q.Namespace, q.Selector), closingSelector(v, q.Namespace, v.Service(q.Namespace, q.Service).Selector)
 	if len(now) == 0 || labels.ValidatedSetSelector(first).Matches(labels.Set(now)) {
 		return []map[string]string{first}
 	}

@@ -35,13 +35,39 @@ func strictServices(v view.View, p view.Placement) (services []strictService) {
 
 // StrictSelector returns the labels of the pods that a strict service closes, or nil.
 func StrictSelector(v view.View, namespace, name string) map[string]string {
-	if selector := visibleLabels(v.Plugin(), v.Service(namespace, name).Selector); len(selector) > 0 {
+	if selector := closingSelector(v, namespace, v.Service(namespace, name).Selector); len(selector) > 0 {
 		return selector
 	}
 	if live := v.Facts.Policies.Get(namespace, naming.Object(naming.KindStrict, name)); live != nil {
 		return live.Spec.PodSelector.MatchLabels
 	}
 	return nil
+}
+
+// closingSelector returns the labels by which a policy closes the pods of a selector. While the plugin may be Cilium, it
+// keeps a whole selector that is in force, and starts none: a policy for all other pods would open these too.
+func closingSelector(v view.View, namespace string, selector map[string]string) map[string]string {
+	visible := visibleLabels(labelProfile(v), selector)
+	if len(visible) == len(selector) || v.Plugin().Name == plugin.Cilium {
+		return visible
+	}
+	for _, kind := range []string{naming.KindStrict, naming.KindQuarantine} {
+		for _, live := range v.Facts.Policies.Prefixed(namespace, naming.Prefix+kind+"-") {
+			if v.Ours(v.Place(namespace), live) && maps.Equal(live.Spec.PodSelector.MatchLabels, selector) {
+				return selector
+			}
+		}
+	}
+	return visible
+}
+
+// labelProfile takes a plugin that may be Cilium for Cilium, which sees the fewest labels.
+func labelProfile(v view.View) plugin.Profile {
+	profile := v.Plugin()
+	if v.MayBeCilium(profile) {
+		profile.Name = plugin.Cilium
+	}
+	return profile
 }
 
 // visibleLabels leaves out those that a policy cannot select by. The rest match more pods, which is safe for closing them.
@@ -67,7 +93,11 @@ func WhyInexact(v view.View, namespace, name string) string {
 	if s.Problem != "" {
 		return s.Problem
 	}
-	return checkSelector(v.Plugin(), namespace, name, s.Selector).why
+	why := checkSelector(labelProfile(v), namespace, name, s.Selector).why
+	if why != "" && v.Plugin().Name != plugin.Cilium {
+		why += ", and the plugin may be Cilium"
+	}
+	return why
 }
 
 // StrictProblem says where the policies of a strict service close other pods than its own, or none. It returns "" if they are exact.
@@ -76,7 +106,7 @@ func StrictProblem(v view.View, namespace, name string) string {
 	switch {
 	case why == "":
 		return WhyTooNarrow(v, v.Place(namespace))
-	case len(visibleLabels(v.Plugin(), v.Service(namespace, name).Selector)) > 0:
+	case len(closingSelector(v, namespace, v.Service(namespace, name).Selector)) > 0:
 		return why + ", so every pod with its other labels is closed"
 	case len(StrictSelector(v, namespace, name)) > 0:
 		return why + ", so the pods that it selected before stay closed"
