@@ -134,6 +134,9 @@ func (m *Manager) takeIn(ctx context.Context) error {
 	phased := m.phasesOf(old, next, keys, reloaded)
 	// The state comes first: a fact that changes from here on is compared with the new records.
 	m.state.Store(next)
+	if next.term != old.term {
+		m.leading.announce()
+	}
 	if reloaded || slices.ContainsFunc(keys, func(k records.Key) bool { return k.Kind == records.KindBundle }) {
 		m.Cluster.FollowSources(bundles.ClusterSources(next.records))
 	}

@@ -2,39 +2,51 @@ package reconciler
 
 import (
 	"context"
-	"time"
+	"sync"
 )
 
-// leadingPoll is how soon WhileLeading notices a new term, and the start or the end of a hold.
-const leadingPoll = 100 * time.Millisecond
+// leading tells those who wait that the state has another term, or none.
+type leading struct {
+	mu      sync.Mutex
+	changed chan struct{}
+}
 
-// WhileLeading runs work, which must last until its context ends, whenever this replica is the leader and there is no hold.
-// It returns when ctx ends. Around a failover the work of two replicas may overlap for a moment.
-func (m *Manager) WhileLeading(ctx context.Context, work func(context.Context)) {
-	for sleep(ctx, leadingPoll) {
-		t := m.activeTerm()
-		if t == nil {
-			continue
-		}
-		working, stop := context.WithCancel(ctx)
-		done := make(chan struct{})
-		go func() {
-			defer close(done)
-			work(working)
-		}()
-		for m.activeTerm() == t && ctx.Err() == nil {
-			sleep(ctx, leadingPoll)
-		}
-		stop()
-		<-done
+func (l *leading) next() <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.changed == nil {
+		l.changed = make(chan struct{})
+	}
+	return l.changed
+}
+
+func (l *leading) announce() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.changed != nil {
+		close(l.changed)
+		l.changed = nil
 	}
 }
 
-// activeTerm returns nil unless the marker has been checked in a term that still lasts.
-func (m *Manager) activeTerm() *term {
-	s := m.state.Load()
-	if s == nil || s.term == nil || s.term.ctx.Err() != nil || s.held != "" {
-		return nil
+// WhileLeading runs work whenever this replica becomes the leader with no hold, and ends its context when that ends.
+// It returns when ctx ends. Around a failover the work of two replicas may overlap for a moment.
+func (m *Manager) WhileLeading(ctx context.Context, work func(context.Context)) {
+	for ctx.Err() == nil {
+		changed := m.leading.next()
+		working, stop := context.WithCancel(ctx)
+		var running sync.WaitGroup
+		var termEnded <-chan struct{}
+		if s := m.state.Load(); s != nil && s.term != nil && s.term.ctx.Err() == nil {
+			termEnded = s.term.ctx.Done()
+			running.Go(func() { work(working) })
+		}
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		case <-termEnded:
+		}
+		stop()
+		running.Wait()
 	}
-	return s.term
 }

@@ -57,6 +57,7 @@ type Manager struct {
 	progress *progress
 	intake   intake
 	election election
+	leading  leading
 	sweeps   sweeps
 	barriers barriers
 	arrivals arrivals

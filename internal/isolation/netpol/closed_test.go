@@ -118,3 +118,30 @@ func TestAQuarantineSaysWhatStillPasses(t *testing.T) {
 		}
 	}
 }
+
+func TestClosedPodsKeepTheirPoliciesWhileThePluginIsUnsure(t *testing.T) {
+	const selector = "selector: {app: db, statefulset.kubernetes.io/pod-name: db-0}"
+	for name, closeThem := range map[string]func(*modeltest.World){
+		"strict":      func(w *modeltest.World) { w.MakeStrict(modeltest.Ledger()) },
+		"quarantined": func(w *modeltest.World) { w.Quarantine("q", modeltest.Ledger()) },
+	} {
+		for _, cilium := range []bool{true, false} {
+			w := modeltest.New()
+			w.SetCiliumPart(facts.Availability{})
+			if cilium {
+				w.RunCilium(nil)
+			}
+			w.AddServiceSpec("pay", "ledger", selector)
+			closeThem(w)
+			w.Settle(Renderer{})
+			w.EditFacts(func(f *facts.Facts) { f.Signs = facts.Facts{}.Signs })
+			w.SetPart(facts.DaemonSets, facts.Availability{Unavailable: "forbidden"})
+			if !w.MayBeCilium(w.Plugin()) {
+				t.Fatalf("the plugin is %+v", w.Plugin())
+			}
+			for _, step := range (plan.Renderers{Renderer{}}).Plan(w.View, plan.Namespace("pay")).Steps {
+				t.Errorf("%s, Cilium %t: %s %s", name, cilium, step.Action(), plan.ID(step.Object()))
+			}
+		}
+	}
+}
