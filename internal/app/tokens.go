@@ -100,5 +100,5 @@ func (c Commands) DeleteToken(ctx context.Context, who auth.Principal, o Options
 	if err != nil {
 		return Result[api.Outcome]{}, err
 	}
-	return deleted(outcome{Outcome: api.Outcome{DryRun: plan}}, c.Store.DeleteToken(ctx, who.Actor(), o.DryRun, caller.TokenOwner(), id))
+	return deleted(outcome{Outcome: api.Outcome{DryRun: plan}}, c.Store.DeleteToken(ctx, who.Actor(), o.DryRun, caller.TokenOwner(authz.ManageOthersTokens), id))
 }

@@ -16,7 +16,9 @@ type Principal struct {
 	Name   string
 	Groups []string
 	// Admin is true for a system admin.
-	Admin    bool
+	Admin bool
+	// Auditor is true for someone who reads everything, and is no system admin.
+	Auditor  bool
 	ReadOnly bool
 	// TokenID and TokenName are set when the caller came with an API token.
 	TokenID, TokenName string

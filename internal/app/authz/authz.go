@@ -43,7 +43,7 @@ func (c Caller) IsImageApprover() bool { return c.approvesImages }
 
 // Can reports whether the caller has a permission in a team.
 func (c Caller) Can(p Permission, team string) bool {
-	if c.Admin {
+	if c.Admin || c.Auditor && table[p].effect == reads {
 		return true
 	}
 	switch h := table[p].holder; h {
@@ -65,7 +65,7 @@ func (h holder) role() records.Role {
 // Sees is Can for ReadTeam.
 func (c Caller) Sees(team string) bool { return c.Can(ReadTeam, team) }
 
-// SeesEverything is Can for SeeEverything.
+// SeesEverything is Can for SeeEverything. It is true for an auditor, so it never says that the caller may change something.
 func (c Caller) SeesEverything() bool { return c.Can(SeeEverything, NoTeam) }
 
 // Need returns nil if the caller has a permission in a team, and otherwise a problem that says who has.
@@ -79,6 +79,8 @@ func (c Caller) Need(p Permission, team string) error {
 func (c Caller) denial(p Permission, team string) *problem.Error {
 	r := table[p]
 	switch {
+	case r.holder == systemAdmin && r.effect == reads:
+		return problem.New(problem.CodeAdminRequired, "only a system admin or an auditor can {action}", r.action)
 	case r.holder == systemAdmin:
 		return problem.New(problem.CodeAdminRequired, "only a system admin can {action}", r.action)
 	case r.holder == anyMember:
@@ -119,9 +121,9 @@ func (c Caller) MayCreateToken() error {
 	return nil
 }
 
-// TokenOwner returns whose tokens the caller may see and revoke, or "" for everyone's.
-func (c Caller) TokenOwner() string {
-	if c.Can(ManageOthersTokens, NoTeam) {
+// TokenOwner returns the caller's name, or "" if they have a permission over everyone's tokens.
+func (c Caller) TokenOwner(p Permission) string {
+	if c.Can(p, NoTeam) {
 		return ""
 	}
 	return c.Name

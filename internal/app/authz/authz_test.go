@@ -61,7 +61,7 @@ func TestWhoHasEachPermissionInTeamShop(t *testing.T) {
 			EditTeam, ManageMembers, DeleteService, RedirectService, DeleteIncomingException, DecideIncomingRequest,
 			EditTeamRules, EditTeamBundles, UploadModule, TryModule, AcknowledgeTeamFinding, ChangeStrictService, OfferAccess, QuarantineTeam,
 		},
-		"root scanner": {ApproveImages},
+		"root scanner": {ApproveImages, ListAllApprovals},
 	} {
 		for _, p := range permissions {
 			want[p] = who
@@ -164,7 +164,7 @@ func TestARefusalSaysWhoMay(t *testing.T) {
 			t.Errorf("got %v, want %s: %s", c.err, c.code, c.text)
 		}
 	}
-	if stranger.NeedWriter() != nil || stranger.MayCreateToken() != nil || stranger.TokenOwner() != "stranger" || token.TokenOwner() != "" {
+	if stranger.NeedWriter() != nil || stranger.MayCreateToken() != nil || stranger.TokenOwner(ManageOthersTokens) != "stranger" || token.TokenOwner(ManageOthersTokens) != "" {
 		t.Error("anyone who has signed in manages their own tokens, and a system admin everyone's")
 	}
 }

@@ -33,6 +33,7 @@ const (
 	QuarantineTeam
 
 	ApproveImages
+	ListAllApprovals
 
 	SeeEverything
 	CreateTeam
@@ -66,7 +67,9 @@ const (
 	EditClusterBundles
 	UploadSharedModule
 	TrySharedRule
+	ListOthersTokens
 	ManageOthersTokens
+	CreateAuditorToken
 	RevokeUser
 	AcknowledgeAnyFinding
 	LiftAnyQuarantine
@@ -92,78 +95,91 @@ const (
 	imageApprover
 )
 
+// effect says whether a permission only reads. An auditor has those that do, in every team.
+type effect int
+
+const (
+	// acts changes something, shows a secret, or has the server run or send something. It is the zero value.
+	acts effect = iota
+	reads
+)
+
 type row struct {
 	holder holder
+	effect effect
 	// action completes "only a system admin can ...".
 	action string
 }
 
 // table is who may do what. A read-only token may do none of the writes: see Caller.NeedWriter.
 var table = [permissionCount]row{
-	ReadDirectory:     {anyMember, "read the names of all teams and of their services"},
-	ReadSettings:      {anyMember, "read the settings, the guardrails, the sync status and the last verification"},
-	ReadSharedRecords: {anyMember, "read the rules, bundles and image approvals that are shared with their teams"},
-	Diagnose:          {anyMember, "run a check, and list findings and acknowledgements, for their own teams"},
+	ReadDirectory:     {anyMember, reads, "read the names of all teams and of their services"},
+	ReadSettings:      {anyMember, reads, "read the settings, the guardrails, the sync status and the last verification"},
+	ReadSharedRecords: {anyMember, reads, "read the rules, bundles and image approvals that are shared with their teams"},
+	Diagnose:          {anyMember, reads, "run a check, and list findings and acknowledgements, for their own teams"},
 
-	ReadTeam:      {teamViewer, "read the team, and its services, members, exceptions, policies, rules, bundles and audit entries"},
-	TryExpression: {teamViewer, "try an expression on a manifest"},
-	PreviewTeam:   {teamViewer, "preview the team's isolation"},
+	ReadTeam:      {teamViewer, reads, "read the team, and its services, members, exceptions, policies, rules, bundles and audit entries"},
+	TryExpression: {teamViewer, acts, "try an expression on a manifest"},
+	PreviewTeam:   {teamViewer, reads, "preview the team's isolation"},
 
-	EditService:      {teamEditor, "register a service, and state its selector and ports"},
-	RequestException: {teamEditor, "request, edit, withdraw and delete exceptions from the team to a team's service, or to a target outside the teams"},
+	EditService:      {teamEditor, acts, "register a service, and state its selector and ports"},
+	RequestException: {teamEditor, acts, "request, edit, withdraw and delete exceptions from the team to a team's service, or to a target outside the teams"},
 
-	EditTeam:                {teamAdmin, "change the team's display name"},
-	ManageMembers:           {teamAdmin, "add, change and remove members"},
-	DeleteService:           {teamAdmin, "delete a service's record"},
-	RedirectService:         {teamAdmin, "change a service that approved exceptions use"},
-	ChangeStrictService:     {teamAdmin, "make a service strict, end that, or change a strict service"},
-	DeleteIncomingException: {teamAdmin, "delete another team's exception into one of the team's services"},
-	DecideIncomingRequest:   {teamAdmin, "approve or decline a request into one of the team's services, if team_admins_approve is on"},
-	OfferAccess:             {teamAdmin, "offer a team access to one of the team's services, and edit that offer, if team_admins_approve is on"},
-	EditTeamRules:           {teamAdmin, "change the team's rules"},
-	EditTeamBundles:         {teamAdmin, "change the team's bundles"},
-	UploadModule:            {teamAdmin, "upload a module for the team"},
-	TryModule:               {teamAdmin, "try a module, which can read the team's objects"},
-	AcknowledgeTeamFinding:  {teamAdmin, "acknowledge a finding that only says that calls to the team are blocked"},
-	QuarantineTeam:          {teamAdmin, "quarantine the team or one of its services, and lift a quarantine that they started"},
+	EditTeam:                {teamAdmin, acts, "change the team's display name"},
+	ManageMembers:           {teamAdmin, acts, "add, change and remove members"},
+	DeleteService:           {teamAdmin, acts, "delete a service's record"},
+	RedirectService:         {teamAdmin, acts, "change a service that approved exceptions use"},
+	ChangeStrictService:     {teamAdmin, acts, "make a service strict, end that, or change a strict service"},
+	DeleteIncomingException: {teamAdmin, acts, "delete another team's exception into one of the team's services"},
+	DecideIncomingRequest:   {teamAdmin, acts, "approve or decline a request into one of the team's services, if team_admins_approve is on"},
+	OfferAccess:             {teamAdmin, acts, "offer a team access to one of the team's services, and edit that offer, if team_admins_approve is on"},
+	EditTeamRules:           {teamAdmin, acts, "change the team's rules"},
+	EditTeamBundles:         {teamAdmin, acts, "change the team's bundles"},
+	UploadModule:            {teamAdmin, acts, "upload a module for the team"},
+	TryModule:               {teamAdmin, acts, "try a module, which can read the team's objects"},
+	AcknowledgeTeamFinding:  {teamAdmin, acts, "acknowledge a finding that only says that calls to the team are blocked"},
+	QuarantineTeam:          {teamAdmin, acts, "quarantine the team or one of its services, and lift a quarantine that they started"},
 
-	ApproveImages: {imageApprover, "approve images, withdraw that, and list every team's approvals"},
+	ApproveImages:    {imageApprover, acts, "approve images, and withdraw that"},
+	ListAllApprovals: {imageApprover, reads, "list every team's approvals"},
 
-	SeeEverything:         {systemAdmin, "see what belongs to no team, such as nodes, exemptions and the history of deleted teams"},
-	CreateTeam:            {systemAdmin, "create a team"},
-	DeleteTeam:            {systemAdmin, "delete a team"},
-	ChangeTeamNetwork:     {systemAdmin, "change a team's namespaces, isolation, egress or node ports"},
-	ChangeTeamAdmission:   {systemAdmin, "change whether a team admits the platform, or its own namespaces"},
-	LabelTeam:             {systemAdmin, "change a team's labels, which decide what exceptions include it"},
-	ListNamespaces:        {systemAdmin, "list the cluster's namespaces"},
-	DisposeOfNamespace:    {systemAdmin, "release or delete a namespace"},
-	ChangeSettings:        {systemAdmin, "change the network settings"},
-	ChangeGuardrails:      {systemAdmin, "change the guardrails"},
-	MakeAnyException:      {systemAdmin, "make or change this exception: members request from their team, or one of its services, to another team's service, or to a target outside the teams"},
-	MoveException:         {systemAdmin, "change an exception's source or target: request a new one instead"},
-	SkipApproval:          {systemAdmin, "put an exception in force without a request"},
-	DecideAnyRequest:      {systemAdmin, "approve or decline a request"},
-	DecideEgressRequest:   {systemAdmin, "approve or decline a request from a restricted team, or to a target outside the teams"},
-	RedirectEgress:        {systemAdmin, "change a service that a restricted team's approved exceptions use"},
-	ReadTraffic:           {systemAdmin, "read the stored traffic"},
-	ImportTraffic:         {systemAdmin, "import traffic"},
-	DeleteTraffic:         {systemAdmin, "delete the stored traffic, or one import"},
-	ScanWorkloads:         {systemAdmin, "scan workloads"},
-	Preview:               {systemAdmin, "preview isolation without naming a team"},
-	AcceptSuggestions:     {systemAdmin, "accept suggestions"},
-	ExportConfig:          {systemAdmin, "export the records, as a backup or for a config source"},
-	ApplyConfig:           {systemAdmin, "apply a file"},
-	RenderConfig:          {systemAdmin, "render a file"},
-	Revert:                {systemAdmin, "revert a revision"},
-	RunSweep:              {systemAdmin, "run a sweep"},
-	Resume:                {systemAdmin, "end a hold"},
-	EditSharedRules:       {systemAdmin, "change the rules for all teams"},
-	EditClusterBundles:    {systemAdmin, "change a cluster bundle"},
-	UploadSharedModule:    {systemAdmin, "upload a module without naming a team"},
-	TrySharedRule:         {systemAdmin, "try a rule without naming a team"},
-	ManageOthersTokens:    {systemAdmin, "create a token for someone else"},
-	RevokeUser:            {systemAdmin, "end a user's sessions and tokens"},
-	LiftAnyQuarantine:     {systemAdmin, "lift a quarantine that someone else started"},
-	ResumeAnyException:    {systemAdmin, "resume an exception that someone else suspended"},
-	AcknowledgeAnyFinding: {systemAdmin, "acknowledge this finding: a team's admins acknowledge only its dormant or expiring exceptions and its closed node ports"},
+	SeeEverything:         {systemAdmin, reads, "see what belongs to no team, such as nodes, exemptions and the history of deleted teams"},
+	CreateTeam:            {systemAdmin, acts, "create a team"},
+	DeleteTeam:            {systemAdmin, acts, "delete a team"},
+	ChangeTeamNetwork:     {systemAdmin, acts, "change a team's namespaces, isolation, egress or node ports"},
+	ChangeTeamAdmission:   {systemAdmin, acts, "change whether a team admits the platform, or its own namespaces"},
+	LabelTeam:             {systemAdmin, acts, "change a team's labels, which decide what exceptions include it"},
+	ListNamespaces:        {systemAdmin, reads, "list the cluster's namespaces"},
+	DisposeOfNamespace:    {systemAdmin, acts, "release or delete a namespace"},
+	ChangeSettings:        {systemAdmin, acts, "change the network settings"},
+	ChangeGuardrails:      {systemAdmin, acts, "change the guardrails"},
+	MakeAnyException:      {systemAdmin, acts, "make or change this exception: members request from their team, or one of its services, to another team's service, or to a target outside the teams"},
+	MoveException:         {systemAdmin, acts, "change an exception's source or target: request a new one instead"},
+	SkipApproval:          {systemAdmin, acts, "put an exception in force without a request"},
+	DecideAnyRequest:      {systemAdmin, acts, "approve or decline a request"},
+	DecideEgressRequest:   {systemAdmin, acts, "approve or decline a request from a restricted team, or to a target outside the teams"},
+	RedirectEgress:        {systemAdmin, acts, "change a service that a restricted team's approved exceptions use"},
+	ReadTraffic:           {systemAdmin, reads, "read the stored traffic"},
+	ImportTraffic:         {systemAdmin, acts, "import traffic"},
+	DeleteTraffic:         {systemAdmin, acts, "delete the stored traffic, or one import"},
+	ScanWorkloads:         {systemAdmin, acts, "scan workloads"},
+	Preview:               {systemAdmin, reads, "preview isolation without naming a team"},
+	AcceptSuggestions:     {systemAdmin, acts, "accept suggestions"},
+	ExportConfig:          {systemAdmin, reads, "export the records, as a backup or for a config source"},
+	ApplyConfig:           {systemAdmin, acts, "apply a file"},
+	RenderConfig:          {systemAdmin, acts, "render a file"},
+	Revert:                {systemAdmin, acts, "revert a revision"},
+	RunSweep:              {systemAdmin, acts, "run a sweep"},
+	Resume:                {systemAdmin, acts, "end a hold"},
+	EditSharedRules:       {systemAdmin, acts, "change the rules for all teams"},
+	EditClusterBundles:    {systemAdmin, acts, "change a cluster bundle"},
+	UploadSharedModule:    {systemAdmin, acts, "upload a module without naming a team"},
+	TrySharedRule:         {systemAdmin, acts, "try a rule without naming a team"},
+	ListOthersTokens:      {systemAdmin, reads, "list everyone's tokens, without their secrets"},
+	CreateAuditorToken:    {systemAdmin, acts, "create a token for an auditor"},
+	ManageOthersTokens:    {systemAdmin, acts, "create a token for someone else"},
+	RevokeUser:            {systemAdmin, acts, "end a user's sessions and tokens"},
+	LiftAnyQuarantine:     {systemAdmin, acts, "lift a quarantine that someone else started"},
+	ResumeAnyException:    {systemAdmin, acts, "resume an exception that someone else suspended"},
+	AcknowledgeAnyFinding: {systemAdmin, acts, "acknowledge this finding: a team's admins acknowledge only its dormant or expiring exceptions and its closed node ports"},
 }

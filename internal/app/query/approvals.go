@@ -18,7 +18,7 @@ func (q Queries) ListApprovals(ctx context.Context, who auth.Principal, p Page, 
 	if err != nil {
 		return list, err
 	}
-	approver := s.Caller.Can(authz.ApproveImages, authz.NoTeam)
+	approver := s.Caller.Can(authz.ListAllApprovals, authz.NoTeam)
 	switch {
 	case team != "" && approver:
 		_, err = s.AnyTeam(team)

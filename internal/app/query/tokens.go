@@ -33,13 +33,13 @@ func (q Queries) Me(ctx context.Context, who auth.Principal) (api.Me, error) {
 	return me, nil
 }
 
-// ListTokens returns the caller's API tokens, or to a system admin all.
+// ListTokens returns the caller's API tokens, or to a system admin or an auditor all.
 func (q Queries) ListTokens(ctx context.Context, who auth.Principal, p Page) (list api.TokenList, err error) {
 	after, err := p.after()
 	if err != nil {
 		return list, err
 	}
-	tokens, err := q.Store.Tokens(ctx, authz.Caller{Principal: who}.TokenOwner(), after, int32(p.limit())+1)
+	tokens, err := q.Store.Tokens(ctx, authz.Caller{Principal: who}.TokenOwner(authz.ListOthersTokens), after, int32(p.limit())+1)
 	if err != nil {
 		return list, err
 	}
