@@ -165,7 +165,7 @@ test('an unticked suggestion stays unticked across tabs, filters, imports and re
   const { page } = tab;
   const unwanted = page.getByRole('checkbox', { name: /198\.51\.100\.7/ });
   await unwanted.uncheck();
-  await page.getByRole('link', { name: 'Imports' }).click();
+  await page.getByRole('link', { name: 'Traffic', exact: true }).click();
   await page.getByRole('link', { name: /^Blocked/ }).click();
   await expect(unwanted).not.toBeChecked();
   await tab.pick(page.getByLabel('Filter by team'), 'til', 'tiller');
@@ -193,7 +193,7 @@ test('a mistyped import is unresolvable, and can be replaced and removed', async
   await page.getByRole('link', { name: 'Switch on' }).click();
   await expect(page.getByText(/leave out 1 unresolvable connection/)).toBeVisible();
 
-  await page.getByRole('link', { name: 'Imports' }).click();
+  await page.getByRole('link', { name: 'Traffic', exact: true }).click();
   await tab.chooseFile('Replace typo.csv', 'mended.csv', `${header}invoicing,ledger,search,query,80,TCP\n`);
   await expect(page.locator('tbody tr')).toHaveText([/mended\.csv/, /kept\.csv/]);
   await tab.inspect('preview-replaced');

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { Schema } from '../api/client';
 import { Endpoint } from '../check/Endpoint';
 import { count, sentence } from '../text/words';
+import { Watched } from '../traffic/Watched';
 import { Badge, type Tone } from '../ui/Badge';
 import { Notice } from '../ui/Notice';
 import { Marked, Sentence, Sentences } from '../ui/Prose';
@@ -112,6 +113,7 @@ export function ImpactView({ impact, children }: { impact: Schema<'Impact'>; chi
           <Sentences texts={notes} />
         </div>
       )}
+      <Watched watched={impact.watched} />
     </section>
   );
 }

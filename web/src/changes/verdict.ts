@@ -1,4 +1,5 @@
 import type { Schema } from '../api/client';
+import { hasGaps } from '../traffic/Watched';
 import type { Tone } from '../ui/Badge';
 
 type Impact = Schema<'Impact'>;
@@ -15,5 +16,5 @@ export function toneOf(impact: Impact): Tone {
   if (breaksSomething(impact)) return 'bad';
   if (isUncertain(impact)) return 'warn';
   if (impact.total_opens > 0) return 'info';
-  return impact.observed > 0 && impact.notes.length === 0 ? 'good' : 'neutral';
+  return impact.observed > 0 && impact.notes.length === 0 && !hasGaps(impact.watched) ? 'good' : 'neutral';
 }

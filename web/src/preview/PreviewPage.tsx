@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import { api, type Schema } from '../api/client';
 import { useRecord } from '../api/records';
 import { useMe } from '../api/session';
+import { Watched } from '../traffic/Watched';
 import { FileButton, FileDrop } from '../ui/files';
 import { Select } from '../ui/fields';
 import { TeamFilter } from '../ui/filters';
@@ -18,7 +19,7 @@ import { StrictChoices, strictQuery, useStrictness } from './strict';
 import { TeamEgressSwitch, TeamSwitch, TeamSwitches } from './switches';
 import { Sources, Traffic } from './Traffic';
 
-const titles = { '': 'Blocked', allowed: 'Newly allowed', teams: 'Switch on', egress: 'Egress', traffic: 'Imports' };
+const titles = { '': 'Blocked', allowed: 'Newly allowed', teams: 'Switch on', egress: 'Egress', traffic: 'Traffic' };
 type Tab = keyof typeof titles;
 
 const rollout = {
@@ -27,12 +28,13 @@ const rollout = {
       Put each running namespace in a <Link href="/teams">team</Link>. Its isolation starts off.
     </>
   ),
-  'Bring in traffic': 'Import flow logs, or scan the workloads’ configuration.',
+  'Bring in traffic': 'Watch live traffic, import flow logs, or scan the workloads’ configuration.',
   'Accept exceptions': 'See what would be blocked, and keep what is needed.',
   'Switch on': 'One team at a time, once nothing that it needs would be blocked.',
 };
 
-const isEmpty = ({ observed, inferred, imports }: Schema<'FlowSummary'>) => observed + inferred + imports.length === 0;
+const isEmpty = ({ observed, inferred, live = 0, imports }: Schema<'FlowSummary'>) =>
+  observed + inferred + live + imports.length === 0;
 
 function usePreview(team?: string, direction?: Schema<'Direction'>, enabled = true) {
   const strictness = useStrictness();
@@ -46,6 +48,7 @@ function EgressResults({ team }: { team: string }) {
       {(preview) => (
         <>
           <Warnings warnings={preview.warnings} />
+          <Watched watched={preview.watched} />
           <TeamEgressSwitch name={team} preview={preview} />
           <Blocked preview={preview} team={team} egress />
           <Allowed preview={preview} egress />
@@ -77,6 +80,7 @@ function IngressResults({ tab, team }: { tab: Tab; team?: string }) {
       {(preview) => (
         <>
           <Warnings warnings={preview.warnings} />
+          <Watched watched={preview.watched} />
           {team && <TeamSwitch name={team} preview={preview} />}
           {tab === '' && <Blocked preview={preview} team={team} />}
           {tab === 'allowed' && <Allowed preview={preview} />}
@@ -120,6 +124,7 @@ function Views({ tab, summary, onReplace }: ViewsProps) {
     return (
       <>
         <Steps title="Turn isolation on without an outage" description="No traffic is stored yet." steps={rollout} />
+        <Watched watched={summary.watched} />
         <Sources />
       </>
     );
@@ -168,7 +173,7 @@ function AdminPreview({ tab }: { tab: Tab }) {
 
 const memberTabs: Tab[] = ['', 'allowed', 'egress'];
 
-/** A member previews one of their own teams at a time. The imports are the system admins' business. */
+/** A member previews one of their own teams at a time. The stored traffic is the system admins' business. */
 function MemberPreview({ tab }: { tab: Tab }) {
   const own = useMe().teams.map(({ team }) => team);
   const chosen = useParam('team');

@@ -3,6 +3,7 @@ import { api, type Schema } from '../api/client';
 import { useMe } from '../api/session';
 import { ConfirmDialog } from '../changes/dialogs';
 import { count } from '../text/words';
+import { NoFeed, Watched } from '../traffic/Watched';
 import { Code } from '../ui/Code';
 import { DialogButton } from '../ui/DialogButton';
 import { FileButton } from '../ui/files';
@@ -54,11 +55,12 @@ export function Sources() {
   return (
     <Section
       title="Where traffic comes from"
-      description="Choose a file with “Import a file”, or drop it on this page. It may be gzipped. Cover a whole business cycle: a monthly job shows only in the logs of its day."
+      description="A live feed, files or both. Choose a file with “Import a file”, or drop it on this page. It may be gzipped. Cover a whole business cycle: a monthly job shows only in the traffic of its day."
     >
       <div className="card settings sources">
-        <Setting title="Cilium" description={<code>{hubble}</code>} />
-        <Setting title="Calico" description={<code>{whisker}</code>} />
+        <Setting title="A live feed" description={<NoFeed />} />
+        <Setting title="A file from Cilium" description={<code>{hubble}</code>} />
+        <Setting title="A file from Calico" description={<code>{whisker}</code>} />
         <Setting
           title="No flow logs"
           description="“Scan workloads” finds other teams’ service names and outside hosts in environment variables, arguments and ConfigMaps, and never reads a Secret. Add what it cannot see as CSV:"
@@ -83,7 +85,10 @@ function ClearDialog({ summary, onClose }: { summary: Summary; onClose: () => vo
     >
       <p>
         Bulkhead forgets every import and the last scan: {count(summary.observed, 'observed connection')} and{' '}
-        {count(summary.inferred, 'inferred one')}. Exceptions that you have accepted stay.
+        {count(summary.inferred, 'inferred one')}.{' '}
+        {summary.watched &&
+          `It also forgets ${count(summary.live ?? 0, 'live connection')}, and the preview starts to watch anew. `}
+        Exceptions that you have accepted stay.
       </p>
     </ConfirmDialog>
   );
@@ -132,7 +137,7 @@ const actions = (onReplace: OnReplace): Column<Schema<'FlowImport'>> => ({
 });
 
 export function Traffic({ summary, onReplace }: { summary: Summary; onReplace: OnReplace }) {
-  const { observed, inferred, imports } = summary;
+  const { observed, inferred, live = 0, watched, imports } = summary;
   const { manages } = useMe();
   const clear = manages && (
     <DialogButton icon={Trash2} dialog={(close) => <ClearDialog summary={summary} onClose={close} />}>
@@ -142,10 +147,11 @@ export function Traffic({ summary, onReplace }: { summary: Summary; onReplace: O
   return (
     <>
       <Section
-        title="Imports"
-        description={`${count(observed, 'connection')} from files, and ${inferred.toLocaleString('en')} inferred by the last scan.`}
+        title="Stored traffic"
+        description={`${count(observed, 'connection')} from files, ${watched ? `${live.toLocaleString('en')} seen live, ` : ''}and ${inferred.toLocaleString('en')} inferred by the last scan.`}
         actions={clear}
       >
+        <Watched watched={watched} />
         {imports.length > 0 && (
           <LongTable
             label="Imports"

@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import type { Schema } from '../api/client';
 import { useMe } from '../api/session';
 import { count } from '../text/words';
+import { hasGaps } from '../traffic/Watched';
 import { Badge } from '../ui/Badge';
 import { Name } from '../ui/Name';
 import { Notice } from '../ui/Notice';
@@ -39,7 +40,7 @@ const carrier: Column<Flow> = {
   ),
 };
 
-function NothingBlocked({ preview: { connections, incomplete, warnings = [] }, team, egress }: Props) {
+function NothingBlocked({ preview: { connections, incomplete, warnings = [], watched }, team, egress }: Props) {
   const { admin } = useMe();
   const way = `${egress ? 'out of' : 'into'} ${team ?? 'a team'}`;
   if (connections === 0) {
@@ -48,10 +49,11 @@ function NothingBlocked({ preview: { connections, incomplete, warnings = [] }, t
         So this says nothing about what would break.{' '}
         {admin ? (
           <>
-            Import more traffic, or <Link href="/teams">put its namespaces in a team</Link>.
+            {watched ? 'Watch for longer' : 'Set up a live feed'}, import more traffic, or{' '}
+            <Link href="/teams">put its namespaces in a team</Link>.
           </>
         ) : (
-          'A system admin can import traffic.'
+          `A system admin can ${watched ? '' : 'set up a live feed or '}import traffic.`
         )}
       </Empty>
     );
@@ -70,9 +72,13 @@ function NothingBlocked({ preview: { connections, incomplete, warnings = [] }, t
     </Link>
   );
   return (
-    <Empty icon={warnings.length > 0 ? FileQuestion : CircleCheck} title="Nothing would be blocked" actions={next}>
-      That is, none of the stored connections {way} ({connections.toLocaleString('en')} in all). Traffic that the
-      imports missed may be.
+    <Empty
+      icon={warnings.length > 0 || hasGaps(watched) ? FileQuestion : CircleCheck}
+      title="Nothing would be blocked"
+      actions={next}
+    >
+      That is, none of the stored connections {way} ({connections.toLocaleString('en')} in all). Traffic that Bulkhead
+      has not seen may be.
     </Empty>
   );
 }

@@ -43,7 +43,7 @@ function describe(team: Team, preview: Schema<'Preview'>, assumed: boolean) {
   }
   if (blocked > unresolvable) return 'Its callers need the suggested exceptions before this is turned on.';
   if (unresolvable > 0) return 'Look into the unresolvable connections before this is turned on.';
-  if (connections === 0) return 'Its traffic should be imported before this is turned on.';
+  if (connections === 0) return 'Its traffic should be watched or imported before this is turned on.';
   if (carried > 0) return 'Once this is on, other policies will still let more in than its exceptions.';
   return 'Turning this on blocks none of the stored connections into it.';
 }
@@ -60,7 +60,7 @@ function describeEgress(team: Team, preview: Schema<'Preview'>) {
   if (blocked > unresolvable) return 'It needs the suggested exceptions before this is turned on.';
   if (unresolvable > 0) return 'Look into the unresolvable connections before this is turned on.';
   if (connections === 0 || preview.incomplete)
-    return 'Its outgoing traffic should be imported before this is turned on.';
+    return 'Its outgoing traffic should be watched or imported before this is turned on.';
   if (carried > 0) return 'Once this is on, other policies will still let more out than its exceptions.';
   return 'Turning this on blocks none of the stored connections.';
 }
@@ -167,7 +167,7 @@ export function TeamSwitches({ preview }: { preview: Schema<'Preview'> }) {
   return (
     <Section
       title="Team by team"
-      description="Turn one on, and watch it before the next. A team whose traffic was never imported has nothing to show here."
+      description="Turn one on, and watch it before the next. A team whose traffic was never watched or imported has nothing to show here."
     >
       {settings?.isolation_enabled === false && (
         <Notice tone="warn">

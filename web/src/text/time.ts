@@ -21,3 +21,11 @@ export function toLocalInput(time: string) {
   const date = new Date(time);
   return new Date(date.getTime() - date.getTimezoneOffset() * minute).toISOString().slice(0, 16);
 }
+
+export function formatDuration(milliseconds: number) {
+  const inUnits = (unit: string, length: number) =>
+    Math.max(1, Math.round(milliseconds / length)).toLocaleString('en', { style: 'unit', unit, unitDisplay: 'long' });
+  if (milliseconds < 2 * minute) return inUnits('second', 1000);
+  if (milliseconds < 2 * hour) return inUnits('minute', minute);
+  return milliseconds < 2 * day ? inUnits('hour', hour) : inUnits('day', day);
+}
