@@ -56,6 +56,7 @@ var rowsOf = map[int]string{
 		INSERT INTO network_exceptions (id, source_kind, source_namespace, source_pods, target_team, ports, suspension) VALUES
 		('narrowed', 'namespace', '$shop', 'app=agent', '$pay', '[{"port": 2, "protocol": "TCP"}]', 'null'),
 		('suspended', 'namespace', '$shop', NULL, '$pay', '[{"port": 3, "protocol": "TCP"}]', '{"by": "ann", "at": "2030-01-02T03:04:05Z", "reason": ""}')`,
+	16: `INSERT INTO live_spans (feed, node, started_at, ended_at) VALUES ('hubble', '', now() - interval '1 hour', now())`,
 }
 
 func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
