@@ -1756,6 +1756,43 @@ paths:
         '202': {$ref: '#/components/responses/OutcomeReply'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /notifications/channels/{name}/deliveries:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: listDeliveries
+      tags: [Notifications]
+      summary: List a channel's deliveries
+      description: A delivery is one event on its way to one channel. It is kept for 7 days after it has ended.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+      responses:
+        '200':
+          description: A page of deliveries, newest first.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/DeliveryList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /notifications/channels/{name}/test:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: testChannel
+      tags: [Notifications]
+      summary: Send a test to a channel
+      description: >-
+        Queues an event of the type `channel.test`, which is tried once, and waits up to 15 seconds for the outcome.
+        For system admins.
+      responses:
+        '200':
+          description: The delivery. Its `state` says whether the receiver took it, and is `pending` if that is not known yet.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Delivery'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /config:
     get:
       operationId: exportConfig
@@ -4234,6 +4271,33 @@ components:
           items: {type: string}
         before: {type: object, nullable: true, additionalProperties: true}
         after: {type: object, nullable: true, additionalProperties: true}
+
+    Delivery:
+      type: object
+      required: [id, type, summary, state, attempts, created_at]
+      properties:
+        id: {type: string, description: The event's id. A webhook gets it as `webhook-id` on every attempt.}
+        type: {type: string, description: 'The event''s type, or `channel.test`.'}
+        summary: {type: string, description: The event in words. It can hold users' text.}
+        state: {$ref: '#/components/schemas/DeliveryState'}
+        attempts: {type: integer}
+        error: {type: string, description: 'Why the last attempt failed, or why it was dropped. It is left out once the event is delivered.'}
+        created_at: {type: string, format: date-time}
+        last_attempt_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+        next_attempt_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: Set while it waits for a retry.}
+    DeliveryState:
+      type: string
+      description: '`retrying` has failed and will be tried again; `failed` will not. `dropped` was not sent, since the channel may no longer get it or it is too old.'
+      enum: [pending, retrying, delivered, failed, dropped]
+      x-enum-varnames: [DeliveryStatePending, DeliveryStateRetrying, DeliveryStateDelivered, DeliveryStateFailed, DeliveryStateDropped]
+    DeliveryList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Delivery'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
 
     NewToken:
       type: object

@@ -1180,6 +1180,50 @@ export interface paths {
         patch: operations["updateBundle"];
         trace?: never;
     };
+    "/notifications/channels/{name}/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * List a channel's deliveries
+         * @description A delivery is one event on its way to one channel. It is kept for 7 days after it has ended.
+         */
+        get: operations["listDeliveries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/notifications/channels/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send a test to a channel
+         * @description Queues an event of the type `channel.test`, which is tried once, and waits up to 15 seconds for the outcome. For system admins.
+         */
+        post: operations["testChannel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/config": {
         parameters: {
             query?: never;
@@ -3162,6 +3206,36 @@ export interface components {
             after: {
                 [key: string]: unknown;
             } | null;
+        };
+        Delivery: {
+            /** @description The event's id. A webhook gets it as `webhook-id` on every attempt. */
+            id: string;
+            /** @description The event's type, or `channel.test`. */
+            type: string;
+            /** @description The event in words. It can hold users' text. */
+            summary: string;
+            state: components["schemas"]["DeliveryState"];
+            attempts: number;
+            /** @description Why the last attempt failed, or why it was dropped. It is left out once the event is delivered. */
+            error?: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            last_attempt_at?: string;
+            /**
+             * Format: date-time
+             * @description Set while it waits for a retry.
+             */
+            next_attempt_at?: string;
+        };
+        /**
+         * @description `retrying` has failed and will be tried again; `failed` will not. `dropped` was not sent, since the channel may no longer get it or it is too old.
+         * @enum {string}
+         */
+        DeliveryState: "pending" | "retrying" | "delivered" | "failed" | "dropped";
+        DeliveryList: {
+            items: components["schemas"]["Delivery"][];
+            next_cursor: components["schemas"]["NextCursor"];
         };
         NewToken: {
             name: string;
@@ -6119,6 +6193,57 @@ export interface operations {
         responses: {
             200: components["responses"]["BundleReply"];
             202: components["responses"]["BundleReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    listDeliveries: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of deliveries, newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveryList"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    testChannel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The delivery. Its `state` says whether the receiver took it, and is `pending` if that is not known yet. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Delivery"];
+                };
+            };
             default: components["responses"]["Problem"];
         };
     };
