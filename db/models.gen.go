@@ -74,6 +74,22 @@ type Bundle struct {
 	UpdatedAt       time.Time
 }
 
+type Channel struct {
+	Name           string
+	Kind           string
+	Url            string
+	Secret         string
+	Events         []string
+	Team           *string
+	AppliedBy      string
+	Origin         string
+	UrlRevision    int64
+	SecretRevision int64
+	Revision       int64
+	CreatedAt      time.Time
+	UpdatedAt      time.Time
+}
+
 type Flow struct {
 	ID               []byte
 	Connection       []byte

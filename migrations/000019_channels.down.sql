@@ -1,1 +1,3 @@
+DROP TABLE channels;
+
 UPDATE install SET schema_version = 18;

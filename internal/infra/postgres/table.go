@@ -45,6 +45,8 @@ func tableOf(kind records.Kind) table {
 		return rowTable[*records.Exception]{readExceptions, putException, deleteException}
 	case records.KindAcknowledgement:
 		return rowTable[*records.Acknowledgement]{readAcknowledgements, putAcknowledgement, deleteAcknowledgement}
+	case records.KindChannel:
+		return rowTable[*records.Channel]{readChannels, putChannel, deleteChannel}
 	case records.KindQuarantine:
 		return rowTable[*records.Quarantine]{readQuarantines, putQuarantine, deleteQuarantine}
 	}

@@ -297,3 +297,15 @@ type Acknowledgement struct {
 	AcknowledgedBy string     `json:"acknowledged_by"`
 	AppliedBy      string     `json:"applied_by,omitempty"`
 }
+
+// Channel is a notification channel in the audit log. It has the revisions in which the URL and the secret were set, and never either.
+type Channel struct {
+	Name           string   `json:"name"`
+	Kind           string   `json:"kind"`
+	Events         []string `json:"events,omitempty"`
+	Team           string   `json:"team,omitempty"`
+	AppliedBy      string   `json:"applied_by,omitempty"`
+	Origin         string   `json:"origin,omitempty"`
+	URLRevision    int64    `json:"url_revision,omitempty"`
+	SecretRevision int64    `json:"secret_revision,omitempty"`
+}

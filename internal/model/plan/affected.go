@@ -88,6 +88,8 @@ func DependingOn(v view.View, r records.Record) []Key {
 		return nil // The webhook reads approvals from the database.
 	case *records.Acknowledgement:
 		return nil // It changes only how a finding is shown.
+	case *records.Channel:
+		return nil
 	case *records.Bundle:
 		return append(granted(v, r), Guardrails())
 	case *records.Team:

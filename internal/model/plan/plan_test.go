@@ -66,6 +66,7 @@ func TestEveryKindOfRecordSaysWhatDependsOnIt(t *testing.T) {
 		records.KindService:         "pay-prod",
 		records.KindException:       "pay-prod",
 		records.KindAcknowledgement: "",
+		records.KindChannel:         "",
 		records.KindQuarantine:      "/guardrails pay-prod",
 	}
 	for _, kind := range records.Kinds() {

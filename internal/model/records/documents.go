@@ -242,6 +242,29 @@ func (a *Acknowledgement) Document() any {
 	}
 }
 
+// Document implements Record. It has neither the URL nor the secret.
+func (c *Channel) Document() any { return ChannelDocument(c) }
+
+// ChannelDocument returns a channel as the audit log has it.
+func ChannelDocument(c *Channel) document.Channel {
+	return document.Channel{
+		Name: c.Name, Kind: string(c.Kind), Events: convertAll(c.Events, func(e EventType) string { return string(e) }), Team: c.Team,
+		AppliedBy: c.AppliedBy, Origin: c.Origin, URLRevision: c.URLRevision, SecretRevision: c.SecretRevision,
+	}
+}
+
+// ChannelFrom is the inverse of ChannelDocument.
+func ChannelFrom(d document.Channel) *Channel {
+	c := &Channel{
+		Name: d.Name, Kind: ChannelKind(d.Kind), Team: d.Team,
+		AppliedBy: d.AppliedBy, Origin: d.Origin, URLRevision: d.URLRevision, SecretRevision: d.SecretRevision,
+	}
+	for _, e := range d.Events {
+		c.Events = append(c.Events, EventType(e))
+	}
+	return c
+}
+
 // convertAll keeps nil apart from empty, since JSON has null for one and [] for the other.
 func convertAll[From, To any](list []From, convert func(From) To) []To {
 	if list == nil {

@@ -58,6 +58,9 @@ func (d *Draft) Put(r Record) {
 	if e, isException := r.(*Exception); isException {
 		e.settleSignoff(d.base.Exception(e.ID), d.Now)
 	}
+	if c, isChannel := r.(*Channel); isChannel {
+		c.noteSecrets(d.base.Channel(c.Name), d.Revision)
+	}
 	old := d.Get(r.Key())
 	if old != nil && sameContent(old, r) {
 		*r.meta() = *old.meta()

@@ -40,6 +40,8 @@ func FromDocument(kind Kind, text []byte) (Record, error) {
 		return decoded(text, document.Exception{State: string(Approved)}, ExceptionFrom)
 	case KindAcknowledgement:
 		return decoded(text, document.Acknowledgement{}, acknowledgementFrom)
+	case KindChannel:
+		return decoded(text, document.Channel{}, ChannelFrom)
 	case KindQuarantine:
 		return decoded(text, document.Quarantine{}, quarantineFrom)
 	}

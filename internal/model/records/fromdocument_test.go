@@ -26,7 +26,7 @@ func TestEveryRecordComesBackWholeFromItsDocument(t *testing.T) {
 		}
 		d := new(records.Snapshot).Draft("token", time.Now())
 		d.Restore(version, records.CreatedAt(want))
-		if diff := cmp.Diff(want, d.Get(want.Key()), cmpopts.IgnoreFields(records.Meta{}, "Revision", "UpdatedAt")); diff != "" {
+		if diff := cmp.Diff(want, d.Get(want.Key()), cmpopts.IgnoreFields(records.Meta{}, "Revision", "UpdatedAt"), cmpopts.IgnoreTypes(records.Secret(""))); diff != "" {
 			t.Errorf("%s (-stored +restored):\n%s", kind, diff)
 		}
 	}

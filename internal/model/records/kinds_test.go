@@ -60,9 +60,9 @@ func TestEveryFieldOfARecordButMetaIsInItsDocument(t *testing.T) {
 	// The audit row has a time and a revision of its own. Before you leave out another field,
 	// note that Draft.Put compares documents, and would not see a change to it.
 	isMeta := func(path string) bool { return path == "Meta" || strings.HasPrefix(path, "Meta.") }
-	// A service's ports are single numbers.
+	// A service's ports are single numbers. A channel's secrets are left out, and Put notes a change to them.
 	leftOut := func(path string) bool {
-		return isMeta(path) || path == "Ports.Port.EndPort" || path == "Ports.Port.Named"
+		return isMeta(path) || path == "Ports.Port.EndPort" || path == "Ports.Port.Named" || path == "URL" || path == "Secret"
 	}
 	for _, kind := range records.Kinds() {
 		recordtest.RequireEveryField(t, func() records.Record { return recordtest.Full(t, kind) }, encode, leftOut)
@@ -123,6 +123,7 @@ func TestEveryKindNamesItsTeamsAndItsConfigSource(t *testing.T) {
 		records.KindAcknowledgement: shop,
 		records.KindRetired:         {Teams: []string{"shop"}},
 		records.KindService:         {[]string{"pay"}, "git"},
+		records.KindChannel:         {Source: "git"},
 		records.KindQuarantine:      {Teams: []string{"pay"}},
 		records.KindException:       {[]string{"pay", "shop"}, "git"},
 	}

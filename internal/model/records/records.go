@@ -23,15 +23,16 @@ const (
 	KindBundle          Kind = "bundle"
 	KindAcknowledgement Kind = "acknowledgement"
 	KindQuarantine      Kind = "quarantine"
+	KindChannel         Kind = "channel"
 )
 
-const kindCount = 13
+const kindCount = 14
 
 // Kinds lists every kind in dependency order: a record refers only to records of earlier kinds.
 func Kinds() [kindCount]Kind {
 	return [...]Kind{
 		KindInstall, KindSettings, KindGuardrails, KindTeam, KindRetired, KindMember, KindRule, KindApproval, KindBundle,
-		KindService, KindException, KindAcknowledgement, KindQuarantine,
+		KindService, KindException, KindAcknowledgement, KindQuarantine, KindChannel,
 	}
 }
 
@@ -136,4 +137,8 @@ const (
 	MaxLabelValue         = 256
 	MaxStrictPerNamespace = 20
 	MaxQuarantinesPerTeam = 20
+
+	MaxChannels        = 500
+	MaxChannelsPerTeam = 10
+	MaxChannelURL      = 2_000
 )

@@ -37,6 +37,7 @@ const (
 	byNamedPort
 	byStrictNamespace
 	byTeamOfQuarantine
+	byTeamOfChannel
 	indexCount
 )
 

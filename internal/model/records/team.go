@@ -99,6 +99,7 @@ func (t *Team) removeDependents(d *Draft) {
 	removeAll(d, d.BundlesOf(t.Name, ""))
 	removeAll(d, d.AcknowledgementsOf(t.Name))
 	removeAll(d, d.QuarantinesOf(t.Name))
+	removeAll(d, d.ChannelsOf(t.Name))
 	d.revokeGrants(t.Name)
 }
 

@@ -42,6 +42,8 @@ func InWords(r Record) string {
 		return "request for an exception " + r.InWords()
 	case *Acknowledgement:
 		return "acknowledgement of the finding " + r.InWords()
+	case *Channel:
+		return "notification channel " + r.Name
 	case *Quarantine:
 		return "quarantine of " + r.Subject().InWords()
 	}

@@ -81,6 +81,11 @@ func Full(t testing.TB, kind records.Kind) records.Record {
 			Code: "open-policy", Namespace: "shop-prod", Object: "NetworkPolicy/allow-all", Team: "shop", ObjectUID: "uid-3",
 			Severity: records.SeverityWarning, Reason: "a public site", ExpiresAt: &at, AcknowledgedBy: "ann", AppliedBy: "git", Meta: meta,
 		}
+	case records.KindChannel:
+		return &records.Channel{
+			Name: "approvers", Kind: records.ChannelWebhook, URL: "https://hooks.example/t0ken", Secret: "whsec_c2VjcmV0", Team: "shop", AppliedBy: "git",
+			Events: []records.EventType{records.EventExceptionRequested}, Origin: "https://hooks.example", URLRevision: 5, SecretRevision: 6, Meta: meta,
+		}
 	case records.KindQuarantine:
 		return &records.Quarantine{
 			ID: "quarantine-1", Team: "pay", Namespace: "pay-prod", Service: "ledger", Selector: map[string]string{"app": "ledger"},
