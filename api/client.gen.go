@@ -205,6 +205,72 @@ func (e ConditionStatus) Valid() bool {
 	}
 }
 
+// Defines values for ConnectionNextStep.
+const (
+	ConnectionNextStepAsk     ConnectionNextStep = "ask"
+	ConnectionNextStepCreate  ConnectionNextStep = "create"
+	ConnectionNextStepNone    ConnectionNextStep = "none"
+	ConnectionNextStepRequest ConnectionNextStep = "request"
+	ConnectionNextStepWait    ConnectionNextStep = "wait"
+)
+
+// Valid indicates whether the value is a known member of the ConnectionNextStep enum.
+func (e ConnectionNextStep) Valid() bool {
+	switch e {
+	case ConnectionNextStepAsk:
+		return true
+	case ConnectionNextStepCreate:
+		return true
+	case ConnectionNextStepNone:
+		return true
+	case ConnectionNextStepRequest:
+		return true
+	case ConnectionNextStepWait:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ConnectionPolicies.
+const (
+	ConnectionPoliciesAllow   ConnectionPolicies = "allow"
+	ConnectionPoliciesRefuse  ConnectionPolicies = "refuse"
+	ConnectionPoliciesUnknown ConnectionPolicies = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the ConnectionPolicies enum.
+func (e ConnectionPolicies) Valid() bool {
+	switch e {
+	case ConnectionPoliciesAllow:
+		return true
+	case ConnectionPoliciesRefuse:
+		return true
+	case ConnectionPoliciesUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ConnectionVerdict.
+const (
+	ConnectionVerdictAllowed ConnectionVerdict = "allowed"
+	ConnectionVerdictRefused ConnectionVerdict = "refused"
+)
+
+// Valid indicates whether the value is a known member of the ConnectionVerdict enum.
+func (e ConnectionVerdict) Valid() bool {
+	switch e {
+	case ConnectionVerdictAllowed:
+		return true
+	case ConnectionVerdictRefused:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for DecidingPolicyDirection.
 const (
 	DecidingPolicyDirectionEgress  DecidingPolicyDirection = "egress"
@@ -1021,6 +1087,27 @@ func (e WebhookStatusState) Valid() bool {
 	}
 }
 
+// Defines values for ListConnectionsParamsWouldBeRefusedBy.
+const (
+	ListConnectionsParamsWouldBeRefusedByAny         ListConnectionsParamsWouldBeRefusedBy = "any"
+	ListConnectionsParamsWouldBeRefusedByIsolation   ListConnectionsParamsWouldBeRefusedBy = "isolation"
+	ListConnectionsParamsWouldBeRefusedByRestriction ListConnectionsParamsWouldBeRefusedBy = "restriction"
+)
+
+// Valid indicates whether the value is a known member of the ListConnectionsParamsWouldBeRefusedBy enum.
+func (e ListConnectionsParamsWouldBeRefusedBy) Valid() bool {
+	switch e {
+	case ListConnectionsParamsWouldBeRefusedByAny:
+		return true
+	case ListConnectionsParamsWouldBeRefusedByIsolation:
+		return true
+	case ListConnectionsParamsWouldBeRefusedByRestriction:
+		return true
+	default:
+		return false
+	}
+}
+
 // Accepted defines model for Accepted.
 type Accepted struct {
 	// DryRun What a dry run would change.
@@ -1370,6 +1457,127 @@ type Condition struct {
 
 // ConditionStatus defines model for Condition.Status.
 type ConditionStatus string
+
+// Connection Calls from one end to another on one port. The fields from `policies` on tell of today's policies, and not of those at the time.
+type Connection struct {
+	// Advice The next step in a sentence.
+	Advice string `json:"advice,omitempty,omitzero"`
+
+	// Count How often it was reported, also before `since`. One call can be reported several times.
+	Count int64 `json:"count"`
+
+	// Exception The id of the exception that `advice` names.
+	Exception string `json:"exception,omitempty,omitzero"`
+
+	// FirstSeenAt Left out for a connection that only files have.
+	FirstSeenAt nullable.Nullable[time.Time] `json:"first_seen_at,omitempty,omitzero"`
+
+	// ID The same for the same ends, port and verdict. It can come again on a later page, for pods with other labels.
+	ID string `json:"id"`
+
+	// Imported Only a file has it, and no feed.
+	Imported bool `json:"imported,omitempty,omitzero"`
+
+	// LastSeenAt Null if its file has no times.
+	LastSeenAt nullable.Nullable[time.Time] `json:"last_seen_at"`
+
+	// NextStep `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or is in force at once. `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
+	NextStep ConnectionNextStep `json:"next_step,omitempty,omitzero"`
+
+	// Policies What the policies in the cluster do to it now. It is `unknown` if its ends or its port are not certain.
+	Policies ConnectionPolicies `json:"policies"`
+
+	// Port As it was seen, which is nearly always the pod's port.
+	Port     int32  `json:"port"`
+	Protocol string `json:"protocol"`
+
+	// Reasons Why, in sentences. Left out, with all that follows, for an allowed connection that nothing refuses or would refuse.
+	Reasons []string `json:"reasons,omitempty,omitzero"`
+
+	// RefusedBy Which end's policies refuse it now: `source`, `target` or `both`.
+	RefusedBy string `json:"refused_by,omitempty,omitzero"`
+
+	// Source One end of a connection.
+	Source     End           `json:"source"`
+	Suggestion *NewException `json:"suggestion,omitempty"`
+
+	// Target One end of a connection.
+	Target End `json:"target"`
+
+	// Uncertain Why the reasons may be wrong.
+	Uncertain []string `json:"uncertain,omitempty,omitzero"`
+
+	// Verdict What the network plugin was seen to do.
+	Verdict ConnectionVerdict `json:"verdict"`
+
+	// WouldBeRefusedBy For an allowed connection, `isolation` of the target's team and `restriction` of the source's, where that is not on yet and the preview lists it as blocked.
+	WouldBeRefusedBy []string `json:"would_be_refused_by,omitempty,omitzero"`
+}
+
+// ConnectionNextStep `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or is in force at once. `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
+type ConnectionNextStep string
+
+// ConnectionPolicies What the policies in the cluster do to it now. It is `unknown` if its ends or its port are not certain.
+type ConnectionPolicies string
+
+// ConnectionEdge The connections between two ends. A whole team is an end of the kind `group` with `team` set. Callers outside the cluster are one `group`, and so are the targets outside unless `team` is given.
+type ConnectionEdge struct {
+	// Allowed How many of the list's items are allowed.
+	Allowed    int                          `json:"allowed"`
+	LastSeenAt nullable.Nullable[time.Time] `json:"last_seen_at"`
+
+	// Ports The 10 that were seen last, sorted.
+	Ports   []Port `json:"ports"`
+	Refused int    `json:"refused"`
+
+	// Source One end of a connection.
+	Source End `json:"source"`
+
+	// StillRefused Of the refused, those that today's policies are not known to allow.
+	StillRefused int `json:"still_refused"`
+
+	// Target One end of a connection.
+	Target End `json:"target"`
+
+	// WouldBeRefused Of the allowed, those that isolation or a restriction would refuse.
+	WouldBeRefused int `json:"would_be_refused"`
+}
+
+// ConnectionList defines model for ConnectionList.
+type ConnectionList struct {
+	Items []Connection `json:"items"`
+
+	// NextAfter To follow the traffic, pass that of the last page that you read as `after`.
+	NextAfter string `json:"next_after"`
+
+	// NextCursor Pass it as `cursor` for the next page. Null on the last.
+	NextCursor nullable.Nullable[NextCursor] `json:"next_cursor"`
+
+	// Warnings Why an empty list may prove nothing, as when there is no feed, it is down, or it sees no refusals.
+	Warnings []string `json:"warnings,omitempty,omitzero"`
+
+	// Watched How long and how completely live traffic was watched. It is left out if no feed has ever reported. Imported files are no part of it.
+	Watched *Watched `json:"watched,omitempty"`
+}
+
+// ConnectionMap defines model for ConnectionMap.
+type ConnectionMap struct {
+	// Complete False if edges or older connections are left out.
+	Complete bool `json:"complete"`
+
+	// Edges At most 500. Those with refusals come first, then those that would have some, then the last seen.
+	Edges      []ConnectionEdge `json:"edges"`
+	TotalEdges int              `json:"total_edges"`
+
+	// Warnings As in the list.
+	Warnings []string `json:"warnings,omitempty,omitzero"`
+
+	// Watched How long and how completely live traffic was watched. It is left out if no feed has ever reported. Imported files are no part of it.
+	Watched *Watched `json:"watched,omitempty"`
+}
+
+// ConnectionVerdict What the network plugin was seen to do.
+type ConnectionVerdict string
 
 // DecidingPolicy defines model for DecidingPolicy.
 type DecidingPolicy struct {
@@ -3581,6 +3789,12 @@ type BundleName = string
 // ConfigSource defines model for ConfigSource.
 type ConfigSource = string
 
+// ConnectionsSince defines model for ConnectionsSince.
+type ConnectionsSince = string
+
+// ConnectionsTeam defines model for ConnectionsTeam.
+type ConnectionsTeam = string
+
 // Cursor defines model for Cursor.
 type Cursor = string
 
@@ -3999,6 +4213,42 @@ type UpdateAcknowledgementParams struct {
 
 	// IfMatch The ETag that was read. The answer is 412 if the object has changed since.
 	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
+// ListConnectionsParams defines parameters for ListConnections.
+type ListConnectionsParams struct {
+	// Limit The most items on a page. The default is 100.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Team Only connections with an end in this team.
+	Team *ConnectionsTeam `form:"team,omitempty" json:"team,omitempty"`
+
+	// Since Only connections that were last seen then or later. Write an RFC 3339 time, a date, or a span before now such as `15m` or `7d`.
+	Since *ConnectionsSince `form:"since,omitempty" json:"since,omitempty"`
+
+	// Verdict Only those that were seen to be allowed, or refused.
+	Verdict *ConnectionVerdict `form:"verdict,omitempty" json:"verdict,omitempty"`
+
+	// WouldBeRefusedBy Only allowed connections that would be refused if the target's team were isolated (`isolation`), if the source's team were restricted (`restriction`), or in either case (`any`). With `team`, only that team's isolation or restriction counts.
+	WouldBeRefusedBy *ListConnectionsParamsWouldBeRefusedBy `form:"would_be_refused_by,omitempty" json:"would_be_refused_by,omitempty"`
+
+	// After The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice.
+	After *string `form:"after,omitempty" json:"after,omitempty"`
+}
+
+// ListConnectionsParamsWouldBeRefusedBy defines parameters for ListConnections.
+type ListConnectionsParamsWouldBeRefusedBy string
+
+// GetConnectionMapParams defines parameters for GetConnectionMap.
+type GetConnectionMapParams struct {
+	// Team Only connections with an end in this team.
+	Team *ConnectionsTeam `form:"team,omitempty" json:"team,omitempty"`
+
+	// Since Only connections that were last seen then or later. Write an RFC 3339 time, a date, or a span before now such as `15m` or `7d`.
+	Since *ConnectionsSince `form:"since,omitempty" json:"since,omitempty"`
 }
 
 // ListExceptionsParams defines parameters for ListExceptions.
@@ -5281,6 +5531,20 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /network/check (the `Check` operationId).
 	Check(ctx context.Context, body CheckJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListConnections List observed connections, the last seen first
+	//
+	// Lists what the feeds have reported and what imported files hold. Members see those with an end in one of their teams. A page can be short or empty and still have a `next_cursor`, since one request looks at 20,000 connections at most.
+	//
+	// Corresponds with GET /network/connections (the `ListConnections` operationId).
+	ListConnections(ctx context.Context, params *ListConnectionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetConnectionMap Sum up who calls whom
+	//
+	// Joins the newest 20,000 connections of the list by their ends. With `team`, an end is a workload or a service. Without it, an end is a whole team, or a namespace that is in none. It costs more than a page of the list, so ask for it less often.
+	//
+	// Corresponds with GET /network/connections/map (the `GetConnectionMap` operationId).
+	GetConnectionMap(ctx context.Context, params *GetConnectionMapParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListExceptions List exceptions
 	//
@@ -6840,6 +7104,40 @@ func (c *Client) CheckWithBody(ctx context.Context, contentType string, body io.
 // Corresponds with POST /network/check (the `Check` operationId).
 func (c *Client) Check(ctx context.Context, body CheckJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewCheckRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListConnections List observed connections, the last seen first
+//
+// Lists what the feeds have reported and what imported files hold. Members see those with an end in one of their teams. A page can be short or empty and still have a `next_cursor`, since one request looks at 20,000 connections at most.
+//
+// Corresponds with GET /network/connections (the `ListConnections` operationId).
+func (c *Client) ListConnections(ctx context.Context, params *ListConnectionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListConnectionsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetConnectionMap Sum up who calls whom
+//
+// Joins the newest 20,000 connections of the list by their ends. With `team`, an end is a workload or a service. Without it, an end is a whole team, or a namespace that is in none. It costs more than a page of the list, so ask for it less often.
+//
+// Corresponds with GET /network/connections/map (the `GetConnectionMap` operationId).
+func (c *Client) GetConnectionMap(ctx context.Context, params *GetConnectionMapParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetConnectionMapRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -11068,6 +11366,198 @@ func NewCheckRequestWithBody(server string, contentType string, body io.Reader) 
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListConnectionsRequest constructs an http.Request for the ListConnections method
+func NewListConnectionsRequest(server string, params *ListConnectionsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/connections"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Team != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "team", *params.Team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Since != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Verdict != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "verdict", *params.Verdict, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.WouldBeRefusedBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "would_be_refused_by", *params.WouldBeRefusedBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.After != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "after", *params.After, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetConnectionMapRequest constructs an http.Request for the GetConnectionMap method
+func NewGetConnectionMapRequest(server string, params *GetConnectionMapParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/connections/map"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Team != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "team", *params.Team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Since != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -16976,6 +17466,24 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /network/check (the `Check` operationId).
 	CheckWithResponse(ctx context.Context, body CheckJSONRequestBody, reqEditors ...RequestEditorFn) (*CheckResponse, error)
 
+	// ListConnectionsWithResponse List observed connections, the last seen first
+	//
+	// Lists what the feeds have reported and what imported files hold. Members see those with an end in one of their teams. A page can be short or empty and still have a `next_cursor`, since one request looks at 20,000 connections at most.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /network/connections (the `ListConnections` operationId).
+	ListConnectionsWithResponse(ctx context.Context, params *ListConnectionsParams, reqEditors ...RequestEditorFn) (*ListConnectionsResponse, error)
+
+	// GetConnectionMapWithResponse Sum up who calls whom
+	//
+	// Joins the newest 20,000 connections of the list by their ends. With `team`, an end is a workload or a service. Without it, an end is a whole team, or a namespace that is in none. It costs more than a page of the list, so ask for it less often.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /network/connections/map (the `GetConnectionMap` operationId).
+	GetConnectionMapWithResponse(ctx context.Context, params *GetConnectionMapParams, reqEditors ...RequestEditorFn) (*GetConnectionMapResponse, error)
+
 	// ListExceptionsWithResponse List exceptions
 	//
 	// Members see those that touch their teams.
@@ -19849,6 +20357,102 @@ func (r CheckResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r CheckResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListConnectionsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ConnectionList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListConnectionsResponse) GetJSON200() *ConnectionList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListConnectionsResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListConnectionsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListConnectionsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListConnectionsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListConnectionsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetConnectionMapResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ConnectionMap
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetConnectionMapResponse) GetJSON200() *ConnectionMap {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetConnectionMapResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetConnectionMapResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetConnectionMapResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetConnectionMapResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetConnectionMapResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -24338,6 +24942,36 @@ func (c *ClientWithResponses) CheckWithResponse(ctx context.Context, body CheckJ
 	return ParseCheckResponse(rsp)
 }
 
+// ListConnectionsWithResponse List observed connections, the last seen first
+//
+// Lists what the feeds have reported and what imported files hold. Members see those with an end in one of their teams. A page can be short or empty and still have a `next_cursor`, since one request looks at 20,000 connections at most.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /network/connections (the `ListConnections` operationId).
+func (c *ClientWithResponses) ListConnectionsWithResponse(ctx context.Context, params *ListConnectionsParams, reqEditors ...RequestEditorFn) (*ListConnectionsResponse, error) {
+	rsp, err := c.ListConnections(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListConnectionsResponse(rsp)
+}
+
+// GetConnectionMapWithResponse Sum up who calls whom
+//
+// Joins the newest 20,000 connections of the list by their ends. With `team`, an end is a workload or a service. Without it, an end is a whole team, or a namespace that is in none. It costs more than a page of the list, so ask for it less often.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /network/connections/map (the `GetConnectionMap` operationId).
+func (c *ClientWithResponses) GetConnectionMapWithResponse(ctx context.Context, params *GetConnectionMapParams, reqEditors ...RequestEditorFn) (*GetConnectionMapResponse, error) {
+	rsp, err := c.GetConnectionMap(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetConnectionMapResponse(rsp)
+}
+
 // ListExceptionsWithResponse List exceptions
 //
 // Members see those that touch their teams.
@@ -27274,6 +27908,72 @@ func ParseCheckResponse(rsp *http.Response) (*CheckResponse, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest Answer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListConnectionsResponse parses an HTTP response from a ListConnectionsWithResponse call
+func ParseListConnectionsResponse(rsp *http.Response) (*ListConnectionsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListConnectionsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ConnectionList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetConnectionMapResponse parses an HTTP response from a GetConnectionMapWithResponse call
+func ParseGetConnectionMapResponse(rsp *http.Response) (*GetConnectionMapResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetConnectionMapResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ConnectionMap
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

@@ -1122,6 +1122,63 @@ paths:
               schema: {$ref: '#/components/schemas/Verification'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /network/connections:
+    get:
+      operationId: listConnections
+      tags: [Preview]
+      summary: List observed connections, the last seen first
+      description: >-
+        Lists what the feeds have reported and what imported files hold. Members see those with an end in one of their teams.
+        A page can be short or empty and still have a `next_cursor`, since one request looks at 20,000 connections at most.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/ConnectionsTeam'
+        - $ref: '#/components/parameters/ConnectionsSince'
+        - name: verdict
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only those that were seen to be allowed, or refused.
+          schema: {$ref: '#/components/schemas/ConnectionVerdict'}
+        - name: would_be_refused_by
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: >-
+            Only allowed connections that would be refused if the target's team were isolated (`isolation`), if the source's team
+            were restricted (`restriction`), or in either case (`any`). With `team`, only that team's isolation or restriction counts.
+          schema: {type: string, enum: [isolation, restriction, any]}
+        - name: after
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice.
+          schema: {type: string, maxLength: 100}
+      responses:
+        '200':
+          description: A page of connections.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ConnectionList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /network/connections/map:
+    get:
+      operationId: getConnectionMap
+      tags: [Preview]
+      summary: Sum up who calls whom
+      description: >-
+        Joins the newest 20,000 connections of the list by their ends. With `team`, an end is a workload or a service.
+        Without it, an end is a whole team, or a namespace that is in none. It costs more than a page of the list, so ask for it less often.
+      parameters:
+        - $ref: '#/components/parameters/ConnectionsTeam'
+        - $ref: '#/components/parameters/ConnectionsSince'
+      responses:
+        '200':
+          description: The map.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ConnectionMap'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /network/flows:
     get:
       operationId: getFlows
@@ -2247,6 +2304,18 @@ components:
       x-go-type-skip-optional-pointer: false
       description: The `next_cursor` of the page before.
       schema: {type: string, maxLength: 1000}
+    ConnectionsTeam:
+      name: team
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: Only connections with an end in this team.
+      schema: {type: string}
+    ConnectionsSince:
+      name: since
+      in: query
+      x-go-type-skip-optional-pointer: false
+      description: Only connections that were last seen then or later. Write an RFC 3339 time, a date, or a span before now such as `15m` or `7d`.
+      schema: {type: string, maxLength: 100}
     Search:
       name: q
       in: query
@@ -3716,6 +3785,98 @@ components:
         source_namespace: {type: string, description: 'That of the missing flows, if it is known and the caller may see it.'}
         target_namespace: {type: string}
         lost: {type: integer, format: int64, description: 'How many flows are missing, if that is known.'}
+    ConnectionVerdict:
+      type: string
+      description: What the network plugin was seen to do.
+      enum: [allowed, refused]
+    Connection:
+      type: object
+      description: Calls from one end to another on one port. The fields from `policies` on tell of today's policies, and not of those at the time.
+      required: [id, source, target, port, protocol, verdict, count, last_seen_at, policies]
+      properties:
+        id: {type: string, description: 'The same for the same ends, port and verdict. It can come again on a later page, for pods with other labels.'}
+        source: {$ref: '#/components/schemas/End'}
+        target: {$ref: '#/components/schemas/End'}
+        port: {type: integer, format: int32, description: 'As it was seen, which is nearly always the pod''s port.'}
+        protocol: {type: string}
+        verdict: {$ref: '#/components/schemas/ConnectionVerdict'}
+        count: {type: integer, format: int64, description: 'How often it was reported, also before `since`. One call can be reported several times.'}
+        first_seen_at: {type: string, format: date-time, nullable: true, description: Left out for a connection that only files have.}
+        last_seen_at: {type: string, format: date-time, nullable: true, description: Null if its file has no times.}
+        imported: {type: boolean, description: 'Only a file has it, and no feed.'}
+        policies:
+          type: string
+          description: What the policies in the cluster do to it now. It is `unknown` if its ends or its port are not certain.
+          enum: [allow, refuse, unknown]
+        refused_by: {type: string, description: 'Which end''s policies refuse it now: `source`, `target` or `both`.'}
+        would_be_refused_by:
+          type: array
+          description: For an allowed connection, `isolation` of the target's team and `restriction` of the source's, where that is not on yet and the preview lists it as blocked.
+          items: {type: string}
+        reasons:
+          type: array
+          description: Why, in sentences. Left out, with all that follows, for an allowed connection that nothing refuses or would refuse.
+          items: {type: string}
+        uncertain:
+          type: array
+          description: Why the reasons may be wrong.
+          items: {type: string}
+        next_step:
+          type: string
+          description: >-
+            `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or is in force at once.
+            `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
+          enum: [request, create, ask, wait, none]
+        advice: {type: string, description: The next step in a sentence.}
+        suggestion: {$ref: '#/components/schemas/NewException'}
+        exception: {type: string, description: The id of the exception that `advice` names.}
+    ConnectionList:
+      type: object
+      required: [items, next_cursor, next_after]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Connection'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+        next_after: {type: string, description: 'To follow the traffic, pass that of the last page that you read as `after`.'}
+        watched: {$ref: '#/components/schemas/Watched'}
+        warnings:
+          type: array
+          description: Why an empty list may prove nothing, as when there is no feed, it is down, or it sees no refusals.
+          items: {type: string}
+    ConnectionMap:
+      type: object
+      required: [edges, total_edges, complete]
+      properties:
+        edges:
+          type: array
+          description: At most 500. Those with refusals come first, then those that would have some, then the last seen.
+          items: {$ref: '#/components/schemas/ConnectionEdge'}
+        total_edges: {type: integer}
+        complete: {type: boolean, description: False if edges or older connections are left out.}
+        watched: {$ref: '#/components/schemas/Watched'}
+        warnings:
+          type: array
+          description: As in the list.
+          items: {type: string}
+    ConnectionEdge:
+      type: object
+      description: >-
+        The connections between two ends. A whole team is an end of the kind `group` with `team` set.
+        Callers outside the cluster are one `group`, and so are the targets outside unless `team` is given.
+      required: [source, target, ports, allowed, refused, still_refused, would_be_refused, last_seen_at]
+      properties:
+        source: {$ref: '#/components/schemas/End'}
+        target: {$ref: '#/components/schemas/End'}
+        ports:
+          type: array
+          description: The 10 that were seen last, sorted.
+          items: {$ref: '#/components/schemas/Port'}
+        allowed: {type: integer, description: How many of the list's items are allowed.}
+        refused: {type: integer}
+        still_refused: {type: integer, description: 'Of the refused, those that today''s policies are not known to allow.'}
+        would_be_refused: {type: integer, description: 'Of the allowed, those that isolation or a restriction would refuse.'}
+        last_seen_at: {type: string, format: date-time, nullable: true}
     Scan:
       type: object
       required: [workloads, connections]

@@ -108,6 +108,8 @@ var access = map[string]struct{ who, body string }{
 	"deleteFlowImport":      {"S", ""},
 	"scanWorkloads":         {"S", ""},
 	"getPreview":            {shop, ""},
+	"listConnections":       {members, ""},
+	"getConnectionMap":      {members, ""},
 	"acceptSuggestions":     {"S", `{"suggestions": []}`},
 	"getGuardrails":         {members, ""},
 	"updateGuardrails":      {"S", `{"contact": "x"}`},

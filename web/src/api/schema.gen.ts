@@ -760,6 +760,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/network/connections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List observed connections, the last seen first
+         * @description Lists what the feeds have reported and what imported files hold. Members see those with an end in one of their teams. A page can be short or empty and still have a `next_cursor`, since one request looks at 20,000 connections at most.
+         */
+        get: operations["listConnections"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/network/connections/map": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Sum up who calls whom
+         * @description Joins the newest 20,000 connections of the list by their ends. With `team`, an end is a workload or a service. Without it, an end is a whole team, or a namespace that is in none. It costs more than a page of the list, so ask for it less often.
+         */
+        get: operations["getConnectionMap"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/network/flows": {
         parameters: {
             query?: never;
@@ -2762,6 +2802,100 @@ export interface components {
              */
             lost?: number;
         };
+        /**
+         * @description What the network plugin was seen to do.
+         * @enum {string}
+         */
+        ConnectionVerdict: "allowed" | "refused";
+        /** @description Calls from one end to another on one port. The fields from `policies` on tell of today's policies, and not of those at the time. */
+        Connection: {
+            /** @description The same for the same ends, port and verdict. It can come again on a later page, for pods with other labels. */
+            id: string;
+            source: components["schemas"]["End"];
+            target: components["schemas"]["End"];
+            /**
+             * Format: int32
+             * @description As it was seen, which is nearly always the pod's port.
+             */
+            port: number;
+            protocol: string;
+            verdict: components["schemas"]["ConnectionVerdict"];
+            /**
+             * Format: int64
+             * @description How often it was reported, also before `since`. One call can be reported several times.
+             */
+            count: number;
+            /**
+             * Format: date-time
+             * @description Left out for a connection that only files have.
+             */
+            first_seen_at?: string | null;
+            /**
+             * Format: date-time
+             * @description Null if its file has no times.
+             */
+            last_seen_at: string | null;
+            /** @description Only a file has it, and no feed. */
+            imported?: boolean;
+            /**
+             * @description What the policies in the cluster do to it now. It is `unknown` if its ends or its port are not certain.
+             * @enum {string}
+             */
+            policies: "allow" | "refuse" | "unknown";
+            /** @description Which end's policies refuse it now: `source`, `target` or `both`. */
+            refused_by?: string;
+            /** @description For an allowed connection, `isolation` of the target's team and `restriction` of the source's, where that is not on yet and the preview lists it as blocked. */
+            would_be_refused_by?: string[];
+            /** @description Why, in sentences. Left out, with all that follows, for an allowed connection that nothing refuses or would refuse. */
+            reasons?: string[];
+            /** @description Why the reasons may be wrong. */
+            uncertain?: string[];
+            /**
+             * @description `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or is in force at once. `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
+             * @enum {string}
+             */
+            next_step?: "request" | "create" | "ask" | "wait" | "none";
+            /** @description The next step in a sentence. */
+            advice?: string;
+            suggestion?: components["schemas"]["NewException"];
+            /** @description The id of the exception that `advice` names. */
+            exception?: string;
+        };
+        ConnectionList: {
+            items: components["schemas"]["Connection"][];
+            next_cursor: components["schemas"]["NextCursor"];
+            /** @description To follow the traffic, pass that of the last page that you read as `after`. */
+            next_after: string;
+            watched?: components["schemas"]["Watched"];
+            /** @description Why an empty list may prove nothing, as when there is no feed, it is down, or it sees no refusals. */
+            warnings?: string[];
+        };
+        ConnectionMap: {
+            /** @description At most 500. Those with refusals come first, then those that would have some, then the last seen. */
+            edges: components["schemas"]["ConnectionEdge"][];
+            total_edges: number;
+            /** @description False if edges or older connections are left out. */
+            complete: boolean;
+            watched?: components["schemas"]["Watched"];
+            /** @description As in the list. */
+            warnings?: string[];
+        };
+        /** @description The connections between two ends. A whole team is an end of the kind `group` with `team` set. Callers outside the cluster are one `group`, and so are the targets outside unless `team` is given. */
+        ConnectionEdge: {
+            source: components["schemas"]["End"];
+            target: components["schemas"]["End"];
+            /** @description The 10 that were seen last, sorted. */
+            ports: components["schemas"]["Port"][];
+            /** @description How many of the list's items are allowed. */
+            allowed: number;
+            refused: number;
+            /** @description Of the refused, those that today's policies are not known to allow. */
+            still_refused: number;
+            /** @description Of the allowed, those that isolation or a restriction would refuse. */
+            would_be_refused: number;
+            /** Format: date-time */
+            last_seen_at: string | null;
+        };
         Scan: {
             /** @description How many were read. */
             workloads: number;
@@ -3591,6 +3725,10 @@ export interface components {
         Limit: number;
         /** @description The `next_cursor` of the page before. */
         Cursor: string;
+        /** @description Only connections with an end in this team. */
+        ConnectionsTeam: string;
+        /** @description Only connections that were last seen then or later. Write an RFC 3339 time, a date, or a span before now such as `15m` or `7d`. */
+        ConnectionsSince: string;
         /** @description Only items that contain this text, in any letter case. */
         Search: string;
     };
@@ -5235,6 +5373,68 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Verification"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    listConnections: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+                /** @description Only connections with an end in this team. */
+                team?: components["parameters"]["ConnectionsTeam"];
+                /** @description Only connections that were last seen then or later. Write an RFC 3339 time, a date, or a span before now such as `15m` or `7d`. */
+                since?: components["parameters"]["ConnectionsSince"];
+                /** @description Only those that were seen to be allowed, or refused. */
+                verdict?: components["schemas"]["ConnectionVerdict"];
+                /** @description Only allowed connections that would be refused if the target's team were isolated (`isolation`), if the source's team were restricted (`restriction`), or in either case (`any`). With `team`, only that team's isolation or restriction counts. */
+                would_be_refused_by?: "isolation" | "restriction" | "any";
+                /** @description The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice. */
+                after?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of connections. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionList"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getConnectionMap: {
+        parameters: {
+            query?: {
+                /** @description Only connections with an end in this team. */
+                team?: components["parameters"]["ConnectionsTeam"];
+                /** @description Only connections that were last seen then or later. Write an RFC 3339 time, a date, or a span before now such as `15m` or `7d`. */
+                since?: components["parameters"]["ConnectionsSince"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The map. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionMap"];
                 };
             };
             default: components["responses"]["Problem"];
