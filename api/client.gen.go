@@ -1533,11 +1533,15 @@ type ConnectionEdge struct {
 	// Source One end of a connection.
 	Source End `json:"source"`
 
+	// SourceID Names the end, here and in the list's `end`. A workload and a service of one name share it.
+	SourceID string `json:"source_id"`
+
 	// StillRefused Of the refused, those that today's policies are not known to allow.
 	StillRefused int `json:"still_refused"`
 
 	// Target One end of a connection.
-	Target End `json:"target"`
+	Target   End    `json:"target"`
+	TargetID string `json:"target_id"`
 
 	// WouldBeRefused Of the allowed, those that isolation or a restriction would refuse.
 	WouldBeRefused int `json:"would_be_refused"`
@@ -4234,6 +4238,9 @@ type ListConnectionsParams struct {
 
 	// WouldBeRefusedBy Only allowed connections that would be refused if the target's team were isolated (`isolation`), if the source's team were restricted (`restriction`), or in either case (`any`). With `team`, only that team's isolation or restriction counts.
 	WouldBeRefusedBy *ListConnectionsParamsWouldBeRefusedBy `form:"would_be_refused_by,omitempty" json:"would_be_refused_by,omitempty"`
+
+	// End Only connections with this end, as a `source_id` or `target_id` of the map with the same `team` names it, such as `shop/checkout`.
+	End *string `form:"end,omitempty" json:"end,omitempty"`
 
 	// After The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice.
 	After *string `form:"after,omitempty" json:"after,omitempty"`
@@ -11461,6 +11468,18 @@ func NewListConnectionsRequest(server string, params *ListConnectionsParams) (*h
 		if params.WouldBeRefusedBy != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "would_be_refused_by", *params.WouldBeRefusedBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.End != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "end", *params.End, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {

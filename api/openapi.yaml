@@ -1147,6 +1147,11 @@ paths:
             Only allowed connections that would be refused if the target's team were isolated (`isolation`), if the source's team
             were restricted (`restriction`), or in either case (`any`). With `team`, only that team's isolation or restriction counts.
           schema: {type: string, enum: [isolation, restriction, any]}
+        - name: end
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only connections with this end, as a `source_id` or `target_id` of the map with the same `team` names it, such as `shop/checkout`.
+          schema: {type: string, maxLength: 400}
         - name: after
           in: query
           x-go-type-skip-optional-pointer: false
@@ -3864,8 +3869,10 @@ components:
       description: >-
         The connections between two ends. A whole team is an end of the kind `group` with `team` set.
         Callers outside the cluster are one `group`, and so are the targets outside unless `team` is given.
-      required: [source, target, ports, allowed, refused, still_refused, would_be_refused, last_seen_at]
+      required: [source_id, target_id, source, target, ports, allowed, refused, still_refused, would_be_refused, last_seen_at]
       properties:
+        source_id: {type: string, description: 'Names the end, here and in the list''s `end`. A workload and a service of one name share it.'}
+        target_id: {type: string}
         source: {$ref: '#/components/schemas/End'}
         target: {$ref: '#/components/schemas/End'}
         ports:

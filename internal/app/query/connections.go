@@ -10,8 +10,8 @@ import (
 
 // ConnectionFilter selects observed connections.
 type ConnectionFilter struct {
-	Team, Since, WouldBeRefusedBy, After string
-	Verdict                              api.ConnectionVerdict
+	Team, Since, WouldBeRefusedBy, End, After string
+	Verdict                                   api.ConnectionVerdict
 }
 
 // ListConnections lists observed connections, the last seen first.

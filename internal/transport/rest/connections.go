@@ -11,7 +11,7 @@ import (
 func (s *server) ListConnections(ctx context.Context, r ListConnectionsRequestObject) (ListConnectionsResponseObject, error) {
 	p := r.Params
 	list, err := s.Queries.ListConnections(ctx, who(ctx), paging(p.Limit, p.Cursor, nil), query.ConnectionFilter{
-		Team: val(p.Team), Since: val(p.Since), Verdict: val(p.Verdict), WouldBeRefusedBy: string(val(p.WouldBeRefusedBy)), After: val(p.After),
+		Team: val(p.Team), Since: val(p.Since), Verdict: val(p.Verdict), WouldBeRefusedBy: string(val(p.WouldBeRefusedBy)), End: val(p.End), After: val(p.After),
 	})
 	return ListConnections200JSONResponse(list), err
 }

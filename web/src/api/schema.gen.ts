@@ -2882,6 +2882,9 @@ export interface components {
         };
         /** @description The connections between two ends. A whole team is an end of the kind `group` with `team` set. Callers outside the cluster are one `group`, and so are the targets outside unless `team` is given. */
         ConnectionEdge: {
+            /** @description Names the end, here and in the list's `end`. A workload and a service of one name share it. */
+            source_id: string;
+            target_id: string;
             source: components["schemas"]["End"];
             target: components["schemas"]["End"];
             /** @description The 10 that were seen last, sorted. */
@@ -5393,6 +5396,8 @@ export interface operations {
                 verdict?: components["schemas"]["ConnectionVerdict"];
                 /** @description Only allowed connections that would be refused if the target's team were isolated (`isolation`), if the source's team were restricted (`restriction`), or in either case (`any`). With `team`, only that team's isolation or restriction counts. */
                 would_be_refused_by?: "isolation" | "restriction" | "any";
+                /** @description Only connections with this end, as a `source_id` or `target_id` of the map with the same `team` names it, such as `shop/checkout`. */
+                end?: string;
                 /** @description The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice. */
                 after?: string;
             };
