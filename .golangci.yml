@@ -99,7 +99,7 @@ linters:
             - github.com/bulkhead-dev/bulkhead/internal/configfile
         # infra knows no feature, and only infra/postgres knows the SQL.
         kube:
-          files: ["**/internal/infra/kube/**"]
+          files: ["**/internal/infra/kube/**", "**/internal/infra/hubble/**", "**/internal/infra/whisker/**"]
           <<: *only-these
           allow:
             - github.com/bulkhead-dev/bulkhead/internal/base/

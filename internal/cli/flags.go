@@ -37,6 +37,7 @@ type serverFlags struct {
 	oidc                        auth.OIDC
 	webhook                     view.Webhook
 	webhookURL                  string
+	feeds                       feedFlags
 }
 
 func (f *serverFlags) register(cmd *cobra.Command) {
@@ -68,6 +69,7 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.oidc.UsernameClaim, "oidc-username-claim", "email", "claim that names the user")
 	flags.StringVar(&f.oidc.GroupsClaim, "oidc-groups-claim", "groups", "claim that lists the user's groups")
 	flags.StringArrayVar(&f.config.AdminGroups, "oidc-admin-group", nil, "group whose members are system admins; may be repeated")
+	f.feeds.register(flags)
 }
 
 // build checks the flags and takes the port, before anything slow is started.
@@ -142,6 +144,9 @@ func (f *serverFlags) check(cmd *cobra.Command, home string) (config server.Conf
 			return config, err
 		}
 		config.TrustedProxies = append(config.TrustedProxies, netip.MustParsePrefix(cidr))
+	}
+	if err := f.feeds.check(cmd.Context(), &config); err != nil {
+		return config, err
 	}
 	err = f.signIn(&config)
 	return config, err

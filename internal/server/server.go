@@ -62,6 +62,9 @@ type Config struct {
 	RBAC *view.RBAC
 	// Webhook is nil where the admission webhook is not installed.
 	Webhook *view.Webhook
+	// Hubble and Whisker are nil where they are not followed.
+	Hubble  *Hubble
+	Whisker *Whisker
 
 	// AdminToken replaces the stored one. If it is empty and none is stored, one is
 	// generated and passed to ShowToken.
@@ -125,6 +128,7 @@ func Run(ctx context.Context, config Config) error {
 	defer stopManaging()
 	running.Go(func() { m.Run(managing) })
 	running.Go(func() { backend.Live.Run(managing) })
+	running.Go(func() { followFeeds(ctx, config, backend, metrics) })
 	running.Go(func() {
 		m.WhileLeading(managing, func(ctx context.Context) { pruneLive(ctx, db, cmp.Or(config.FlowRetention, DefaultFlowRetention), log) })
 	})

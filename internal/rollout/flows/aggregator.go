@@ -69,6 +69,8 @@ func microseconds(at time.Time) int64 {
 // aggregator aggregates a file as it is read.
 type aggregator struct {
 	file traffic.File
+	// streaming says that there is no file, and so no line to name.
+	streaming bool
 	// line is the one being read; item counts the elements of JSON lists, which may share a line.
 	line, item int64
 	skipped    map[string]*traffic.Skipped
@@ -79,6 +81,7 @@ type aggregator struct {
 	// endpoints is a cache that avoids parsing the same few Hubble endpoints a million times.
 	endpoints     map[string]*endpoint
 	endpointBytes int
+	parseEndpoint func([]byte) (hubbleEndpoint, error)
 	// pages counts the Whisker pages read. totalPages is how many there are, according to those pages.
 	pages, totalPages int
 	directions        directions
@@ -89,12 +92,15 @@ type aggregator struct {
 func newAggregator() *aggregator {
 	return &aggregator{
 		skipped: map[string]*traffic.Skipped{}, links: map[link]occurrences{}, endIndex: map[string]int32{}, endpoints: map[string]*endpoint{},
-		directions: newDirections(), outbound: newOutbound(), clusters: clusters{observers: map[string]bool{}, inner: map[string]bool{}},
+		parseEndpoint: endpointFromJSON, directions: newDirections(), outbound: newOutbound(), clusters: clusters{observers: map[string]bool{}, inner: map[string]bool{}},
 	}
 }
 
 // atLine adds the line that is being read to a problem.
 func (a *aggregator) atLine(p *problem.Error) error {
+	if a.streaming {
+		return p
+	}
 	if a.item > 0 {
 		return p.Prefix("line {line}, item {item}: ", a.line, a.item)
 	}
@@ -192,14 +198,34 @@ func (a *aggregator) add(l link, more occurrences) error {
 	return nil
 }
 
-func (a *aggregator) result() (*traffic.File, error) {
+// settle decides what only the whole file, or a stream's whole batch, can tell.
+func (a *aggregator) settle() error {
 	if err := a.settleHeld(); err != nil {
-		return nil, err
+		return err
 	}
 	if err := a.settleOutbound(); err != nil {
-		return nil, err
+		return err
 	}
 	a.settleClusters()
+	return nil
+}
+
+func (a *aggregator) flow(l link, seen occurrences) traffic.Flow {
+	f := traffic.Flow{Count: seen.count, Connection: traffic.Connection{
+		Source: a.ends[l.source], Target: a.ends[l.target], Service: l.service, Port: l.port, Dialled: l.dialled, Denied: l.denied,
+		Opened: l.opened, MaybeAnswer: l.maybeAnswer, Doubt: l.doubt}}
+	if seen.last != 0 {
+		f.LastSeen = time.UnixMicro(seen.last).UTC()
+	}
+	return f
+}
+
+func (a *aggregator) result() (*traffic.File, error) {
+	if err := a.settle(); err != nil {
+		return nil, err
+	}
+	a.directions = directions{}
+	a.outbound = outbound{}
 	rank := make([]int, len(a.ends))
 	for i, key := range slices.Sorted(maps.Keys(a.endIndex)) {
 		rank[a.endIndex[key]] = i
@@ -229,12 +255,7 @@ func (a *aggregator) result() (*traffic.File, error) {
 	file := a.file
 	file.Flows = make([]traffic.Flow, len(links))
 	for i, l := range links {
-		file.Flows[i] = traffic.Flow{Count: l.count, Connection: traffic.Connection{
-			Source: a.ends[l.source], Target: a.ends[l.target], Service: l.service, Port: l.port, Dialled: l.dialled, Denied: l.denied,
-			Opened: l.opened, MaybeAnswer: l.maybeAnswer, Doubt: l.doubt}}
-		if l.last != 0 {
-			file.Flows[i].LastSeen = time.UnixMicro(l.last).UTC()
-		}
+		file.Flows[i] = a.flow(l.link, l.occurrences)
 	}
 	for _, skipped := range a.skipped {
 		file.Skipped = append(file.Skipped, *skipped)

@@ -59,14 +59,14 @@ type heldOccurrences struct {
 type directions struct {
 	seed maphash.Seed
 	// calls holds the ways that are known to be calls, with true where a handshake or a request shows it.
-	calls map[way]bool
+	calls memory[way, bool]
 	// first and held are for the packets that only the whole file can explain.
-	first map[packet]moment
+	first memory[packet, moment]
 	held  map[heldPacket]heldOccurrences
 }
 
 func newDirections() directions {
-	return directions{seed: maphash.MakeSeed(), calls: map[way]bool{}, first: map[packet]moment{}, held: map[heldPacket]heldOccurrences{}}
+	return directions{seed: maphash.MakeSeed(), calls: newMemory[way, bool](), first: newMemory[packet, moment](), held: map[heldPacket]heldOccurrences{}}
 }
 
 // peer identifies an end in both directions.
@@ -106,27 +106,27 @@ func (d *directions) judge(p packet, opens bool, now moment) direction {
 	if p.sourcePort < firstUnprivileged && p.port >= traffic.FirstClientPort {
 		return answer
 	}
-	_, wentBack := d.first[p.back()]
+	_, wentBack := d.first.get(p.back())
 	if p.fromClientPort() && !wentBack || p.sourcePort >= firstUnprivileged && p.port < firstUnprivileged {
 		d.rememberCall(p.way, false)
 		return presumedCall
 	}
-	if first, seen := d.first[p]; seen && now.before(first) || !seen && len(d.first) < maxRemembered {
-		d.first[p] = now
+	if first, seen := d.first.get(p); !seen || now.before(first) {
+		d.first.set(p, now)
 	}
 	return unsure
 }
 
 func (d *directions) rememberCall(w way, proven bool) {
-	if was, seen := d.calls[w]; proven && seen && !was || !seen && len(d.calls) < maxRemembered {
-		d.calls[w] = proven
+	if was, seen := d.calls.get(w); !seen || proven && !was {
+		d.calls.set(w, proven)
 	}
 }
 
 // known matches a packet with the calls that were seen. With calls both ways, its ports must settle it.
 func (d *directions) known(p packet) direction {
-	proven, forth := d.calls[p.way]
-	provenBack, back := d.calls[p.back().way]
+	proven, forth := d.calls.get(p.way)
+	provenBack, back := d.calls.get(p.back().way)
 	switch {
 	case forth && back && proven == provenBack:
 		return unsure
@@ -172,8 +172,8 @@ func (a *aggregator) settleHeld() error {
 	for key, seen := range d.held {
 		l, p := key.link, key.packet
 		is := d.known(p)
-		first, remembered := d.first[p]
-		firstBack, wentBack := d.first[p.back()]
+		first, remembered := d.first.get(p)
+		firstBack, wentBack := d.first.get(p.back())
 		switch {
 		case is == answer:
 			a.skipLines(skipReply, seen.count, seen.firstLine)
@@ -190,6 +190,6 @@ func (a *aggregator) settleHeld() error {
 			return err
 		}
 	}
-	a.directions = directions{}
+	clear(d.held)
 	return nil
 }

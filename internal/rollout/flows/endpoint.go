@@ -28,7 +28,7 @@ type endpoint struct {
 func (e *endpoint) indexIn(a *aggregator) (_ int32, err error) {
 	if !e.interned {
 		e.index, err = a.intern(e.End)
-		e.interned = true
+		e.interned = err == nil
 	}
 	return e.index, err
 }
@@ -37,8 +37,8 @@ func (a *aggregator) endpoint(text []byte) (*endpoint, error) {
 	if known := a.endpoints[string(text)]; known != nil {
 		return known, nil
 	}
-	var parsed hubbleEndpoint
-	if len(text) > 0 && fastjson.Unmarshal(text, &parsed) != nil {
+	parsed, err := a.parseEndpoint(text)
+	if err != nil {
 		return nil, a.atLine(problem.New(problem.CodeInvalid, "{value:quote} is not a source or destination as Hubble writes it", string(text)))
 	}
 	const maxCached = 8 << 20
@@ -53,6 +53,13 @@ func (a *aggregator) endpoint(text []byte) (*endpoint, error) {
 	}
 	a.endpoints[string(text)] = e
 	return e, nil
+}
+
+func endpointFromJSON(text []byte) (e hubbleEndpoint, err error) {
+	if len(text) > 0 {
+		err = fastjson.Unmarshal(text, &e)
+	}
+	return e, err
 }
 
 type hubbleEndpoint struct {

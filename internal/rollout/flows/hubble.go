@@ -26,7 +26,7 @@ type hubbleFlow struct {
 		Source      string `json:"source"`
 		Destination string `json:"destination"`
 	} `json:"IP"`
-	L4 *struct{ TCP, UDP, SCTP *hubblePorts } `json:"l4"`
+	L4 *hubbleLayer4 `json:"l4"`
 	L7 struct {
 		Type string `json:"type"`
 	} `json:"l7"`
@@ -45,6 +45,8 @@ type hubbleFlow struct {
 	// Tunnel is set on a packet that is still wrapped. Its addresses are then the inner ones.
 	Tunnel *struct{} `json:"tunnel"`
 }
+
+type hubbleLayer4 struct{ TCP, UDP, SCTP *hubblePorts }
 
 type hubblePorts struct {
 	SourcePort int32                   `json:"source_port"`
@@ -67,6 +69,10 @@ func (a *aggregator) readHubble(event *hubbleEvent) error {
 	if !isFlow {
 		return a.skip(skipEvent)
 	}
+	return a.readHubbleFlow(flow)
+}
+
+func (a *aggregator) readHubbleFlow(flow *hubbleFlow) error {
 	l, ports, cause := flow.link()
 	if cause != "" {
 		return a.skip(cause)

@@ -31,6 +31,12 @@ type call struct {
 	port   records.Port
 }
 
+type dial struct {
+	source  int32
+	address netip.Addr
+	port    records.Port
+}
+
 type outbound struct {
 	addresses map[call]map[netip.Addr]bool
 	kept      int
@@ -38,10 +44,12 @@ type outbound struct {
 	changing map[call]bool
 	// domains caches the stored spelling of each name, which is "" for one that no exception can have.
 	domains map[string]string
+	// named holds the target with a domain that a dialled address has had.
+	named map[dial]int32
 }
 
 func newOutbound() outbound {
-	return outbound{addresses: map[call]map[netip.Addr]bool{}, changing: map[call]bool{}, domains: map[string]string{}}
+	return outbound{addresses: map[call]map[netip.Addr]bool{}, changing: map[call]bool{}, domains: map[string]string{}, named: map[dial]int32{}}
 }
 
 func (o *outbound) full() bool { return o.kept >= maxOutbound }
@@ -157,12 +165,7 @@ func (a *aggregator) addOutbound(l link, targets []traffic.End, p packet, is dir
 
 // settleOutbound merges the links that only the whole file shows to be the same.
 func (a *aggregator) settleOutbound() (err error) {
-	type dial struct {
-		source  int32
-		address netip.Addr
-		port    records.Port
-	}
-	named := map[dial]int32{}
+	named := a.outbound.named
 	for l := range a.links {
 		if target := &a.ends[l.target]; target.Domain != "" {
 			d := dial{l.source, target.Address, l.port}
@@ -193,6 +196,5 @@ func (a *aggregator) settleOutbound() (err error) {
 	for l, seen := range moved {
 		a.links[l] = a.links[l].plus(seen)
 	}
-	a.outbound = outbound{}
 	return nil
 }
