@@ -20,6 +20,8 @@ CREATE TABLE live_flows (
 CREATE INDEX live_flows_by_source ON live_flows (source_namespace);
 CREATE INDEX live_flows_by_target ON live_flows (target_namespace);
 CREATE INDEX live_flows_by_batch ON live_flows (batch);
+CREATE INDEX live_flows_by_time ON live_flows (last_seen);
+CREATE INDEX live_flows_refused ON live_flows (last_seen) WHERE denied;
 CREATE INDEX live_flows_by_charge ON live_flows (share, caller, pair, port);
 
 -- How often a connection was seen on one day (UTC). Retention deletes whole days.
