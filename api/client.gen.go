@@ -19,6 +19,57 @@ import (
 	openapi_types "github.com/oapi-codegen/runtime/types"
 )
 
+// Defines values for AccessKind.
+const (
+	AccessKindException   AccessKind = "exception"
+	AccessKindNodePort    AccessKind = "node-port"
+	AccessKindNotIsolated AccessKind = "not-isolated"
+	AccessKindOpenEgress  AccessKind = "open-egress"
+	AccessKindOtherPolicy AccessKind = "other-policy"
+	AccessKindPlatform    AccessKind = "platform"
+)
+
+// Valid indicates whether the value is a known member of the AccessKind enum.
+func (e AccessKind) Valid() bool {
+	switch e {
+	case AccessKindException:
+		return true
+	case AccessKindNodePort:
+		return true
+	case AccessKindNotIsolated:
+		return true
+	case AccessKindOpenEgress:
+		return true
+	case AccessKindOtherPolicy:
+		return true
+	case AccessKindPlatform:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for AccessUsage.
+const (
+	AccessUsageUnknown AccessUsage = "unknown"
+	AccessUsageUnused  AccessUsage = "unused"
+	AccessUsageUsed    AccessUsage = "used"
+)
+
+// Valid indicates whether the value is a known member of the AccessUsage enum.
+func (e AccessUsage) Valid() bool {
+	switch e {
+	case AccessUsageUnknown:
+		return true
+	case AccessUsageUnused:
+		return true
+	case AccessUsageUsed:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for AnswerRefusedBy.
 const (
 	AnswerRefusedByBoth   AnswerRefusedBy = "both"
@@ -1108,6 +1159,24 @@ func (e ListConnectionsParamsWouldBeRefusedBy) Valid() bool {
 	}
 }
 
+// Defines values for GetReviewParamsFormat.
+const (
+	GetReviewParamsFormatCsv  GetReviewParamsFormat = "csv"
+	GetReviewParamsFormatJSON GetReviewParamsFormat = "json"
+)
+
+// Valid indicates whether the value is a known member of the GetReviewParamsFormat enum.
+func (e GetReviewParamsFormat) Valid() bool {
+	switch e {
+	case GetReviewParamsFormatCsv:
+		return true
+	case GetReviewParamsFormatJSON:
+		return true
+	default:
+		return false
+	}
+}
+
 // Accepted defines model for Accepted.
 type Accepted struct {
 	// DryRun What a dry run would change.
@@ -1121,6 +1190,78 @@ type Accepted struct {
 
 	// Warnings What may not be as the caller expects.
 	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+}
+
+// Access One way into or out of a team.
+type Access struct {
+	// AppliedBy The named source whose file holds the record. Applying that file undoes changes made elsewhere.
+	AppliedBy  AppliedBy  `json:"applied_by,omitempty,omitzero"`
+	ApprovedAt *time.Time `json:"approved_at,omitempty"`
+
+	// ApprovedBy Who put the present source, target and terms in force. Left out if nobody has, or if that is not known.
+	ApprovedBy string                       `json:"approved_by,omitempty,omitzero"`
+	CreatedAt  *time.Time                   `json:"created_at,omitempty"`
+	ExpiresAt  nullable.Nullable[time.Time] `json:"expires_at"`
+
+	// ID That of an exception. The other kinds have one that is made of their kind and their place.
+	ID string `json:"id"`
+
+	// Kind An `other-policy` is not Bulkhead's, and admits more or may.
+	Kind   AccessKind        `json:"kind"`
+	Labels map[string]string `json:"labels,omitempty,omitzero"`
+
+	// LastUsedAt Null if no call was seen. It is kept for exceptions, the platform and node ports.
+	LastUsedAt nullable.Nullable[time.Time] `json:"last_used_at"`
+
+	// Owner The team that answers for it: the target's or, if the target is not one team, the source's. Empty if neither is one team: then it is the system admins'.
+	Owner string `json:"owner"`
+
+	// Ports In words.
+	Ports string `json:"ports"`
+
+	// Reason An exception's own. For the other kinds it says what grants the access.
+	Reason string `json:"reason"`
+
+	// RequestedBy Who asked for an exception's present terms or, where that is not recorded, who created it.
+	RequestedBy []string `json:"requested_by"`
+
+	// Source In words.
+	Source string `json:"source"`
+
+	// Status What the records call for. Only an active exception opens anything, unless `in_cluster` says otherwise.
+	Status ExceptionStatus `json:"status"`
+
+	// StatusReason Why it opens less than it says, or how the cluster differs from it.
+	StatusReason string `json:"status_reason,omitempty,omitzero"`
+
+	// Target In words.
+	Target string `json:"target"`
+
+	// Usage `used`: a call was seen in the last 30 days. `unused`: none was, although those days were watched and it was in force. Anything else is `unknown`.
+	Usage AccessUsage `json:"usage"`
+
+	// UsageReason The evidence for `usage` in a sentence.
+	UsageReason string `json:"usage_reason"`
+}
+
+// AccessKind An `other-policy` is not Bulkhead's, and admits more or may.
+type AccessKind string
+
+// AccessUsage `used`: a call was seen in the last 30 days. `unused`: none was, although those days were watched and it was in force. Anything else is `unknown`.
+type AccessUsage string
+
+// AccessReview defines model for AccessReview.
+type AccessReview struct {
+	Items []Access `json:"items"`
+
+	// NextCursor Pass it as `cursor` for the next page. Null on the last.
+	NextCursor nullable.Nullable[NextCursor] `json:"next_cursor"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
+
+	// Watched How long and how completely live traffic was watched. It is left out if no feed has ever reported. Imported files are no part of it.
+	Watched *Watched `json:"watched,omitempty"`
 }
 
 // Acknowledgement It covers the finding up to its `severity`.
@@ -1735,6 +1876,9 @@ type Exception struct {
 
 	// LastRequest The latest request for an exception or for an edit of it, with the terms that were asked for. The source and target are left out if they were not recorded.
 	LastRequest *Request `json:"last_request,omitempty"`
+
+	// LastUsedAt The last call that it admitted, in live traffic or an imported file. Null if none was seen, which does not mean that none was made: `/network/review` says what was watched. It changes neither the revision nor the ETag.
+	LastUsedAt nullable.Nullable[time.Time] `json:"last_used_at"`
 
 	// Offered An admin of the target's team made it, and nobody had requested it.
 	Offered bool `json:"offered,omitempty,omitzero"`
@@ -4570,6 +4714,30 @@ type ResumeParams struct {
 	Expect *Expect `form:"expect,omitempty" json:"expect,omitempty"`
 }
 
+// GetReviewParams defines parameters for GetReview.
+type GetReviewParams struct {
+	// Limit The most items on a page. The default is 100.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Q Only items that contain this text, in any letter case.
+	Q *Search `form:"q,omitempty" json:"q,omitempty"`
+
+	// Team Only the access into and out of this team.
+	Team *string `form:"team,omitempty" json:"team,omitempty"`
+
+	// Unused Only the access whose `usage` is `unused`.
+	Unused *bool `form:"unused,omitempty" json:"unused,omitempty"`
+
+	// Format A CSV file has every item, whatever `limit` and `cursor` say. The default is `json`.
+	Format *GetReviewParamsFormat `form:"format,omitempty" json:"format,omitempty"`
+}
+
+// GetReviewParamsFormat defines parameters for GetReview.
+type GetReviewParamsFormat string
+
 // UpdateSettingsParams defines parameters for UpdateSettings.
 type UpdateSettingsParams struct {
 	// Wait Answer once the cluster holds the change, or with 202 if that takes too long.
@@ -5795,6 +5963,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /network/resume (the `Resume` operationId).
 	Resume(ctx context.Context, params *ResumeParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetReview Review all access
+	//
+	// Lists the exceptions, the platform and the open node ports, with who asked, who approved and the last use. It also lists the teams that are not isolated or whose egress is open, and other people's policies that admit more. Members see their own teams' access.
+	//
+	// Corresponds with GET /network/review (the `GetReview` operationId).
+	GetReview(ctx context.Context, params *GetReviewParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetSettings Read the network settings
 	//
@@ -7698,6 +7873,23 @@ func (c *Client) GetQuarantine(ctx context.Context, id ID, reqEditors ...Request
 // Corresponds with POST /network/resume (the `Resume` operationId).
 func (c *Client) Resume(ctx context.Context, params *ResumeParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewResumeRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetReview Review all access
+//
+// Lists the exceptions, the platform and the open node ports, with who asked, who approved and the last use. It also lists the teams that are not isolated or whose egress is open, and other people's policies that admit more. Members see their own teams' access.
+//
+// Corresponds with GET /network/review (the `GetReview` operationId).
+func (c *Client) GetReview(ctx context.Context, params *GetReviewParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetReviewRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -13721,6 +13913,120 @@ func NewResumeRequest(server string, params *ResumeParams) (*http.Request, error
 	return req, nil
 }
 
+// NewGetReviewRequest constructs an http.Request for the GetReview method
+func NewGetReviewRequest(server string, params *GetReviewParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/network/review"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Team != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "team", *params.Team, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Unused != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "unused", *params.Unused, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetSettingsRequest constructs an http.Request for the GetSettings method
 func NewGetSettingsRequest(server string) (*http.Request, error) {
 	var err error
@@ -17777,6 +18083,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /network/resume (the `Resume` operationId).
 	ResumeWithResponse(ctx context.Context, params *ResumeParams, reqEditors ...RequestEditorFn) (*ResumeResponse, error)
+
+	// GetReviewWithResponse Review all access
+	//
+	// Lists the exceptions, the platform and the open node ports, with who asked, who approved and the last use. It also lists the teams that are not isolated or whose egress is open, and other people's policies that admit more. Members see their own teams' access.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /network/review (the `GetReview` operationId).
+	GetReviewWithResponse(ctx context.Context, params *GetReviewParams, reqEditors ...RequestEditorFn) (*GetReviewResponse, error)
 
 	// GetSettingsWithResponse Read the network settings
 	//
@@ -21847,6 +22162,54 @@ func (r ResumeResponse) ContentType() string {
 	return ""
 }
 
+type GetReviewResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AccessReview
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetReviewResponse) GetJSON200() *AccessReview {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetReviewResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetReviewResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetReviewResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetReviewResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetReviewResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // GetSettingsResponse200Headers the declared response headers of an HTTP 200 response for GetSettings
 type GetSettingsResponse200Headers struct {
 	ETag string
@@ -25450,6 +25813,21 @@ func (c *ClientWithResponses) ResumeWithResponse(ctx context.Context, params *Re
 		return nil, err
 	}
 	return ParseResumeResponse(rsp)
+}
+
+// GetReviewWithResponse Review all access
+//
+// Lists the exceptions, the platform and the open node ports, with who asked, who approved and the last use. It also lists the teams that are not isolated or whose egress is open, and other people's policies that admit more. Members see their own teams' access.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /network/review (the `GetReview` operationId).
+func (c *ClientWithResponses) GetReviewWithResponse(ctx context.Context, params *GetReviewParams, reqEditors ...RequestEditorFn) (*GetReviewResponse, error) {
+	rsp, err := c.GetReview(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetReviewResponse(rsp)
 }
 
 // GetSettingsWithResponse Read the network settings
@@ -29106,6 +29484,42 @@ func ParseResumeResponse(rsp *http.Response) (*ResumeResponse, error) {
 			return nil, err
 		}
 		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetReviewResponse parses an HTTP response from a GetReviewWithResponse call
+func ParseGetReviewResponse(rsp *http.Response) (*GetReviewResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetReviewResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AccessReview
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/csv) unsupported
 
 	}
 

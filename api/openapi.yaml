@@ -918,6 +918,43 @@ paths:
               schema: {$ref: '#/components/schemas/Matrix'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /network/review:
+    get:
+      operationId: getReview
+      tags: [Exceptions]
+      summary: Review all access
+      description: >-
+        Lists the exceptions, the platform and the open node ports, with who asked, who approved and the last use. It also lists the teams
+        that are not isolated or whose egress is open, and other people's policies that admit more. Members see their own teams' access.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+        - name: team
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only the access into and out of this team.
+          schema: {type: string}
+        - name: unused
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only the access whose `usage` is `unused`.
+          schema: {type: boolean}
+        - name: format
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: A CSV file has every item, whatever `limit` and `cursor` say. The default is `json`.
+          schema: {type: string, enum: [json, csv]}
+      responses:
+        '200':
+          description: A page of access, by owner.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/AccessReview'}
+            text/csv:
+              schema: {type: string, format: binary}
+        default: {$ref: '#/components/responses/Problem'}
+
   /network/sync:
     get:
       operationId: getSync
@@ -3199,7 +3236,7 @@ components:
       enum: [active, dormant, expired, requested, declined, suspended]
     Exception:
       type: object
-      required: [id, source, target, ports, reason, expires_at, status, created_by, can, revision, created_at, updated_at]
+      required: [id, source, target, ports, reason, expires_at, last_used_at, status, created_by, can, revision, created_at, updated_at]
       properties:
         id: {type: string}
         source: {$ref: '#/components/schemas/Source'}
@@ -3210,6 +3247,13 @@ components:
         reason: {type: string}
         expires_at: {type: string, format: date-time, nullable: true}
         status: {$ref: '#/components/schemas/ExceptionStatus'}
+        last_used_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: >-
+            The last call that it admitted, in live traffic or an imported file. Null if none was seen, which does not mean that none was made:
+            `/network/review` says what was watched. It changes neither the revision nor the ETag.
         status_reason: {type: string, description: 'Why it is dormant, which of its ports are left out, and how the cluster differs from it.'}
         in_cluster:
           type: string
@@ -3370,6 +3414,52 @@ components:
           items: {type: string}
         warnings: {$ref: '#/components/schemas/Warnings'}
         dry_run: {$ref: '#/components/schemas/Plan'}
+
+    AccessReview:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Access'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
+        watched: {$ref: '#/components/schemas/Watched'}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+    Access:
+      type: object
+      description: One way into or out of a team.
+      required: [id, kind, owner, source, target, ports, status, reason, requested_by, expires_at, last_used_at, usage, usage_reason]
+      properties:
+        id: {type: string, description: That of an exception. The other kinds have one that is made of their kind and their place.}
+        kind:
+          type: string
+          description: An `other-policy` is not Bulkhead's, and admits more or may.
+          enum: [exception, platform, node-port, not-isolated, open-egress, other-policy]
+        owner: {type: string, description: "The team that answers for it: the target's or, if the target is not one team, the source's. Empty if neither is one team: then it is the system admins'."}
+        applied_by: {$ref: '#/components/schemas/AppliedBy'}
+        source: {type: string, description: In words.}
+        target: {type: string, description: In words.}
+        ports: {type: string, description: In words.}
+        status: {$ref: '#/components/schemas/ExceptionStatus'}
+        status_reason: {type: string, description: 'Why it opens less than it says, or how the cluster differs from it.'}
+        reason: {type: string, description: An exception's own. For the other kinds it says what grants the access.}
+        labels:
+          type: object
+          additionalProperties: {type: string}
+        requested_by:
+          type: array
+          description: Who asked for an exception's present terms or, where that is not recorded, who created it.
+          items: {type: string}
+        approved_by: {type: string, description: 'Who put the present source, target and terms in force. Left out if nobody has, or if that is not known.'}
+        approved_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+        created_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+        expires_at: {type: string, format: date-time, nullable: true}
+        last_used_at: {type: string, format: date-time, nullable: true, description: 'Null if no call was seen. It is kept for exceptions, the platform and node ports.'}
+        usage:
+          type: string
+          description: '`used`: a call was seen in the last 30 days. `unused`: none was, although those days were watched and it was in force. Anything else is `unknown`.'
+          enum: [used, unused, unknown]
+        usage_reason: {type: string, description: The evidence for `usage` in a sentence.}
 
     Matrix:
       type: object

@@ -8,6 +8,18 @@ import (
 	"time"
 )
 
+type AccessUse struct {
+	Key         string
+	LastUsedAt  *time.Time
+	ClosedFrom  *time.Time
+	ClosedUntil *time.Time
+}
+
+type AccessUseCursor struct {
+	OnlyRow bool
+	Batch   int64
+}
+
 type Acknowledgement struct {
 	ID             string
 	Code           string

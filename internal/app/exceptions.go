@@ -15,7 +15,7 @@ import (
 
 // CreateException stores an exception: approved if a system admin makes it or the target's admin offers it, else as a request.
 func (c Commands) CreateException(ctx context.Context, who auth.Principal, o Options, in api.NewException) (Result[api.Exception], error) {
-	return exceptionResult(writeRecord(ctx, c, who, o, func(ch *change) (*records.Exception, error) { return ch.createException(in) }))
+	return c.writeException(ctx, who, o, func(ch *change) (*records.Exception, error) { return ch.createException(in) })
 }
 
 func (ch *change) createException(in api.NewException) (*records.Exception, error) {
@@ -48,7 +48,7 @@ func (ch *change) createException(in api.NewException) (*records.Exception, erro
 
 // UpdateException changes the given fields. A member's change is a request.
 func (c Commands) UpdateException(ctx context.Context, who auth.Principal, o Options, id string, in api.ExceptionPatch) (Result[api.Exception], error) {
-	return exceptionResult(writeRecord(ctx, c, who, o, func(ch *change) (*records.Exception, error) { return ch.updateException(id, in) }))
+	return c.writeException(ctx, who, o, func(ch *change) (*records.Exception, error) { return ch.updateException(id, in) })
 }
 
 func (ch *change) updateException(id string, in api.ExceptionPatch) (*records.Exception, error) {
@@ -196,6 +196,21 @@ func (ch *change) putException(action string, e *records.Exception) error {
 	ch.draft.PutAs(action, e)
 	ch.subject = e
 	return nil
+}
+
+// writeException runs an edit, and shows the exception that it returns.
+func (c Commands) writeException(ctx context.Context, who auth.Principal, o Options, edit func(*change) (*records.Exception, error)) (Result[api.Exception], error) {
+	result, err := exceptionResult(writeRecord(ctx, c, who, o, edit))
+	if err != nil {
+		return result, err
+	}
+	shown := []api.Exception{result.Value}
+	// The change may be stored, so the reply must not fail.
+	if c.AddLastUses(ctx, shown) != nil {
+		shown[0].Warnings = append(shown[0].Warnings, "its last use could not be read, so last_used_at is null in this reply")
+	}
+	result.Value = shown[0]
+	return result, nil
 }
 
 func exceptionResult(e *records.Exception, out outcome, err error) (Result[api.Exception], error) {

@@ -21,6 +21,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/model/traffic"
 	"github.com/bulkhead-dev/bulkhead/internal/rollout/flows"
 	"github.com/bulkhead-dev/bulkhead/internal/rollout/preview"
+	"github.com/bulkhead-dev/bulkhead/internal/rollout/usage"
 )
 
 // ImportFlows reads a file of observed traffic to its end, and only then stores it. If replace
@@ -64,10 +65,32 @@ func (c Commands) ImportFlows(ctx context.Context, who auth.Principal, o Options
 	if o.DryRun && !done.Repeated {
 		shown.ID = ""
 	}
+	if !o.DryRun && c.noteUses(ctx, file.Flows) != nil {
+		shown.Warnings = append(shown.Warnings, "the file is stored, and its calls do not count as uses of exceptions yet: import it again once the cluster and the database answer")
+	}
 	if len(file.Flows) == 0 {
 		shown.Warnings = append(shown.Warnings, "the file holds no connection to or from a pod, so it adds nothing to the preview")
 	}
 	return shown, nil
+}
+
+// noteUses moves the last uses to the calls of a file that has times.
+func (c Commands) noteUses(ctx context.Context, file []traffic.Flow) error {
+	if !slices.ContainsFunc(file, func(f traffic.Flow) bool { return !f.LastSeen.IsZero() }) {
+		return nil
+	}
+	if err := c.AwaitFacts(ctx); err != nil {
+		return err
+	}
+	snapshot, err := c.Store.Records(ctx)
+	if err != nil {
+		return err
+	}
+	stored, err := c.Store.AllUses(ctx)
+	if err != nil {
+		return err
+	}
+	return c.Store.AdvanceUses(ctx, usage.OfFile(c.Manager.View(snapshot), stored, file))
 }
 
 // trafficWrite checks what every write of traffic must, and returns the plan of a dry run.

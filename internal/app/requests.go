@@ -88,7 +88,7 @@ func (ch *change) checkOfferRoom(e *records.Exception) error {
 
 // ApproveException puts a request, or a waiting edit, in force.
 func (c Commands) ApproveException(ctx context.Context, who auth.Principal, o Options, id string, in api.Decision) (Result[api.Exception], error) {
-	return exceptionResult(writeRecord(ctx, c, who, o, func(ch *change) (*records.Exception, error) { return ch.approve(id, in) }))
+	return c.writeException(ctx, who, o, func(ch *change) (*records.Exception, error) { return ch.approve(id, in) })
 }
 
 func (ch *change) approve(id string, in api.Decision) (*records.Exception, error) {
@@ -106,7 +106,7 @@ func (ch *change) approve(id string, in api.Decision) (*records.Exception, error
 
 // DeclineException refuses a request or a waiting edit. From the requesting team, that is a withdrawal.
 func (c Commands) DeclineException(ctx context.Context, who auth.Principal, o Options, id string, in api.Decision) (Result[api.Exception], error) {
-	return exceptionResult(writeRecord(ctx, c, who, o, func(ch *change) (*records.Exception, error) { return ch.decline(id, in) }))
+	return c.writeException(ctx, who, o, func(ch *change) (*records.Exception, error) { return ch.decline(id, in) })
 }
 
 func (ch *change) decline(id string, in api.Decision) (*records.Exception, error) {

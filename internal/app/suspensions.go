@@ -12,7 +12,7 @@ import (
 
 // SuspendException switches an approved exception off until it is resumed.
 func (c Commands) SuspendException(ctx context.Context, who auth.Principal, o Options, id string, in api.NewSuspension) (Result[api.Exception], error) {
-	return exceptionResult(writeRecord(ctx, c, who, o, func(ch *change) (*records.Exception, error) { return ch.suspend(id, in) }))
+	return c.writeException(ctx, who, o, func(ch *change) (*records.Exception, error) { return ch.suspend(id, in) })
 }
 
 func (ch *change) suspend(id string, in api.NewSuspension) (*records.Exception, error) {
@@ -41,7 +41,7 @@ func (ch *change) suspend(id string, in api.NewSuspension) (*records.Exception, 
 
 // ResumeException ends a suspension. The exception needs no new approval.
 func (c Commands) ResumeException(ctx context.Context, who auth.Principal, o Options, id string) (Result[api.Exception], error) {
-	return exceptionResult(writeRecord(ctx, c, who, o, func(ch *change) (*records.Exception, error) { return ch.resume(id) }))
+	return c.writeException(ctx, who, o, func(ch *change) (*records.Exception, error) { return ch.resume(id) })
 }
 
 func (ch *change) resume(id string) (*records.Exception, error) {

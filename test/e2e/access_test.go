@@ -95,6 +95,7 @@ var access = map[string]struct{ who, body string }{
 	"runSync":               {"S", ""},
 	"resume":                {"S", ""},
 	"check":                 {shop + "P", `{"source": "$shop/checkout", "target": "$pay/ledger", "port": 80}`},
+	"getReview":             {members, ""},
 	"listFindings":          {members, ""},
 	"listAcknowledgements":  {members, ""},
 	"createAcknowledgement": {"AS", `{"code": "node-port-closed", "namespace": "$shop", "object": "Service/second", "reason": "x"}`},

@@ -57,6 +57,7 @@ var rowsOf = map[int]string{
 		('narrowed', 'namespace', '$shop', 'app=agent', '$pay', '[{"port": 2, "protocol": "TCP"}]', 'null'),
 		('suspended', 'namespace', '$shop', NULL, '$pay', '[{"port": 3, "protocol": "TCP"}]', '{"by": "ann", "at": "2030-01-02T03:04:05Z", "reason": ""}')`,
 	16: `INSERT INTO live_spans (feed, node, started_at, ended_at) VALUES ('hubble', '', now() - interval '1 hour', now())`,
+	17: `INSERT INTO access_uses (key, last_used_at) VALUES ('exception/old', '2026-01-02Z')`,
 }
 
 func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {

@@ -50,7 +50,10 @@ func (q Queries) ListExceptions(ctx context.Context, who auth.Principal, p Page,
 	} else {
 		list.Items, list.NextCursor, err = l.page(p)
 	}
-	return list, err
+	if err != nil {
+		return list, err
+	}
+	return list, q.AddLastUses(ctx, list.Items)
 }
 
 // teamsInQuestion returns the team that was asked for, or else a member's own. With false, it is all teams.
@@ -131,7 +134,9 @@ func (q Queries) GetException(ctx context.Context, who auth.Principal, id string
 	if err != nil {
 		return api.Exception{}, err
 	}
-	return s.ShowStoredException(e), nil
+	shown := []api.Exception{s.ShowStoredException(e)}
+	err = q.AddLastUses(ctx, shown)
+	return shown[0], err
 }
 
 // resolve is netpol.Resolve, but does not take a cluster that has not been read for an empty one.
@@ -176,11 +181,12 @@ func (s Scope) ShowStoredException(e *records.Exception) api.Exception {
 }
 
 // ShowException also says what the caller can do with it. Pod ports are shown only to the target's team.
+// Its last use is left to AddLastUses.
 func (s Scope) ShowException(e *records.Exception) api.Exception {
 	r := s.resolve(e)
 	shown := api.Exception{
 		ID: e.ID, Source: wire.Source(e.Source), Target: wire.Target(e.Target),
-		Ports: wire.Ports(e.Ports), Reason: e.Reason, ExpiresAt: wire.TimeOrNull(e.ExpiresAt),
+		Ports: wire.Ports(e.Ports), Reason: e.Reason, ExpiresAt: wire.TimeOrNull(e.ExpiresAt), LastUsedAt: wire.TimeOrNull(nil),
 		Status: api.ExceptionStatus(r.Status), StatusReason: r.Reason,
 		CreatedBy: e.CreatedBy, RequestedBy: e.Authors(), DecidedBy: e.DecidedBy, DecisionNote: e.DecisionNote, AppliedBy: e.AppliedBy,
 		Revision: e.Revision, CreatedAt: e.CreatedAt, UpdatedAt: e.UpdatedAt, Warnings: netpol.Warnings(s.View, e),

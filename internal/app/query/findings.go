@@ -37,6 +37,10 @@ func (q Queries) Findings(ctx context.Context, s Scope, team string) (found []*f
 	if err != nil {
 		return nil, nil, err
 	}
+	in.Unused, err = q.unusedExceptions(ctx, s, team)
+	if err != nil {
+		return nil, nil, err
+	}
 	if webhook != nil && webhook.State == api.WebhookStatusStateDown {
 		in.WebhookDown, in.WebhookDenies = webhook.Message, s.WebhookDenies()
 	} else if webhook != nil && webhook.State != api.WebhookStatusStateUp {

@@ -32,7 +32,7 @@ func (c httpClient) Do(request *http.Request) (*http.Response, error) {
 		return nil, c.explainNoResponse(request, err)
 	}
 	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	if response.StatusCode == http.StatusNoContent || response.StatusCode < 300 && slices.Contains([]string{"application/json", "application/yaml", "application/octet-stream"}, kind) {
+	if response.StatusCode == http.StatusNoContent || response.StatusCode < 300 && slices.Contains([]string{"application/json", "application/yaml", "text/csv", "application/octet-stream"}, kind) {
 		return response, nil
 	}
 	defer func() { _ = response.Body.Close() }()

@@ -97,15 +97,16 @@ func (w *World) AllowsIngress(c reach.Connection) bool { return w.Ingress(c).All
 
 // AllowedBy reports whether one of some NetworkPolicies and CiliumNetworkPolicies allows a connection.
 func (w *World) AllowedBy(c reach.Connection, objects ...kinds.Object) bool {
-	return len(w.IngressUnder(c, policiesOf(objects)).AllowedBy()) > 0
+	return len(w.IngressUnder(c, PoliciesOf(objects)).AllowedBy()) > 0
 }
 
 // LetOutBy reports whether one of some policies of any kind lets a connection out of its source.
 func (w *World) LetOutBy(c reach.Connection, objects ...kinds.Object) bool {
-	return len(w.EgressUnder(c, policiesOf(objects)).AllowedBy()) > 0
+	return len(w.EgressUnder(c, PoliciesOf(objects)).AllowedBy()) > 0
 }
 
-func policiesOf(objects []kinds.Object) (policies reach.Policies) {
+// PoliciesOf reads objects of any kind of policy for the evaluator.
+func PoliciesOf(objects []kinds.Object) (policies reach.Policies) {
 	for _, o := range objects {
 		switch p := o.(type) {
 		case *reach.Policy:

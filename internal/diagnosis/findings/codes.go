@@ -58,6 +58,8 @@ const (
 	PlatformBlocked Code = "platform-blocked"
 	NamedPort       Code = "named-port"
 	Quarantined     Code = "quarantine"
+
+	UnusedException Code = "unused-exception"
 )
 
 // Codes returns every code.
@@ -69,5 +71,6 @@ func Codes() []Code {
 		UnknownPlugin, PluginDiffers, UnevaluatedPolicy, OpenAtStart, PortLimit, MeshException, MeshUnopened, SharedGateway,
 		OpenEgress, HostNetworkEgress, EgressDNS, BlockedException, RangeReopened, RangeUnblocked, RangeOverlap,
 		WidenedPolicy, StrictOpened, StrictInexact, PlatformBlocked, NamedPort, Quarantined,
+		UnusedException,
 	}
 }

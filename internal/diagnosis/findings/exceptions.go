@@ -12,8 +12,8 @@ import (
 // expiryNotice is how long before its expiry an exception is reported.
 const expiryNotice = 7 * 24 * time.Hour
 
-// placeOf returns the team and the namespace that an exception's findings belong to: its target's or, if that is not in one team, its source's.
-func placeOf(v view.View, e *records.Exception) (team, namespace string) {
+// PlaceOf returns the team and the namespace that answer for an exception: its target's or, if that is not in one team, its source's.
+func PlaceOf(v view.View, e *records.Exception) (team, namespace string) {
 	if e.Target.Team != "" {
 		return e.Target.Team, e.Target.Namespace
 	}
@@ -23,9 +23,9 @@ func placeOf(v view.View, e *records.Exception) (team, namespace string) {
 	return team, e.Source.Namespace
 }
 
-func (f *finder) exception(e *records.Exception) {
+func (f *finder) exception(e *records.Exception, unused string) {
 	add := func(code Code, format string, args ...any) *Finding {
-		team, namespace := placeOf(f.View, e)
+		team, namespace := PlaceOf(f.View, e)
 		found := f.add(code, Warning, namespace, "Exception/"+e.ID, format, args...)
 		found.Team = team
 		found.Exception = e
@@ -48,6 +48,9 @@ func (f *finder) exception(e *records.Exception) {
 		if message, forSource := f.blockedAtSource(e, r); message != "" {
 			add(BlockedException, "%s", message).ForSource = forSource
 		}
+	}
+	if unused != "" && r.Status == netpol.Active {
+		add(UnusedException, "%s Delete it, or suspend it first to see whether anything breaks. A rare job, or a connection that has been open all that time, may still need it.", unused)
 	}
 	if e.ExpiresAt != nil && e.ExpiresAt.Sub(f.Now) < expiryNotice {
 		add(ExpiringException, "It expires at %s, and new connections are blocked from then on. Extend it if they are still needed.", e.ExpiresAt.UTC().Format("2006-01-02 15:04 MST"))

@@ -72,6 +72,8 @@ type Inventory struct {
 	// why, and what that does to writes. WebhookDenies says that some of them are denied.
 	WebhookDown   string
 	WebhookDenies bool
+	// Unused has, by their ids, the exceptions that are known to be unused, each with the evidence in whole sentences.
+	Unused map[string]string
 }
 
 type finder struct {
@@ -104,8 +106,7 @@ type finder struct {
 	limited map[string]bool
 }
 
-// Find returns the findings of one team, or with "" all, in no order.
-func Find(v view.View, team string, in Inventory) []Finding {
+func newFinder(v view.View) *finder {
 	f := &finder{
 		World: check.Isolated(v), now: v, plugin: v.Plugin(), unlisted: sync.OnceValue(v.UnlistedSources),
 		clusterWide: map[clusterWideFinding][]string{}, outsiders: map[string]outsiders{}, limited: map[string]bool{},
@@ -113,6 +114,12 @@ func Find(v view.View, team string, in Inventory) []Finding {
 	}
 	f.platform = sync.OnceValue(func() []string { return platformNamespaces(v) })
 	f.clusterUnblocked = sync.OnceValue(func() string { return clusterUnblocked(f.View) })
+	return f
+}
+
+// Find returns the findings of one team, or with "" all, in no order.
+func Find(v view.View, team string, in Inventory) []Finding {
+	f := newFinder(v)
 	if team == "" {
 		f.labelled = map[string]map[string][]*corev1.Namespace{}
 		f.ignoredAdmin = f.IgnoredAdminPolicies()
@@ -134,7 +141,7 @@ func (f *finder) team(t *records.Team, in Inventory) {
 	for _, e := range f.ExceptionsOf(t.Name) {
 		// A team that a selector merely includes can do nothing about the exception.
 		if !e.AcrossTeams() || slices.Contains(f.Records.TeamsOf(e), t.Name) {
-			f.exception(e)
+			f.exception(e, in.Unused[e.ID])
 		}
 	}
 	for q := range f.Records.QuarantinesOf(t.Name) {
@@ -168,7 +175,7 @@ func (f *finder) cluster(in Inventory) {
 		}
 	}
 	for e := range f.Records.Exceptions("") {
-		f.exception(e)
+		f.exception(e, in.Unused[e.ID])
 	}
 	for q := range f.Records.Quarantines("") {
 		f.quarantine(q)

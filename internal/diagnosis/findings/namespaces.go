@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/reach"
 	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
 	"github.com/bulkhead-dev/bulkhead/internal/model/facts"
 	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
@@ -57,13 +56,9 @@ func (f *finder) namespace(p view.Placement) {
 	for _, policy := range netpol.ExcessCilium(f.now, p) {
 		f.stillOpen(p, policy.GetKind(), policy)
 	}
-	f.otherPolicies(p, f.egress(p))
+	f.foreignPolicies(p)
 	f.nodeExceptions(p)
-	for _, policy := range f.Foreign(p) {
-		f.openPolicy(p, reach.AsRead(f.plugin.Name, policy))
-	}
 	if p.Team != nil {
-		f.comparePolicies(p)
 		f.strictServices(p)
 		f.leftOutPods(p)
 	}

@@ -2,6 +2,7 @@ package findings
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -10,8 +11,34 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/reach"
 	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
 	"github.com/bulkhead-dev/bulkhead/internal/model/plugin"
+	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
+
+// ForeignAccess returns the findings about other people's policies that let more into or out of a team than Bulkhead's do, or may.
+// One without a namespace is about a cluster-wide policy, whose name only those who see everything may learn.
+func ForeignAccess(v view.View, t *records.Team) []Finding {
+	f := newFinder(v)
+	for _, name := range f.Namespaces(t) {
+		if p := f.Place(name); p.Live != nil && !p.Terminating() {
+			f.foreignPolicies(p)
+		}
+	}
+	f.clusterWidePolicies()
+	return only(f.found, func(found Finding) bool {
+		return slices.Contains([]Code{OpenPolicy, OpenEgress, StrictOpened, RangeReopened, UnevaluatedPolicy}, found.Code)
+	})
+}
+
+func (f *finder) foreignPolicies(p view.Placement) {
+	f.otherPolicies(p, f.egress(p))
+	for _, policy := range f.Foreign(p) {
+		f.openPolicy(p, reach.AsRead(f.plugin.Name, policy))
+	}
+	if p.Team != nil {
+		f.comparePolicies(p)
+	}
+}
 
 // openPolicy reports someone else's policy that allows more than the team and the platform.
 func (f *finder) openPolicy(p view.Placement, policy *reach.Policy) {

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/bulkhead-dev/bulkhead/internal/model/facts"
 	"github.com/bulkhead-dev/bulkhead/internal/model/kinds"
 	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
@@ -30,8 +31,12 @@ func wantedPolicies(v view.View, p view.Placement) []*policy {
 	if !v.Isolated(p) {
 		return nil
 	}
-	isolation := leaveOut(closedTo(v, p, nil), isolationPolicy(v, p))
-	return slices.Concat(isolation, probePolicies(v, p), strictPolicies(v, p), exceptionPolicies(v, p), nodePortPolicies(v, p))
+	return slices.Concat(IsolationPolicies(v, p), probePolicies(v, p), strictPolicies(v, p), exceptionPolicies(v, p), nodePortPolicies(v, p))
+}
+
+// IsolationPolicies returns those that isolate a namespace, and admit its own team and the platform.
+func IsolationPolicies(v view.View, p view.Placement) []*networkingv1.NetworkPolicy {
+	return leaveOut(closedTo(v, p, nil), isolationPolicy(v, p))
 }
 
 // Planned returns the NetworkPolicies that a namespace holds once it is in sync, anyone's.
@@ -193,25 +198,32 @@ func nextExpiry(v view.View, p view.Placement) time.Time {
 	return next
 }
 
-func nodePortPolicies(v view.View, p view.Placement) []*policy {
+func nodePortPolicies(v view.View, p view.Placement) (policies []*policy) {
 	if !v.NodePortsOpen(p) {
 		return nil
 	}
-	var policies []*policy
 	for _, live := range v.Facts.Services.In(p.Name) {
-		if !live.Exposed() {
-			continue
-		}
-		profile, selector := v.Plugin(), nodePortSelector(v, live)
-		problem := checkSelector(profile, p.Name, live.Name, selector)
-		if problem.why != "" && !(problem.mayStay(profile) && holds(v, p, naming.KindNodePort, live.Name)) {
-			continue
-		}
-		if ports := view.PodPorts(v.LivePorts(live)); len(ports) > 0 && len(selector) > 0 {
-			// No peers, on purpose: behind kube-proxy an outside caller can have any address.
-			// Such a rule matches all of Cilium's entities too.
-			policies = append(policies, newPolicy(v, p, naming.KindNodePort, naming.Object(naming.KindNodePort, live.Name), selector, rule{Ports: policyPorts(ports)}))
-		}
+		policies = append(policies, NodePortPolicies(v, p, live)...)
 	}
-	return leaveOut(closedTo(v, p, nil), policies...)
+	return policies
+}
+
+// NodePortPolicies returns those that open a Service to everyone while its namespace is isolated, or none.
+func NodePortPolicies(v view.View, p view.Placement, live *facts.Service) []*networkingv1.NetworkPolicy {
+	if !live.Exposed() || !v.NodePortsOpen(p) {
+		return nil
+	}
+	profile, selector := v.Plugin(), nodePortSelector(v, live)
+	problem := checkSelector(profile, p.Name, live.Name, selector)
+	if problem.why != "" && !(problem.mayStay(profile) && holds(v, p, naming.KindNodePort, live.Name)) {
+		return nil
+	}
+	ports := view.PodPorts(v.LivePorts(live))
+	if len(ports) == 0 || len(selector) == 0 {
+		return nil
+	}
+	// No peers, on purpose: behind kube-proxy an outside caller can have any address.
+	// Such a rule matches all of Cilium's entities too.
+	open := newPolicy(v, p, naming.KindNodePort, naming.Object(naming.KindNodePort, live.Name), selector, rule{Ports: policyPorts(ports)})
+	return leaveOut(closedTo(v, p, nil), open)
 }

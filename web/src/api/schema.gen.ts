@@ -610,6 +610,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/network/review": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Review all access
+         * @description Lists the exceptions, the platform and the open node ports, with who asked, who approved and the last use. It also lists the teams that are not isolated or whose egress is open, and other people's policies that admit more. Members see their own teams' access.
+         */
+        get: operations["getReview"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/network/sync": {
         parameters: {
             query?: never;
@@ -2248,6 +2268,11 @@ export interface components {
             /** Format: date-time */
             expires_at: string | null;
             status: components["schemas"]["ExceptionStatus"];
+            /**
+             * Format: date-time
+             * @description The last call that it admitted, in live traffic or an imported file. Null if none was seen, which does not mean that none was made: `/network/review` says what was watched. It changes neither the revision nor the ETag.
+             */
+            last_used_at: string | null;
             /** @description Why it is dormant, which of its ports are left out, and how the cluster differs from it. */
             status_reason?: string;
             /**
@@ -2399,6 +2424,61 @@ export interface components {
             not_restored: string[];
             warnings?: components["schemas"]["Warnings"];
             dry_run?: components["schemas"]["Plan"];
+        };
+        AccessReview: {
+            items: components["schemas"]["Access"][];
+            next_cursor: components["schemas"]["NextCursor"];
+            watched?: components["schemas"]["Watched"];
+            warnings?: components["schemas"]["Warnings"];
+        };
+        /** @description One way into or out of a team. */
+        Access: {
+            /** @description That of an exception. The other kinds have one that is made of their kind and their place. */
+            id: string;
+            /**
+             * @description An `other-policy` is not Bulkhead's, and admits more or may.
+             * @enum {string}
+             */
+            kind: "exception" | "platform" | "node-port" | "not-isolated" | "open-egress" | "other-policy";
+            /** @description The team that answers for it: the target's or, if the target is not one team, the source's. Empty if neither is one team: then it is the system admins'. */
+            owner: string;
+            applied_by?: components["schemas"]["AppliedBy"];
+            /** @description In words. */
+            source: string;
+            /** @description In words. */
+            target: string;
+            /** @description In words. */
+            ports: string;
+            status: components["schemas"]["ExceptionStatus"];
+            /** @description Why it opens less than it says, or how the cluster differs from it. */
+            status_reason?: string;
+            /** @description An exception's own. For the other kinds it says what grants the access. */
+            reason: string;
+            labels?: {
+                [key: string]: string;
+            };
+            /** @description Who asked for an exception's present terms or, where that is not recorded, who created it. */
+            requested_by: string[];
+            /** @description Who put the present source, target and terms in force. Left out if nobody has, or if that is not known. */
+            approved_by?: string;
+            /** Format: date-time */
+            approved_at?: string;
+            /** Format: date-time */
+            created_at?: string;
+            /** Format: date-time */
+            expires_at: string | null;
+            /**
+             * Format: date-time
+             * @description Null if no call was seen. It is kept for exceptions, the platform and node ports.
+             */
+            last_used_at: string | null;
+            /**
+             * @description `used`: a call was seen in the last 30 days. `unused`: none was, although those days were watched and it was in force. Anything else is `unknown`.
+             * @enum {string}
+             */
+            usage: "used" | "unused" | "unknown";
+            /** @description The evidence for `usage` in a sentence. */
+            usage_reason: string;
         };
         Matrix: {
             /** @description The first 100 teams, by name. The one that was asked for is always among them. */
@@ -5084,6 +5164,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Matrix"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getReview: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+                /** @description Only items that contain this text, in any letter case. */
+                q?: components["parameters"]["Search"];
+                /** @description Only the access into and out of this team. */
+                team?: string;
+                /** @description Only the access whose `usage` is `unused`. */
+                unused?: boolean;
+                /** @description A CSV file has every item, whatever `limit` and `cursor` say. The default is `json`. */
+                format?: "json" | "csv";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of access, by owner. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AccessReview"];
+                    "text/csv": string;
                 };
             };
             default: components["responses"]["Problem"];
