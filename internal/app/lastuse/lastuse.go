@@ -23,8 +23,8 @@ const (
 	// The pause after a pass is restFactor times as long as the pass, within these bounds.
 	minPause, maxPause = time.Second, 10 * time.Second
 	restFactor         = 9
-	// refusalDelay is how much later than the sender's node the receiver's may report a call. A newer flow waits for the next pass.
-	refusalDelay = 2 * time.Second
+	// refusalDelay is how much later than the sender's node the receiver's may report a call. A newer flow waits.
+	refusalDelay = 3 * time.Second
 	// refusalMemory outlasts the time for which the recorder may hold back a repeated flow.
 	refusalMemory = 3 * time.Minute
 	// periodsInterval is how soon it is noticed that the cluster or the clock has opened or closed something.
@@ -37,12 +37,18 @@ type follower struct {
 	uses map[traffic.AccessKey]traffic.Use
 	// Every flow up to cursor is counted, or is among those that wait. storedCursor is what a new leader starts from.
 	cursor, storedCursor int64
-	waiting              []traffic.LiveFlow
+	waiting              []waitingFlow
 	refusals             map[[sha256.Size]byte]traffic.LiveFlow
 	refusalCursor        int64
 
 	checkedAt      time.Time
 	checkedRecords weak.Pointer[records.Snapshot]
+}
+
+// waitingFlow is a flow, and a cursor from which it would be read again.
+type waitingFlow struct {
+	traffic.LiveFlow
+	after int64
 }
 
 // Follow runs until ctx ends.
@@ -64,7 +70,6 @@ func Follow(ctx context.Context, m *reconciler.Manager, log *slog.Logger) {
 	}
 }
 
-// pass leaves the follower as it was if it fails, but for what it has stored.
 func (f *follower) pass(ctx context.Context) error {
 	if f.uses == nil {
 		if err := f.load(ctx); err != nil {
@@ -84,12 +89,15 @@ func (f *follower) pass(ctx context.Context) error {
 	if err := f.notePeriods(ctx, v); err != nil {
 		return err
 	}
-	counted := f.cursor
 	if state.Cursor != f.cursor || len(f.waiting) > 0 {
 		if err := f.count(ctx, v); err != nil {
 			return err
 		}
 		f.cursor = state.Cursor
+	}
+	counted := f.cursor
+	if len(f.waiting) > 0 {
+		counted = f.waiting[0].after
 	}
 	if counted == f.storedCursor {
 		return nil
@@ -141,16 +149,19 @@ func (f *follower) count(ctx context.Context, v view.View) error {
 		return err
 	}
 	tally := usage.NewTally(v, f.uses, refusals)
-	for _, flow := range f.waiting {
-		tally.Add(flow)
-	}
-	var waiting []traffic.LiveFlow
-	_, err = f.Store.EachLiveFlow(ctx, postgres.LiveFilter{After: f.cursor}, func(flow traffic.LiveFlow) error {
+	var waiting []waitingFlow
+	add := func(flow waitingFlow) {
 		if !flow.Denied && v.Now.Sub(flow.LastSeen) < refusalDelay {
 			waiting = append(waiting, flow)
 		} else {
-			tally.Add(flow)
+			tally.Add(flow.LiveFlow)
 		}
+	}
+	for _, flow := range f.waiting {
+		add(flow)
+	}
+	_, err = f.Store.EachLiveFlow(ctx, postgres.LiveFilter{After: f.cursor}, func(flow traffic.LiveFlow) error {
+		add(waitingFlow{flow, f.cursor})
 		return nil
 	})
 	if err == nil {
