@@ -38,13 +38,17 @@ func exportCommand() *cobra.Command {
 			}
 			return terminal.Print(s.cmd, tree, nil)
 		}
-		// Only a terminal gets escaped text. A file gets the server's exact bytes.
-		if terminal.Is(s.cmd.OutOrStdout()) {
-			file = []byte(terminal.Lines(string(file)))
-		}
-		_, err = s.cmd.OutOrStdout().Write(file)
-		return err
+		return s.printFile(file)
 	})
+}
+
+// printFile escapes the text only for a terminal. A file gets the server's exact bytes.
+func (s *session) printFile(file []byte) error {
+	if terminal.Is(s.cmd.OutOrStdout()) {
+		file = []byte(terminal.Lines(strings.ReplaceAll(strings.TrimPrefix(string(file), "\uFEFF"), "\r\n", "\n")))
+	}
+	_, err := s.cmd.OutOrStdout().Write(file)
+	return err
 }
 
 func (s *session) export(source string) (*http.Response, error) {

@@ -116,9 +116,10 @@ func exceptionsList() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return table(s, exceptions, "exceptions", "ID,SOURCE,TARGET,STATUS,EXPIRES,REASON,LABELS?", func(e api.Exception) []string {
+		anyUsed := slices.ContainsFunc(exceptions.Items, func(e api.Exception) bool { return e.LastUsedAt.IsSpecified() && !e.LastUsedAt.IsNull() })
+		return table(s, exceptions, "exceptions", "ID,SOURCE,TARGET,STATUS,EXPIRES,LAST USED?,REASON,LABELS?", func(e api.Exception) []string {
 			from, to := notation.Route(e.Source, e.Target, e.Ports)
-			return []string{shortID(e.ID), from, to, statusOf(e), relativeOrNever(e.ExpiresAt), truncate(e.Reason), truncate(formatLabels(e.Labels, ","))}
+			return []string{shortID(e.ID), from, to, statusOf(e), relativeOrNever(e.ExpiresAt), pick(anyUsed, lastUse(e.LastUsedAt), ""), truncate(e.Reason), truncate(formatLabels(e.Labels, ","))}
 		})
 	})
 }
@@ -169,6 +170,10 @@ func exceptionPairs(e api.Exception) []string {
 	if e.ApprovedBy == "" && e.Status != api.ExceptionStatusRequested && e.Status != api.ExceptionStatusDeclined {
 		approved = "it is not known by whom"
 	}
+	lastUsed := "no call was seen: `bulkhead review` says what was watched"
+	if !e.LastUsedAt.IsNull() && e.LastUsedAt.IsSpecified() {
+		lastUsed = expiryOrNever(e.LastUsedAt)
+	}
 	var suspended string
 	if by := e.Suspension; by != nil {
 		suspended = whenAndWho(&by.At, by.By) + pick(by.Reason == "", "", ": "+by.Reason)
@@ -176,7 +181,7 @@ func exceptionPairs(e api.Exception) []string {
 	return slices.Concat([]string{
 		"ID", e.ID, "Source", from, "Target", to, "Ports", portsOrAll(e.Target, e.Ports), "Pod ports", pick(notation.Outside(e.Target), "", notation.Ports(e.PodPorts)),
 		"Status", statusOf(e), "Because", e.StatusReason, "Suspended", suspended, "Reason", e.Reason, "Labels", formatLabels(e.Labels, "\n"), "Expires", expiryOrNever(e.ExpiresAt),
-		"Created", whenAndWho(&e.CreatedAt, e.CreatedBy), "Approved", approved + pick(e.Offered, ", as an offer of the target's team", ""), "Applied by", e.AppliedBy,
+		"Last used", lastUsed, "Created", whenAndWho(&e.CreatedAt, e.CreatedBy), "Approved", approved + pick(e.Offered, ", as an offer of the target's team", ""), "Applied by", e.AppliedBy,
 	}, requestPairs(e), []string{"Revision", strconv.FormatInt(e.Revision, 10)})
 }
 

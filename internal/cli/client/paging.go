@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/http"
 	"time"
+
+	"github.com/bulkhead-dev/bulkhead/api"
 )
 
 // list is a whole list, as it is printed.
@@ -14,6 +16,8 @@ type list[T any] struct {
 	Digest string `json:"digest,omitempty"`
 	// PrunedBefore is where retention has cut the audit log.
 	PrunedBefore *time.Time `json:"pruned_before,omitempty"`
+	// Watched comes with a list that rests on live traffic.
+	Watched *api.Watched `json:"watched,omitempty"`
 }
 
 type pager func(limit *int, cursor *string) (*http.Response, error)
@@ -44,7 +48,7 @@ func listFirst[T any](n int, get pager) (whole list[T], more bool, _ error) {
 			return whole, false, err
 		}
 		whole.Items = append(whole.Items, page.Items...)
-		whole.Warnings, whole.PrunedBefore = page.Warnings, page.PrunedBefore
+		whole.Warnings, whole.PrunedBefore, whole.Watched = page.Warnings, page.PrunedBefore, page.Watched
 		cursor = page.Next
 		if cursor == nil || n > 0 && len(whole.Items) >= n {
 			return whole, cursor != nil, nil

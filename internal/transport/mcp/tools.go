@@ -134,6 +134,7 @@ func (s *server) addTools() {
 			}
 			return s.Queries.ListFindings(ctx, who, in.page(), query.FindingFilter{Team: in.Team, Severity: in.Severity, Acknowledged: in.Acknowledged, Grouped: in.Grouped})
 		})
+	s.addReviewTool()
 	addTool(s, "get_network_plugin", "Get the network plugin",
 		"Says which network plugin Bulkhead assumes, and what that does: whether it enforces policies at all, cuts open connections, or lets a blocked one time out. "+
 			"Each fact is measured, read or unknown. Its egress says which DNS servers restricted teams reach, and whether domains and blocked ranges can be enforced. Call it when a check is uncertain, or differs from what the user sees.",
