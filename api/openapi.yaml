@@ -37,6 +37,7 @@ tags:
   - {name: Guardrails, description: Writes that the API server refuses.}
   - {name: Images, description: The images that the notary admits.}
   - {name: Bundles, description: Keys and repository files for pods.}
+  - {name: Notifications, description: Where events are sent.}
   - {name: Config, description: The records as a file.}
   - {name: Audit, description: Who changed what.}
   - {name: Tokens, description: Credentials for programs.}
@@ -1855,9 +1856,98 @@ paths:
         '202': {$ref: '#/components/responses/OutcomeReply'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /notifications/channels:
+    get:
+      operationId: listChannels
+      tags: [Notifications]
+      summary: List the notification channels
+      description: >-
+        System admins and auditors only.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Search'
+      responses:
+        '200':
+          description: A page of channels, by name.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ChannelList'}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: createChannel
+      tags: [Notifications]
+      summary: Add a notification channel
+      description: >-
+        The reply has a webhook's `secret`, which is not shown again. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/Expect'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/NewChannel'}
+            example: {name: approvers, kind: webhook, url: $RECEIVER, events: [exception.requested]}
+      responses:
+        '201': {$ref: '#/components/responses/ChannelReply'}
+        '200': {$ref: '#/components/responses/ChannelReply'}
+        '202': {$ref: '#/components/responses/ChannelReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /notifications/channels/{name}:
+    parameters:
+      - $ref: '#/components/parameters/ChannelName'
+    get:
+      operationId: getChannel
+      tags: [Notifications]
+      summary: Read a notification channel
+      responses:
+        '200': {$ref: '#/components/responses/ChannelReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    patch:
+      operationId: updateChannel
+      tags: [Notifications]
+      summary: Change a notification channel
+      description: >-
+        The reply has a webhook's `secret` if it is new: after `rotate_secret`, or when a channel that `needs_url` gets one.
+        System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/Expect'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ChannelPatch'}
+            example: {team: shop}
+      responses:
+        '200': {$ref: '#/components/responses/ChannelReply'}
+        '202': {$ref: '#/components/responses/ChannelReply'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deleteChannel
+      tags: [Notifications]
+      summary: Delete a notification channel
+      description: >-
+        No revert brings its URL or its secret back. System admins only.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/DryRun'
+        - $ref: '#/components/parameters/Expect'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Deleted.}
+        '200': {$ref: '#/components/responses/OutcomeReply'}
+        '202': {$ref: '#/components/responses/OutcomeReply'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /notifications/channels/{name}/deliveries:
     parameters:
-      - {name: name, in: path, required: true, schema: {type: string}}
+      - $ref: '#/components/parameters/ChannelName'
     get:
       operationId: listDeliveries
       tags: [Notifications]
@@ -1876,7 +1966,7 @@ paths:
 
   /notifications/channels/{name}/test:
     parameters:
-      - {name: name, in: path, required: true, schema: {type: string}}
+      - $ref: '#/components/parameters/ChannelName'
     post:
       operationId: testChannel
       tags: [Notifications]
@@ -2276,6 +2366,7 @@ components:
     TeamName: {name: team, in: path, required: true, schema: {type: string}, example: shop}
     ServiceName: {name: name, in: path, required: true, schema: {type: string}, example: checkout}
     RuleName: {name: name, in: path, required: true, schema: {type: string}, example: owner}
+    ChannelName: {name: name, in: path, required: true, schema: {type: string}, example: approvers}
     BundleName: {name: name, in: path, required: true, schema: {type: string}, example: rhel}
     NamespaceName: {name: namespace, in: path, required: true, schema: {type: string}, example: $NAMESPACE}
     ID: {name: id, in: path, required: true, schema: {type: string}, example: $ID}
@@ -2448,6 +2539,13 @@ components:
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Approval'}
+    ChannelReply:
+      description: The channel.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Channel'}
     BundleReply:
       description: The bundle.
       headers:
@@ -2520,6 +2618,7 @@ components:
             | `unknown-rule` | 404 | There is no such rule. | `name`, `rules` |
             | `unknown-module` | 404 | No such module was uploaded. | `digest` |
             | `unknown-bundle` | 404 | There is no such bundle. | `name` |
+            | `unknown-channel` | 404 | There is no such notification channel. | `name` |
             | `unknown-approval` | 404 | There is no such image approval. | `id` |
             | `unknown-token` | 404 | There is no such API token. | `id` |
             | `unknown-import` | 404 | There is no such import of traffic. | `id` |
@@ -4509,7 +4608,7 @@ components:
 
     AuditKind:
       type: string
-      enum: [team, retired_namespace, service, member, exception, settings, install, token, flows, guardrails, rule, module, image_approval, bundle, acknowledgement, quarantine]
+      enum: [team, retired_namespace, service, member, exception, settings, install, token, flows, guardrails, rule, module, image_approval, bundle, acknowledgement, quarantine, channel]
     AuditEntry:
       type: object
       required: [id, revision, at, actor, action, kind, object, teams, before, after]
@@ -4530,6 +4629,67 @@ components:
         before: {type: object, nullable: true, additionalProperties: true}
         after: {type: object, nullable: true, additionalProperties: true}
 
+    ChannelKind:
+      type: string
+      description: A `webhook` gets JSON that is signed as Standard Webhooks says. `slack` is one of Slack's incoming webhooks.
+      enum: [webhook, slack]
+    NewChannel:
+      type: object
+      additionalProperties: false
+      required: [name, kind, url]
+      properties:
+        name: {type: string}
+        kind: {$ref: '#/components/schemas/ChannelKind'}
+        url: {type: string, description: 'An https or http URL of at most 2,000 bytes. Link-local and metadata addresses are refused.'}
+        events:
+          type: array
+          description: >-
+            Some of `exception.requested`, `exception.approved`, `exception.declined`, `exception.expiring`, `exception.expired`,
+            `quarantine.started`, `sync.held`, `finding.critical` and `connection.refused`. Left out or empty, it is all.
+          items: {type: string}
+        team: {type: string, description: The channel carries only what this team may see. It is deleted with the team.}
+    ChannelPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        url: {type: string, x-go-type-skip-optional-pointer: false, description: A webhook keeps its secret.}
+        events:
+          type: array
+          description: The whole new list. An empty one is all.
+          x-omitempty: false
+          x-omitzero: true
+          items: {type: string}
+        team: {type: string, nullable: true, description: 'With null, the channel carries the events of every team.'}
+        rotate_secret: {type: boolean, description: Gives a webhook a new secret. The old one is not used again.}
+    Channel:
+      type: object
+      required: [name, kind, events, needs_url, revision, created_at, updated_at]
+      properties:
+        name: {type: string}
+        kind: {$ref: '#/components/schemas/ChannelKind'}
+        url: {type: string, description: "A webhook's, for a system admin who may write. Never Slack's, and never in a dry run."}
+        origin: {type: string, description: The URL's scheme and host.}
+        needs_url: {type: boolean, description: 'A config file or a revert made it, and neither knows a URL. Nothing is sent until one is set.'}
+        secret: {type: string, description: 'Signs what a webhook is sent. Only the write that makes it returns it, and no dry run.'}
+        events:
+          type: array
+          description: Empty means all.
+          items: {type: string}
+        team: {type: string, description: Left out if it carries the events of every team.}
+        applied_by: {$ref: '#/components/schemas/AppliedBy'}
+        revision: {$ref: '#/components/schemas/Revision'}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+        warnings: {$ref: '#/components/schemas/Warnings'}
+        dry_run: {$ref: '#/components/schemas/Plan'}
+    ChannelList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items: {$ref: '#/components/schemas/Channel'}
+        next_cursor: {$ref: '#/components/schemas/NextCursor'}
     Delivery:
       type: object
       required: [id, type, summary, state, attempts, created_at]

@@ -150,7 +150,7 @@ func newApplier(ch *change, file *configfile.File, prune bool) *applier {
 func (a *applier) run() error {
 	for _, step := range []func() error{
 		a.teams, a.settings, a.retired, a.services, a.members, a.exceptions, a.checkRedirects, a.reviewTeams,
-		a.guardrails, a.rules, a.bundles, a.approvals, a.acknowledgements, a.checkQuarantines, a.checkCascades,
+		a.guardrails, a.rules, a.bundles, a.approvals, a.acknowledgements, a.channels, a.checkQuarantines, a.checkCascades,
 	} {
 		if err := step(); err != nil {
 			return err

@@ -109,7 +109,7 @@ func matters(r records.Record, forgotten func(namespace string) bool) bool {
 		return !forgotten(r.Source.Namespace) && (r.Target.Outside() || !forgotten(r.Target.Namespace))
 	case *records.Retired, *records.Acknowledgement:
 		return false
-	case *records.Install, *records.Settings, *records.Guardrails, *records.Team, *records.Member, *records.Rule, *records.Approval, *records.Quarantine:
+	case *records.Install, *records.Settings, *records.Guardrails, *records.Team, *records.Member, *records.Rule, *records.Approval, *records.Quarantine, *records.Channel:
 	}
 	return true
 }

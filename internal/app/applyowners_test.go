@@ -27,6 +27,7 @@ func TestApplyNamesEveryKindAndKnowsWhetherItsRemovalMatters(t *testing.T) {
 		records.KindService:         {"pay-prod/ledger", true, false},
 		records.KindAcknowledgement: {"open-policy on NetworkPolicy/allow-all in namespace shop-prod", false, false},
 		records.KindException:       {"shop-prod/web -> domain 198.51.100.0/24 [http/TCP]", true, false},
+		records.KindChannel:         {"approvers", true, true},
 		records.KindQuarantine:      {"pay-prod/ledger", true, true},
 	}
 	for _, kind := range records.Kinds() {

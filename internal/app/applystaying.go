@@ -96,7 +96,7 @@ func ownable(s *records.Snapshot) iter.Seq2[records.Record, string] {
 			}
 		}
 		_ = yieldEach(s, s.Rules(), yield) && yieldEach(s, s.Approvals(""), yield) && yieldEach(s, s.Bundles(), yield) &&
-			yieldEach(s, s.Exceptions(""), yield) && yieldEach(s, s.Acknowledgements(""), yield)
+			yieldEach(s, s.Exceptions(""), yield) && yieldEach(s, s.Acknowledgements(""), yield) && yieldEach(s, s.Channels(""), yield)
 	}
 }
 
@@ -156,7 +156,7 @@ func (a *applier) coverage() func(r records.Record, team string) bool {
 	}
 	hasList := map[records.Kind]bool{
 		records.KindRule: f.Rules != nil, records.KindBundle: f.Bundles != nil, records.KindApproval: f.ApprovedImages != nil,
-		records.KindAcknowledgement: f.Acknowledgements != nil,
+		records.KindAcknowledgement: f.Acknowledgements != nil, records.KindChannel: f.Channels != nil,
 	}
 	// The export to commit never had the records of other sources.
 	missing := func(r records.Record) bool {

@@ -60,7 +60,7 @@ func nameOf(r records.Record) string {
 		return fmt.Sprintf("%s -> %s %v", source, target, r.Ports)
 	case *records.Quarantine:
 		return r.Subject().InWords()
-	case *records.Install, *records.Team, *records.Retired, *records.Service: // The key is the name.
+	case *records.Install, *records.Team, *records.Retired, *records.Service, *records.Channel: // The key is the name.
 	}
 	return r.Key().ID
 }

@@ -69,6 +69,8 @@ func (r *reverter) putBack() {
 			r.draft.Drop(c.Key)
 		case c.After != nil && current == nil && c.Key.Kind != records.KindRetired:
 			r.leaveOut("The %s has gone since, with its namespace.", records.InWords(c.Before))
+		case c.Key.Kind == records.KindChannel:
+			r.draft.Restore(r.earlierChannel(c), c.CreatedAt)
 		default:
 			r.draft.Restore(r.takenOver(earlierVersion(c, current), current), r.createdAt(c))
 		}
@@ -169,6 +171,8 @@ func (r *reverter) warnOfEffects(changes []records.Change) {
 		switch restored := c.After.(type) {
 		case *records.Team:
 			r.warnTeam(restored)
+		case *records.Channel:
+			r.warnChannelWidened(restored)
 		case *records.Settings:
 			r.warnEgressSettings(r.base.Settings())
 		case *records.Exception:

@@ -44,6 +44,8 @@ func (r *reverter) checkReferences(record records.Record) error {
 		if id := restored.ExceptionID(); id != "" && r.Records.Exception(id) == nil {
 			return errors.New("its exception has been deleted")
 		}
+	case *records.Channel:
+		return r.needTeams(restored.Team)
 	case *records.Quarantine:
 		if !restored.WholeTeam() {
 			return cmp.Or(r.needTeams(restored.Team), r.needNamespace(restored.Team, restored.Namespace))
@@ -165,6 +167,8 @@ func limitsOf(record records.Record) map[limit]counter {
 	switch r := record.(type) {
 	case *records.Team:
 		return map[limit]counter{{"teams", "", records.MaxTeams}: total}
+	case *records.Channel:
+		return map[limit]counter{{"channels", "", records.MaxChannels}: total}
 	case *records.Approval:
 		return map[limit]counter{{"approvals", "", records.MaxApprovals}: total}
 	case *records.Member:

@@ -41,6 +41,15 @@ func review(r records.Record) (shown reviewed) {
 	return shown
 }
 
+// reviewChange is review for both sides of a change.
+func reviewChange(c records.Change) (before, after reviewed) {
+	before, after = review(c.Before), review(c.After)
+	if c.Key.Kind == records.KindChannel {
+		before.Notes, after.Notes = channelNotes(c)
+	}
+	return before, after
+}
+
 func exceptionNotes(e *records.Exception) []string {
 	switch request := e.Request(); {
 	case e.State == records.Declined && request != nil && request.Outcome == records.OutcomeWithdrawn:
@@ -69,10 +78,10 @@ func digest(after *records.Snapshot, changes []records.Change) string {
 		if isBookkeeping(c) {
 			continue
 		}
-		was, is := review(c.Before), review(c.After)
+		was, is := reviewChange(c)
 		was.Entry, is.Entry = withoutUnrelated(c, was.Entry, is.Entry)
 		line, _ := json.Marshal([]any{c.Key.Kind, nameOf(cmp.Or(c.After, c.Before)), was, is, endsOf(after, c.After)}) // Entries always marshal.
-		lines = append(lines, string(line))
+		lines = append(lines, string(line)+newChannelURL(c))
 	}
 	slices.Sort(lines)
 	sum := sha256.New()
@@ -181,7 +190,7 @@ func inReadingOrder(changes []records.Change) []records.Change {
 func showChange(c records.Change) api.RecordChange {
 	record := cmp.Or(c.After, c.Before)
 	shown := api.RecordChange{Action: "update", Kind: api.AuditKind(c.Key.Kind), Name: nameOf(record), Description: records.InWords(record)}
-	before, after := review(c.Before), review(c.After)
+	before, after := reviewChange(c)
 	switch {
 	case c.Before == nil:
 		shown.Action = "create"

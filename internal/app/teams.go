@@ -85,6 +85,9 @@ func (c Commands) DeleteTeam(ctx context.Context, who auth.Principal, o Options,
 		if err := ch.match(team.Revision); err != nil {
 			return err
 		}
+		for channel := range ch.Records.ChannelsOf(team.Name) {
+			ch.warn("the team's notification channel %s is deleted with it, and no revert brings its URL or secret back", channel.Name)
+		}
 		return ch.removeTeam(team, records.Disposition(leaving))
 	}))
 }

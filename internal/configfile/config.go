@@ -31,6 +31,7 @@ type File struct {
 	Retired          []Retired         `yaml:"retired_namespaces,omitempty"`
 	Exceptions       []Exception       `yaml:"exceptions"`
 	Acknowledgements []Acknowledgement `yaml:"acknowledgements,omitempty"`
+	Channels         []Channel         `yaml:"channels,omitempty"`
 	Tests            []Test            `yaml:"tests,omitempty"`
 
 	// Exported says that the file began as an export, and is whole.

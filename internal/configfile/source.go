@@ -85,6 +85,8 @@ func exportedSince(r records.Record) (time.Time, bool) {
 		return r.CreatedAt, true
 	case *records.Approval:
 		return r.CreatedAt, true
+	case *records.Channel:
+		return r.CreatedAt, true
 	case *records.Acknowledgement:
 		return r.CreatedAt, !namesAnID(r) || r.AppliedBy != ""
 	case *records.Service:

@@ -85,6 +85,7 @@ func (x selection) lists() File {
 	slices.SortFunc(approved, compareExceptions)
 	f.Exceptions = entries(x, slices.Values(approved), x.exceptionOf)
 	f.Acknowledgements = entries(x, x.Acknowledgements(""), acknowledgementOf)
+	f.Channels = entries(x, x.Channels(""), channelOf)
 	return f
 }
 
@@ -174,6 +175,8 @@ func Entry(r records.Record) (entry any) {
 		entry = quarantine{r.Team, r.Namespace, r.Service, r.Selector, Text(r.Reason)}
 	case *records.Acknowledgement:
 		entry = acknowledgementOf(r)
+	case *records.Channel:
+		entry = channelOf(r)
 	case *records.Install: // No file holds it.
 	}
 	return entry

@@ -74,6 +74,8 @@ const (
 	AcknowledgeAnyFinding
 	LiftAnyQuarantine
 	ResumeAnyException
+	ReadChannels
+	EditChannels
 
 	permissionCount
 )
@@ -179,6 +181,8 @@ var table = [permissionCount]row{
 	CreateAuditorToken:    {systemAdmin, acts, "create a token for an auditor"},
 	ManageOthersTokens:    {systemAdmin, acts, "create a token for someone else"},
 	RevokeUser:            {systemAdmin, acts, "end a user's sessions and tokens"},
+	ReadChannels:          {systemAdmin, reads, "read the notification channels and their deliveries"},
+	EditChannels:          {systemAdmin, acts, "change or test a notification channel"},
 	LiftAnyQuarantine:     {systemAdmin, acts, "lift a quarantine that someone else started"},
 	ResumeAnyException:    {systemAdmin, acts, "resume an exception that someone else suspended"},
 	AcknowledgeAnyFinding: {systemAdmin, acts, "acknowledge this finding: a team's admins acknowledge only its dormant or expiring exceptions and its closed node ports"},

@@ -120,6 +120,8 @@ func recordOf(kind records.Kind, raw json.RawMessage) records.Record {
 	case records.KindQuarantine:
 		d := decode[document.Quarantine](raw)
 		return &records.Quarantine{Team: d.Team, Namespace: d.Namespace, Service: d.Service, Reason: d.Reason, StartedBy: d.StartedBy}
+	case records.KindChannel:
+		return records.ChannelFrom(decode[document.Channel](raw))
 	case records.KindAcknowledgement:
 		d := decode[document.Acknowledgement](raw)
 		return &records.Acknowledgement{Code: d.Code, Namespace: d.Namespace, Object: d.Object}
@@ -141,6 +143,10 @@ func summarizeRecord(e postgres.AuditEntry) string {
 		was, _ := before.(*records.Exception)
 		is, _ := after.(*records.Exception)
 		particular = cmp.Or(summarizeSuspension(e.Action, r), summarizeRequest(e, was, is))
+	case *records.Channel:
+		was, _ := before.(*records.Channel)
+		is, _ := after.(*records.Channel)
+		particular = summarizeChannel(was, is)
 	case *records.Quarantine:
 		was, _ := before.(*records.Quarantine)
 		particular = summarizeQuarantine(e.Action, was, r)

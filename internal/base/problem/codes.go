@@ -30,6 +30,7 @@ const (
 	CodeUnknownRule            Code = "unknown-rule"
 	CodeUnknownModule          Code = "unknown-module"
 	CodeUnknownBundle          Code = "unknown-bundle"
+	CodeUnknownChannel         Code = "unknown-channel"
 	CodeUnknownApproval        Code = "unknown-approval"
 	CodeUnknownToken           Code = "unknown-token"
 	CodeUnknownImport          Code = "unknown-import"
@@ -127,6 +128,7 @@ func Definitions() []Definition {
 		{CodeUnknownRule, NotFound, "name rules", "There is no such rule."},
 		{CodeUnknownModule, NotFound, "digest", "No such module was uploaded."},
 		{CodeUnknownBundle, NotFound, "name", "There is no such bundle."},
+		{CodeUnknownChannel, NotFound, "name", "There is no such notification channel."},
 		{CodeUnknownApproval, NotFound, "id", "There is no such image approval."},
 		{CodeUnknownToken, NotFound, "id", "There is no such API token."},
 		{CodeUnknownImport, NotFound, "id", "There is no such import of traffic."},

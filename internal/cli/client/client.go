@@ -23,7 +23,7 @@ import (
 
 // Records returns the commands that show and change what admins ask for.
 func Records() []*cobra.Command {
-	return []*cobra.Command{teamsCommand(), servicesCommand(), exceptionsCommand(), isolationCommand(), quarantineCommand(), namespacesCommand(), settingsCommand()}
+	return []*cobra.Command{teamsCommand(), servicesCommand(), exceptionsCommand(), isolationCommand(), quarantineCommand(), namespacesCommand(), settingsCommand(), channelsCommand()}
 }
 
 // Diagnosis returns the commands that explain traffic.

@@ -102,6 +102,9 @@ func (s *session) completions(placeholder string, args []string, typed string) [
 	case "QUARANTINE":
 		quarantines, _ := s.quarantines("")
 		return each(quarantines.Items, func(q api.Quarantine) string { return described(quarantinedPath(q), q.Reason) })
+	case "CHANNEL":
+		channels, _ := s.channels()
+		return each(channels.Items, func(c api.Channel) string { return c.Name })
 	case "MEMBER":
 		members, _ := s.members(args[0])
 		return each(members.Items, func(m api.Member) string { return m.Name })

@@ -74,6 +74,17 @@ func (c *Channel) Wants(event EventType) bool {
 	return c.URL != "" && (len(c.Events) == 0 || slices.Contains(c.Events, event))
 }
 
+// WithSecretsOf returns a copy that has the URL and the secret of another version, or with nil has neither.
+func (c *Channel) WithSecretsOf(other *Channel) *Channel {
+	if other == nil {
+		other = &Channel{}
+	}
+	next := *c
+	next.URL, next.Secret = other.URL, other.Secret
+	next.Origin, next.URLRevision, next.SecretRevision = other.Origin, other.URLRevision, other.SecretRevision
+	return &next
+}
+
 // noteSecrets makes the document change whenever a secret does. stored may be nil.
 func (c *Channel) noteSecrets(stored *Channel, revision int64) {
 	if stored == nil {

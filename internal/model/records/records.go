@@ -138,7 +138,6 @@ const (
 	MaxStrictPerNamespace = 20
 	MaxQuarantinesPerTeam = 20
 
-	MaxChannels        = 500
-	MaxChannelsPerTeam = 10
-	MaxChannelURL      = 2_000
+	MaxChannels   = 500
+	MaxChannelURL = 2_000
 )

@@ -60,6 +60,8 @@ export function adviceFor(code: string | undefined, params: Params, field?: stri
       return { text: 'there is no such quarantine: someone may have lifted it' };
     case 'unknown-audit-entry':
       return { text: 'the audit log has no such entry, or none that you may see' };
+    case 'unknown-channel':
+      return { text: `there is no channel "${name}": someone may have deleted it` };
     case 'unknown-bundle':
       return { text: `there is no bundle "${name}" here: someone may have deleted it` };
     case 'unknown-route':

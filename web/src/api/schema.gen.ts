@@ -1240,12 +1240,65 @@ export interface paths {
         patch: operations["updateBundle"];
         trace?: never;
     };
+    "/notifications/channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the notification channels
+         * @description System admins and auditors only.
+         */
+        get: operations["listChannels"];
+        put?: never;
+        /**
+         * Add a notification channel
+         * @description The reply has a webhook's `secret`, which is not shown again. System admins only.
+         */
+        post: operations["createChannel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/notifications/channels/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example approvers */
+                name: components["parameters"]["ChannelName"];
+            };
+            cookie?: never;
+        };
+        /** Read a notification channel */
+        get: operations["getChannel"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a notification channel
+         * @description No revert brings its URL or its secret back. System admins only.
+         */
+        delete: operations["deleteChannel"];
+        options?: never;
+        head?: never;
+        /**
+         * Change a notification channel
+         * @description The reply has a webhook's `secret` if it is new: after `rotate_secret`, or when a channel that `needs_url` gets one. System admins only.
+         */
+        patch: operations["updateChannel"];
+        trace?: never;
+    };
     "/notifications/channels/{name}/deliveries": {
         parameters: {
             query?: never;
             header?: never;
             path: {
-                name: string;
+                /** @example approvers */
+                name: components["parameters"]["ChannelName"];
             };
             cookie?: never;
         };
@@ -1267,7 +1320,8 @@ export interface paths {
             query?: never;
             header?: never;
             path: {
-                name: string;
+                /** @example approvers */
+                name: components["parameters"]["ChannelName"];
             };
             cookie?: never;
         };
@@ -1619,6 +1673,7 @@ export interface components {
              *     | `unknown-rule` | 404 | There is no such rule. | `name`, `rules` |
              *     | `unknown-module` | 404 | No such module was uploaded. | `digest` |
              *     | `unknown-bundle` | 404 | There is no such bundle. | `name` |
+             *     | `unknown-channel` | 404 | There is no such notification channel. | `name` |
              *     | `unknown-approval` | 404 | There is no such image approval. | `id` |
              *     | `unknown-token` | 404 | There is no such API token. | `id` |
              *     | `unknown-import` | 404 | There is no such import of traffic. | `id` |
@@ -3390,7 +3445,7 @@ export interface components {
             dry_run?: components["schemas"]["Plan"];
         };
         /** @enum {string} */
-        AuditKind: "team" | "retired_namespace" | "service" | "member" | "exception" | "settings" | "install" | "token" | "flows" | "guardrails" | "rule" | "module" | "image_approval" | "bundle" | "acknowledgement" | "quarantine";
+        AuditKind: "team" | "retired_namespace" | "service" | "member" | "exception" | "settings" | "install" | "token" | "flows" | "guardrails" | "rule" | "module" | "image_approval" | "bundle" | "acknowledgement" | "quarantine" | "channel";
         AuditEntry: {
             /** Format: int64 */
             id: number;
@@ -3423,6 +3478,59 @@ export interface components {
             after: {
                 [key: string]: unknown;
             } | null;
+        };
+        /**
+         * @description A `webhook` gets JSON that is signed as Standard Webhooks says. `slack` is one of Slack's incoming webhooks.
+         * @enum {string}
+         */
+        ChannelKind: "webhook" | "slack";
+        NewChannel: {
+            name: string;
+            kind: components["schemas"]["ChannelKind"];
+            /** @description An https or http URL of at most 2,000 bytes. Link-local and metadata addresses are refused. */
+            url: string;
+            /** @description Some of `exception.requested`, `exception.approved`, `exception.declined`, `exception.expiring`, `exception.expired`, `quarantine.started`, `sync.held`, `finding.critical` and `connection.refused`. Left out or empty, it is all. */
+            events?: string[];
+            /** @description The channel carries only what this team may see. It is deleted with the team. */
+            team?: string;
+        };
+        ChannelPatch: {
+            /** @description A webhook keeps its secret. */
+            url?: string;
+            /** @description The whole new list. An empty one is all. */
+            events?: string[];
+            /** @description With null, the channel carries the events of every team. */
+            team?: string | null;
+            /** @description Gives a webhook a new secret. The old one is not used again. */
+            rotate_secret?: boolean;
+        };
+        Channel: {
+            name: string;
+            kind: components["schemas"]["ChannelKind"];
+            /** @description A webhook's, for a system admin who may write. Never Slack's, and never in a dry run. */
+            url?: string;
+            /** @description The URL's scheme and host. */
+            origin?: string;
+            /** @description A config file or a revert made it, and neither knows a URL. Nothing is sent until one is set. */
+            needs_url: boolean;
+            /** @description Signs what a webhook is sent. Only the write that makes it returns it, and no dry run. */
+            secret?: string;
+            /** @description Empty means all. */
+            events: string[];
+            /** @description Left out if it carries the events of every team. */
+            team?: string;
+            applied_by?: components["schemas"]["AppliedBy"];
+            revision: components["schemas"]["Revision"];
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+            warnings?: components["schemas"]["Warnings"];
+            dry_run?: components["schemas"]["Plan"];
+        };
+        ChannelList: {
+            items: components["schemas"]["Channel"][];
+            next_cursor: components["schemas"]["NextCursor"];
         };
         Delivery: {
             /** @description The event's id. A webhook gets it as `webhook-id` on every attempt. */
@@ -3729,6 +3837,16 @@ export interface components {
                 "application/json": components["schemas"]["Approval"];
             };
         };
+        /** @description The channel. */
+        ChannelReply: {
+            headers: {
+                ETag: components["headers"]["ETag"];
+                [name: string]: unknown;
+            };
+            content: {
+                "application/json": components["schemas"]["Channel"];
+            };
+        };
         /** @description The bundle. */
         BundleReply: {
             headers: {
@@ -3777,6 +3895,8 @@ export interface components {
         ServiceName: string;
         /** @example owner */
         RuleName: string;
+        /** @example approvers */
+        ChannelName: string;
         /** @example rhel */
         BundleName: string;
         /** @example $NAMESPACE */
@@ -6516,6 +6636,156 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
+    listChannels: {
+        parameters: {
+            query?: {
+                /** @description The most items on a page. The default is 100. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+                /** @description Only items that contain this text, in any letter case. */
+                q?: components["parameters"]["Search"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of channels, by name. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelList"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    createChannel: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records. */
+                expect?: components["parameters"]["Expect"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "name": "approvers",
+                 *       "kind": "webhook",
+                 *       "url": "$RECEIVER",
+                 *       "events": [
+                 *         "exception.requested"
+                 *       ]
+                 *     }
+                 */
+                "application/json": components["schemas"]["NewChannel"];
+            };
+        };
+        responses: {
+            200: components["responses"]["ChannelReply"];
+            201: components["responses"]["ChannelReply"];
+            202: components["responses"]["ChannelReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getChannel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example approvers */
+                name: components["parameters"]["ChannelName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["ChannelReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteChannel: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records. */
+                expect?: components["parameters"]["Expect"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                /** @example approvers */
+                name: components["parameters"]["ChannelName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["OutcomeReply"];
+            202: components["responses"]["OutcomeReply"];
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    updateChannel: {
+        parameters: {
+            query?: {
+                /** @description Answer once the cluster holds the change, or with 202 if that takes too long. */
+                wait?: components["parameters"]["Wait"];
+                /** @description Store nothing, and answer with what would change. */
+                dry_run?: components["parameters"]["DryRun"];
+                /** @description The `digest` of the dry run that was reviewed. The answer is 412 if the write would now make other changes to the records. */
+                expect?: components["parameters"]["Expect"];
+            };
+            header?: {
+                /** @description The ETag that was read. The answer is 412 if the object has changed since. */
+                "If-Match"?: components["parameters"]["IfMatch"];
+            };
+            path: {
+                /** @example approvers */
+                name: components["parameters"]["ChannelName"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "team": "shop"
+                 *     }
+                 */
+                "application/json": components["schemas"]["ChannelPatch"];
+            };
+        };
+        responses: {
+            200: components["responses"]["ChannelReply"];
+            202: components["responses"]["ChannelReply"];
+            default: components["responses"]["Problem"];
+        };
+    };
     listDeliveries: {
         parameters: {
             query?: {
@@ -6526,7 +6796,8 @@ export interface operations {
             };
             header?: never;
             path: {
-                name: string;
+                /** @example approvers */
+                name: components["parameters"]["ChannelName"];
             };
             cookie?: never;
         };
@@ -6549,7 +6820,8 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
-                name: string;
+                /** @example approvers */
+                name: components["parameters"]["ChannelName"];
             };
             cookie?: never;
         };
