@@ -142,7 +142,7 @@ var access = map[string]struct{ who, body string }{
 	"updateClusterBundle":   {"S", `{"always_inject": true}`},
 	"deleteClusterBundle":   {"S", ""},
 	"listChannels":          {"rS", ""},
-	"createChannel":         {"S", `{"name": "new", "kind": "webhook", "url": "http://127.0.0.1:1/new"}`},
+	"createChannel":         {"S", `{"name": "new", "kind": "webhook", "url": "https://hooks.invalid/new"}`},
 	"getChannel":            {"rS", ""},
 	"updateChannel":         {"S", `{"events": ["sync.held"]}`},
 	"deleteChannel":         {"S", ""},
@@ -182,6 +182,7 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 	b.Post("/bundles", `{"name": "checkout", "entitlements": ["a/b"], "teams": ["$shop"]}`).Want(201)
 	module := harness.As[api.Module](b.Post("/guardrails/modules", aModule).Want(201)).Digest
 	b.Post("/teams/$shop/rules", `{"name": "module", "resources": ["pods"], "module": "`+module+`"}`).Want(201)
+	b.Post("/notifications/channels", `{"name": "checkout", "kind": "webhook", "url": "`+acceptingReceiver(t)+`"}`).Want(201)
 	closedNodePorts(b, "first", "second")
 	acknowledgement := acknowledge(b.Client, `"code": "node-port-closed", "namespace": "$shop", "object": "Service/first"`).Want(201)
 	imported := b.Post("/network/flows", access["importFlows"].body)
