@@ -1469,6 +1469,9 @@ type AuditList struct {
 
 	// PrunedBefore Retention has deleted the entries from before this time. It is absent if none was ever deleted.
 	PrunedBefore *time.Time `json:"pruned_before,omitempty"`
+
+	// Warnings What may not be as the caller expects.
+	Warnings Warnings `json:"warnings,omitempty,omitzero"`
 }
 
 // Bundle defines model for Bundle.
@@ -2484,7 +2487,10 @@ type Me struct {
 	Admin bool `json:"admin"`
 
 	// ApprovesImages Named among the notary's approvers, who need no team.
-	ApprovesImages  bool     `json:"approves_images,omitempty,omitzero"`
+	ApprovesImages bool `json:"approves_images,omitempty,omitzero"`
+
+	// Auditor Reads everything, and changes only what a role in a team allows. A system admin is never one.
+	Auditor         bool     `json:"auditor,omitempty,omitzero"`
 	CanCreateTokens bool     `json:"can_create_tokens"`
 	Groups          []string `json:"groups"`
 
@@ -2698,6 +2704,7 @@ type NewChannel struct {
 
 // NewException defines model for NewException.
 type NewException struct {
+	// ExpiresAt Null is never. Left out, it is the latest that the setting `max_exception_days` allows, or without that never.
 	ExpiresAt nullable.Nullable[time.Time] `json:"expires_at,omitempty,omitzero"`
 
 	// InsideTeam Accepts an exception within one team although that traffic is still allowed, to prepare a strict team or service.
@@ -2707,7 +2714,9 @@ type NewException struct {
 	Labels map[string]string `json:"labels,omitempty,omitzero"`
 
 	// Ports For a service, the ports that people dial, and none means all that it declares. For a target outside the teams, none means every port.
-	Ports  []Port `json:"ports,omitempty,omitzero"`
+	Ports []Port `json:"ports,omitempty,omitzero"`
+
+	// Reason Required if the setting `require_reason` is on.
 	Reason string `json:"reason,omitempty,omitzero"`
 
 	// Source `team` needs `team`; `service` needs `team` and `service`, and `namespace` where the name is ambiguous; `namespace` needs `namespace`, and may have `pods`; `cidr` needs `cidr`; `teams` needs `teams`. Other fields are refused.
@@ -2846,6 +2855,9 @@ type NewTeam struct {
 
 // NewToken defines model for NewToken.
 type NewToken struct {
+	// Auditor Whoever uses it reads everything, and is never a system admin. Only system admins make one, and it needs an `owner` other than themselves.
+	Auditor bool `json:"auditor,omitempty,omitzero"`
+
 	// ExpiresAt At most 366 days ahead. The default is 90.
 	ExpiresAt nullable.Nullable[time.Time] `json:"expires_at,omitempty,omitzero"`
 	Name      string                       `json:"name"`
@@ -3137,6 +3149,8 @@ type Problem struct {
 	// | `unknown-port` | 422 | The service has no such port. | `namespace`, `service`, `port`, `ports?`, `team?` |
 	// | `unknown-endpoint` | 422 | The source or target of a check was not found. | `name`, `team?`, `namespace?`, `advice?` |
 	// | `same-team` | 422 | Both ends are in one team, which needs no exception. | `team` |
+	// | `reason-required` | 422 | The setting `require_reason` is on, and the exception has no reason. | `exception` |
+	// | `expiry-too-late` | 422 | The exception would last longer than the setting `max_exception_days` allows. | `exception`, `days`, `latest` |
 	// | `invalid-rule` | 422 | The expression or module of a rule cannot be used. | `reason?`, `expression_line?`, `expression_column?`, `name?`, `type?` |
 	// | `test-failed` | 422 | A test in the config file would fail, so nothing was applied. | `test`, `reason` |
 	// | `invalid` | 422 | A value is not acceptable, for a reason that has no code of its own. | `value?`, `reason?`, `expected?`, `choices?`, `min?`, `max?`, `advice?`, `kind?`, `name?`, `namespace?`, `port?`, `range?`, `address?`, `now?`, `count?`, `separator?`, `document?`, `limit?`, `suggestion?` |
@@ -3554,6 +3568,9 @@ type Settings struct {
 	// IsolationEnabled Off removes every NetworkPolicy of Bulkhead's.
 	IsolationEnabled bool `json:"isolation_enabled"`
 
+	// MaxExceptionDays An exception that is made, widened, approved or resumed must expire within this many days. Absent is no limit.
+	MaxExceptionDays int32 `json:"max_exception_days,omitempty,omitzero"`
+
 	// NodePorts Whether NodePort and LoadBalancer Services are open to everyone, other teams included.
 	NodePorts NodePorts `json:"node_ports"`
 
@@ -3562,6 +3579,9 @@ type Settings struct {
 
 	// Plugin `auto` leaves the network plugin to detection. Any other value overrides it.
 	Plugin PluginSetting `json:"plugin"`
+
+	// RequireReason An exception needs a reason to be made, widened, approved or resumed. Absent is false.
+	RequireReason bool `json:"require_reason,omitempty,omitzero"`
 
 	// Revision The revision that last changed the object. It is also the ETag.
 	Revision Revision `json:"revision"`
@@ -3582,13 +3602,19 @@ type SettingsPatch struct {
 	ClusterDNS       nullable.Nullable[[]string] `json:"cluster_dns,omitempty,omitzero"`
 	IsolationEnabled *bool                       `json:"isolation_enabled,omitempty"`
 
+	// MaxExceptionDays At most 3650, and 0 is no limit. It shortens no exception. The reply warns of those that last longer.
+	MaxExceptionDays *int32 `json:"max_exception_days,omitempty"`
+
 	// NodePorts Whether NodePort and LoadBalancer Services are open to everyone, other teams included.
 	NodePorts          NodePorts                   `json:"node_ports,omitempty,omitzero"`
 	PlatformNamespaces nullable.Nullable[[]string] `json:"platform_namespaces,omitempty,omitzero"`
 
 	// Plugin `auto` leaves the network plugin to detection. Any other value overrides it.
-	Plugin            PluginSetting `json:"plugin,omitempty,omitzero"`
-	TeamAdminsApprove *bool         `json:"team_admins_approve,omitempty"`
+	Plugin PluginSetting `json:"plugin,omitempty,omitzero"`
+
+	// RequireReason Turning it on changes no exception. The reply warns of those that lack a reason.
+	RequireReason     *bool `json:"require_reason,omitempty"`
+	TeamAdminsApprove *bool `json:"team_admins_approve,omitempty"`
 }
 
 // Severity `critical` defeats isolation or breaks under it, `warning` may do so, and `info` is worth knowing.
@@ -3861,6 +3887,8 @@ type TestResult struct {
 
 // Token defines model for Token.
 type Token struct {
+	// Auditor It makes its owner an auditor.
+	Auditor   bool      `json:"auditor,omitempty,omitzero"`
 	CreatedAt time.Time `json:"created_at"`
 	CreatedBy string    `json:"created_by"`
 
@@ -4158,6 +4186,15 @@ type ListAuditParams struct {
 
 	// Kind Only changes to this kind of record.
 	Kind *AuditKind `form:"kind,omitempty" json:"kind,omitempty"`
+
+	// Actor Only changes by this user, with or without a token. `NAME (token TOKEN)` selects one token. Letter case counts.
+	Actor *string `form:"actor,omitempty" json:"actor,omitempty"`
+
+	// Since Only changes at or after this RFC 3339 time, or from the start of this date in UTC.
+	Since *string `form:"since,omitempty" json:"since,omitempty"`
+
+	// Until Only changes before this RFC 3339 time, or up to the end of this date in UTC.
+	Until *string `form:"until,omitempty" json:"until,omitempty"`
 }
 
 // ListClusterBundlesParams defines parameters for ListClusterBundles.
@@ -9283,6 +9320,42 @@ func NewListAuditRequest(server string, params *ListAuditParams) (*http.Request,
 		if params.Kind != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "kind", *params.Kind, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Actor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "actor", *params.Actor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Since != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {

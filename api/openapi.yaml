@@ -2109,6 +2109,21 @@ paths:
           x-go-type-skip-optional-pointer: false
           description: Only changes to this kind of record.
           schema: {$ref: '#/components/schemas/AuditKind'}
+        - name: actor
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only changes by this user, with or without a token. `NAME (token TOKEN)` selects one token. Letter case counts.
+          schema: {type: string}
+        - name: since
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only changes at or after this RFC 3339 time, or from the start of this date in UTC.
+          schema: {type: string}
+        - name: until
+          in: query
+          x-go-type-skip-optional-pointer: false
+          description: Only changes before this RFC 3339 time, or up to the end of this date in UTC.
+          schema: {type: string}
       responses:
         '200':
           description: A page of the audit log.
@@ -2662,6 +2677,8 @@ components:
             | `unknown-port` | 422 | The service has no such port. | `namespace`, `service`, `port`, `ports?`, `team?` |
             | `unknown-endpoint` | 422 | The source or target of a check was not found. | `name`, `team?`, `namespace?`, `advice?` |
             | `same-team` | 422 | Both ends are in one team, which needs no exception. | `team` |
+            | `reason-required` | 422 | The setting `require_reason` is on, and the exception has no reason. | `exception` |
+            | `expiry-too-late` | 422 | The exception would last longer than the setting `max_exception_days` allows. | `exception`, `days`, `latest` |
             | `invalid-rule` | 422 | The expression or module of a rule cannot be used. | `reason?`, `expression_line?`, `expression_column?`, `name?`, `type?` |
             | `test-failed` | 422 | A test in the config file would fail, so nothing was applied. | `test`, `reason` |
             | `invalid` | 422 | A value is not acceptable, for a reason that has no code of its own. | `value?`, `reason?`, `expected?`, `choices?`, `min?`, `max?`, `advice?`, `kind?`, `name?`, `namespace?`, `port?`, `range?`, `address?`, `now?`, `count?`, `separator?`, `document?`, `limit?`, `suggestion?` |
@@ -3142,6 +3159,8 @@ components:
           description: The namespaces that every team admits. Null is all that are in no team.
           items: {type: string}
         team_admins_approve: {type: boolean, description: 'A team''s admins may approve requests to reach its services, and offer access to them.'}
+        require_reason: {type: boolean, description: 'An exception needs a reason to be made, widened, approved or resumed. Absent is false.'}
+        max_exception_days: {type: integer, format: int32, description: 'An exception that is made, widened, approved or resumed must expire within this many days. Absent is no limit.'}
         plugin: {$ref: '#/components/schemas/PluginSetting'}
         admin_tier: {type: boolean, description: 'The plugin enforces ClusterNetworkPolicy or AdminNetworkPolicy, so the check evaluates them, and Bulkhead may write ClusterNetworkPolicies for domains and blocked ranges.'}
         blocked_ranges:
@@ -3171,6 +3190,8 @@ components:
           nullable: true
           items: {type: string}
         team_admins_approve: {type: boolean, x-go-type-skip-optional-pointer: false}
+        require_reason: {type: boolean, x-go-type-skip-optional-pointer: false, description: Turning it on changes no exception. The reply warns of those that lack a reason.}
+        max_exception_days: {type: integer, format: int32, x-go-type-skip-optional-pointer: false, description: 'At most 3650, and 0 is no limit. It shortens no exception. The reply warns of those that last longer.'}
         plugin: {$ref: '#/components/schemas/PluginSetting'}
         admin_tier: {type: boolean, x-go-type-skip-optional-pointer: false}
         blocked_ranges:
@@ -3296,8 +3317,8 @@ components:
           type: array
           description: For a service, the ports that people dial, and none means all that it declares. For a target outside the teams, none means every port.
           items: {$ref: '#/components/schemas/Port'}
-        reason: {type: string}
-        expires_at: {type: string, format: date-time, nullable: true}
+        reason: {type: string, description: Required if the setting `require_reason` is on.}
+        expires_at: {type: string, format: date-time, nullable: true, description: 'Null is never. Left out, it is the latest that the setting `max_exception_days` allows, or without that never.'}
         labels:
           type: object
           description: Notes such as a ticket. They change nothing that is allowed, and need no approval.
@@ -4726,6 +4747,7 @@ components:
         read_only: {type: boolean}
         expires_at: {type: string, format: date-time, nullable: true, description: At most 366 days ahead. The default is 90.}
         owner: {type: string, description: The user whom it acts as. Only system admins name someone else.}
+        auditor: {type: boolean, description: 'Whoever uses it reads everything, and is never a system admin. Only system admins make one, and it needs an `owner` other than themselves.'}
     Token:
       type: object
       required: [id, name, owner, read_only, created_by, created_at, expires_at, expired, last_used_at]
@@ -4734,6 +4756,7 @@ components:
         name: {type: string}
         owner: {type: string}
         read_only: {type: boolean}
+        auditor: {type: boolean, description: It makes its owner an auditor.}
         secret: {type: string, description: Only in the reply that creates it.}
         created_by: {type: string}
         created_at: {type: string, format: date-time}
@@ -4800,6 +4823,7 @@ components:
       properties:
         name: {type: string, description: The admin token is `system:admin`.}
         admin: {type: boolean, description: A system admin.}
+        auditor: {type: boolean, description: 'Reads everything, and changes only what a role in a team allows. A system admin is never one.'}
         read_only: {type: boolean}
         can_create_tokens: {type: boolean}
         approves_images: {type: boolean, description: "Named among the notary's approvers, who need no team."}
@@ -4932,6 +4956,7 @@ components:
           format: date-time
           x-go-type-skip-optional-pointer: false
           description: Retention has deleted the entries from before this time. It is absent if none was ever deleted.
+        warnings: {$ref: '#/components/schemas/Warnings'}
     TokenList:
       type: object
       required: [items, next_cursor]

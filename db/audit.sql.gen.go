@@ -304,6 +304,75 @@ func (q *Queries) RevisionSize(ctx context.Context, revision int64) ([]int32, er
 	return items, nil
 }
 
+const searchAudit = `-- name: SearchAudit :many
+SELECT id, revision, at, actor, action, kind, object, teams, before, after, cause, reverts, record_created_at FROM audit_log
+WHERE audit_log.at >= $1 AND (audit_log.at, audit_log.id) < ($2::timestamptz, $3::bigint)
+    AND ($4::text = '' OR kind = $4)
+    AND ($5::text = '' OR split_part(actor, ' (token ', 1) = $5) AND ($6::text = '' OR actor = $6)
+    AND ($7::boolean OR teams && $8::text[] AND ($9::boolean OR EXISTS (
+        SELECT FROM teams t WHERE t.name = ANY($8) AND t.name = ANY(audit_log.teams) AND t.created_at <= audit_log.at)))
+ORDER BY audit_log.at DESC, audit_log.id DESC LIMIT $10
+`
+
+type SearchAuditParams struct {
+	Since       time.Time
+	BeforeAt    time.Time
+	BeforeID    int64
+	Kind        string
+	UserName    string
+	Actor       string
+	AllTeams    bool
+	Teams       []string
+	FormerTeams bool
+	RowLimit    int32
+}
+
+// It is in the order of time, as its indexes are, so a page costs the same however far back it lies.
+func (q *Queries) SearchAudit(ctx context.Context, arg SearchAuditParams) ([]AuditLog, error) {
+	rows, err := q.db.Query(ctx, searchAudit,
+		arg.Since,
+		arg.BeforeAt,
+		arg.BeforeID,
+		arg.Kind,
+		arg.UserName,
+		arg.Actor,
+		arg.AllTeams,
+		arg.Teams,
+		arg.FormerTeams,
+		arg.RowLimit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditLog
+	for rows.Next() {
+		var i AuditLog
+		if err := rows.Scan(
+			&i.ID,
+			&i.Revision,
+			&i.At,
+			&i.Actor,
+			&i.Action,
+			&i.Kind,
+			&i.Object,
+			&i.Teams,
+			&i.Before,
+			&i.After,
+			&i.Cause,
+			&i.Reverts,
+			&i.RecordCreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const teamsCreatedBefore = `-- name: TeamsCreatedBefore :many
 SELECT object, max(at)::timestamptz AS at FROM audit_log
 WHERE kind = 'team' AND before IS NULL AND revision < $1 AND object = ANY($2::text[]) GROUP BY object

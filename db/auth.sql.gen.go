@@ -55,7 +55,7 @@ func (q *Queries) DeleteSession(ctx context.Context, hash []byte) error {
 }
 
 const deleteToken = `-- name: DeleteToken :one
-DELETE FROM api_tokens WHERE id = $1 AND ($2::text = '' OR owner = $2) RETURNING id, hash, name, owner, read_only, created_by, created_at, expires_at, last_used_at
+DELETE FROM api_tokens WHERE id = $1 AND ($2::text = '' OR owner = $2) RETURNING id, hash, name, owner, read_only, created_by, created_at, expires_at, last_used_at, auditor
 `
 
 type DeleteTokenParams struct {
@@ -76,12 +76,13 @@ func (q *Queries) DeleteToken(ctx context.Context, arg DeleteTokenParams) (ApiTo
 		&i.CreatedAt,
 		&i.ExpiresAt,
 		&i.LastUsedAt,
+		&i.Auditor,
 	)
 	return i, err
 }
 
 const deleteTokensOf = `-- name: DeleteTokensOf :many
-DELETE FROM api_tokens WHERE owner = $1 OR ($2::boolean AND created_by = $1) RETURNING id, hash, name, owner, read_only, created_by, created_at, expires_at, last_used_at
+DELETE FROM api_tokens WHERE owner = $1 OR ($2::boolean AND created_by = $1) RETURNING id, hash, name, owner, read_only, created_by, created_at, expires_at, last_used_at, auditor
 `
 
 type DeleteTokensOfParams struct {
@@ -108,6 +109,7 @@ func (q *Queries) DeleteTokensOf(ctx context.Context, arg DeleteTokensOfParams) 
 			&i.CreatedAt,
 			&i.ExpiresAt,
 			&i.LastUsedAt,
+			&i.Auditor,
 		); err != nil {
 			return nil, err
 		}
@@ -203,8 +205,8 @@ func (q *Queries) InsertSession(ctx context.Context, arg InsertSessionParams) er
 }
 
 const insertToken = `-- name: InsertToken :exec
-INSERT INTO api_tokens (id, hash, name, owner, read_only, created_by, created_at, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO api_tokens (id, hash, name, owner, read_only, created_by, created_at, expires_at, auditor)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 `
 
 type InsertTokenParams struct {
@@ -216,6 +218,7 @@ type InsertTokenParams struct {
 	CreatedBy string
 	CreatedAt time.Time
 	ExpiresAt time.Time
+	Auditor   bool
 }
 
 func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) error {
@@ -228,12 +231,13 @@ func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) error 
 		arg.CreatedBy,
 		arg.CreatedAt,
 		arg.ExpiresAt,
+		arg.Auditor,
 	)
 	return err
 }
 
 const listTokens = `-- name: ListTokens :many
-SELECT api_tokens.id, api_tokens.hash, api_tokens.name, api_tokens.owner, api_tokens.read_only, api_tokens.created_by, api_tokens.created_at, api_tokens.expires_at, api_tokens.last_used_at, users.signed_in_at, users.groups_problem, users.recheck_problem, users.suspended_at
+SELECT api_tokens.id, api_tokens.hash, api_tokens.name, api_tokens.owner, api_tokens.read_only, api_tokens.created_by, api_tokens.created_at, api_tokens.expires_at, api_tokens.last_used_at, api_tokens.auditor, users.signed_in_at, users.groups_problem, users.recheck_problem, users.suspended_at
 FROM api_tokens LEFT JOIN users ON users.name = api_tokens.owner
 WHERE ($1::text = '' OR owner = $1) AND id > $2 ORDER BY id LIMIT $3
 `
@@ -271,6 +275,7 @@ func (q *Queries) ListTokens(ctx context.Context, arg ListTokensParams) ([]ListT
 			&i.ApiToken.CreatedAt,
 			&i.ApiToken.ExpiresAt,
 			&i.ApiToken.LastUsedAt,
+			&i.ApiToken.Auditor,
 			&i.SignedInAt,
 			&i.GroupsProblem,
 			&i.RecheckProblem,
@@ -344,7 +349,7 @@ func (q *Queries) PutUser(ctx context.Context, arg PutUserParams) error {
 
 const sessionByHash = `-- name: SessionByHash :one
 SELECT sessions.user_name, users.groups, users.signed_in_at, users.groups_problem, users.suspended_at,
-    sessions.token_id, api_tokens.name AS token_name, api_tokens.read_only, api_tokens.created_by, api_tokens.created_at
+    sessions.token_id, api_tokens.name AS token_name, api_tokens.read_only, api_tokens.auditor, api_tokens.created_by, api_tokens.created_at
 FROM sessions
     LEFT JOIN users ON users.name = sessions.user_name
     LEFT JOIN api_tokens ON api_tokens.id = sessions.token_id
@@ -362,6 +367,7 @@ type SessionByHashRow struct {
 	TokenID       *string
 	TokenName     *string
 	ReadOnly      *bool
+	Auditor       *bool
 	CreatedBy     *string
 	CreatedAt     *time.Time
 }
@@ -378,6 +384,7 @@ func (q *Queries) SessionByHash(ctx context.Context, hash []byte) (SessionByHash
 		&i.TokenID,
 		&i.TokenName,
 		&i.ReadOnly,
+		&i.Auditor,
 		&i.CreatedBy,
 		&i.CreatedAt,
 	)
@@ -428,7 +435,7 @@ func (q *Queries) TakeLoginCode(ctx context.Context, arg TakeLoginCodeParams) (s
 }
 
 const tokenByHash = `-- name: TokenByHash :one
-SELECT api_tokens.id, api_tokens.hash, api_tokens.name, api_tokens.owner, api_tokens.read_only, api_tokens.created_by, api_tokens.created_at, api_tokens.expires_at, api_tokens.last_used_at, users.groups, users.signed_in_at, users.groups_problem, users.suspended_at
+SELECT api_tokens.id, api_tokens.hash, api_tokens.name, api_tokens.owner, api_tokens.read_only, api_tokens.created_by, api_tokens.created_at, api_tokens.expires_at, api_tokens.last_used_at, api_tokens.auditor, users.groups, users.signed_in_at, users.groups_problem, users.suspended_at
 FROM api_tokens LEFT JOIN users ON users.name = api_tokens.owner
 WHERE hash = $1 AND expires_at > now()
 `
@@ -454,6 +461,7 @@ func (q *Queries) TokenByHash(ctx context.Context, hash []byte) (TokenByHashRow,
 		&i.ApiToken.CreatedAt,
 		&i.ApiToken.ExpiresAt,
 		&i.ApiToken.LastUsedAt,
+		&i.ApiToken.Auditor,
 		&i.Groups,
 		&i.SignedInAt,
 		&i.GroupsProblem,
@@ -463,7 +471,7 @@ func (q *Queries) TokenByHash(ctx context.Context, hash []byte) (TokenByHashRow,
 }
 
 const tokensCreatedBy = `-- name: TokensCreatedBy :many
-SELECT id, hash, name, owner, read_only, created_by, created_at, expires_at, last_used_at FROM api_tokens WHERE created_by = $1 AND expires_at > now() ORDER BY id
+SELECT id, hash, name, owner, read_only, created_by, created_at, expires_at, last_used_at, auditor FROM api_tokens WHERE created_by = $1 AND expires_at > now() ORDER BY id
 `
 
 func (q *Queries) TokensCreatedBy(ctx context.Context, name string) ([]ApiToken, error) {
@@ -485,6 +493,7 @@ func (q *Queries) TokensCreatedBy(ctx context.Context, name string) ([]ApiToken,
 			&i.CreatedAt,
 			&i.ExpiresAt,
 			&i.LastUsedAt,
+			&i.Auditor,
 		); err != nil {
 			return nil, err
 		}

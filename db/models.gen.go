@@ -47,6 +47,7 @@ type ApiToken struct {
 	CreatedAt  time.Time
 	ExpiresAt  time.Time
 	LastUsedAt *time.Time
+	Auditor    bool
 }
 
 type AuditCut struct {
@@ -284,6 +285,8 @@ type NetworkSetting struct {
 	AdminTier          bool
 	BlockedRanges      []string
 	ClusterDns         []string
+	RequireReason      bool
+	MaxExceptionDays   int32
 }
 
 type PrunedRevision struct {

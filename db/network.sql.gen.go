@@ -75,7 +75,7 @@ func (q *Queries) DeleteException(ctx context.Context, id string) error {
 }
 
 const getSettings = `-- name: GetSettings :one
-SELECT singleton, isolation_enabled, node_ports, platform_namespaces, revision, created_at, updated_at, team_admins_approve, plugin, admin_tier, blocked_ranges, cluster_dns FROM network_settings
+SELECT singleton, isolation_enabled, node_ports, platform_namespaces, revision, created_at, updated_at, team_admins_approve, plugin, admin_tier, blocked_ranges, cluster_dns, require_reason, max_exception_days FROM network_settings
 `
 
 func (q *Queries) GetSettings(ctx context.Context) (NetworkSetting, error) {
@@ -94,6 +94,8 @@ func (q *Queries) GetSettings(ctx context.Context) (NetworkSetting, error) {
 		&i.AdminTier,
 		&i.BlockedRanges,
 		&i.ClusterDns,
+		&i.RequireReason,
+		&i.MaxExceptionDays,
 	)
 	return i, err
 }
@@ -190,7 +192,7 @@ func (q *Queries) PutException(ctx context.Context, arg PutExceptionParams) erro
 const putSettings = `-- name: PutSettings :exec
 UPDATE network_settings SET isolation_enabled = $1, node_ports = $2, platform_namespaces = $3,
     team_admins_approve = $4, revision = $5, updated_at = $6, plugin = $7, admin_tier = $8,
-    blocked_ranges = $9, cluster_dns = $10
+    blocked_ranges = $9, cluster_dns = $10, require_reason = $11, max_exception_days = $12
 `
 
 type PutSettingsParams struct {
@@ -204,6 +206,8 @@ type PutSettingsParams struct {
 	AdminTier          bool
 	BlockedRanges      []string
 	ClusterDns         []string
+	RequireReason      bool
+	MaxExceptionDays   int32
 }
 
 func (q *Queries) PutSettings(ctx context.Context, arg PutSettingsParams) error {
@@ -218,6 +222,8 @@ func (q *Queries) PutSettings(ctx context.Context, arg PutSettingsParams) error 
 		arg.AdminTier,
 		arg.BlockedRanges,
 		arg.ClusterDns,
+		arg.RequireReason,
+		arg.MaxExceptionDays,
 	)
 	return err
 }

@@ -54,7 +54,7 @@ type PruneAuditParams struct {
 	RowLimit    int32
 }
 
-// Ids rise with time, so the oldest entries are found without an index on it.
+// Ids rise with time, so the oldest entries have the lowest.
 func (q *Queries) PruneAudit(ctx context.Context, arg PruneAuditParams) (int64, error) {
 	row := q.db.QueryRow(ctx, pruneAudit, arg.KeepSeconds, arg.RowLimit)
 	var count int64

@@ -14,6 +14,16 @@ WHERE teams && @teams::text[] AND audit_log.id >= @lowest_id AND audit_log.id <=
         SELECT FROM teams t WHERE t.name = ANY(@teams) AND t.name = ANY(audit_log.teams) AND t.created_at <= audit_log.at))
 ORDER BY id DESC LIMIT @row_limit;
 
+-- name: SearchAudit :many
+-- It is in the order of time, as its indexes are, so a page costs the same however far back it lies.
+SELECT * FROM audit_log
+WHERE audit_log.at >= @since AND (audit_log.at, audit_log.id) < (@before_at::timestamptz, @before_id::bigint)
+    AND (@kind::text = '' OR kind = @kind)
+    AND (@user_name::text = '' OR split_part(actor, ' (token ', 1) = @user_name) AND (@actor::text = '' OR actor = @actor)
+    AND (@all_teams::boolean OR teams && @teams::text[] AND (@former_teams::boolean OR EXISTS (
+        SELECT FROM teams t WHERE t.name = ANY(@teams) AND t.name = ANY(audit_log.teams) AND t.created_at <= audit_log.at)))
+ORDER BY audit_log.at DESC, audit_log.id DESC LIMIT @row_limit;
+
 -- name: RevisionSize :many
 SELECT cardinality(changed)::integer FROM revisions WHERE revision = $1;
 

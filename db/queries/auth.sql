@@ -18,8 +18,8 @@ FROM api_tokens LEFT JOIN users ON users.name = api_tokens.owner
 WHERE (@owner::text = '' OR owner = @owner) AND id > @after ORDER BY id LIMIT @row_limit;
 
 -- name: InsertToken :exec
-INSERT INTO api_tokens (id, hash, name, owner, read_only, created_by, created_at, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8);
+INSERT INTO api_tokens (id, hash, name, owner, read_only, created_by, created_at, expires_at, auditor)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9);
 
 -- name: DeleteToken :one
 DELETE FROM api_tokens WHERE id = @id AND (@owner::text = '' OR owner = @owner) RETURNING *;
@@ -85,7 +85,7 @@ INSERT INTO sessions (hash, user_name, token_id, admin_token_hash, expires_at) V
 
 -- name: SessionByHash :one
 SELECT sessions.user_name, users.groups, users.signed_in_at, users.groups_problem, users.suspended_at,
-    sessions.token_id, api_tokens.name AS token_name, api_tokens.read_only, api_tokens.created_by, api_tokens.created_at
+    sessions.token_id, api_tokens.name AS token_name, api_tokens.read_only, api_tokens.auditor, api_tokens.created_by, api_tokens.created_at
 FROM sessions
     LEFT JOIN users ON users.name = sessions.user_name
     LEFT JOIN api_tokens ON api_tokens.id = sessions.token_id

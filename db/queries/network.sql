@@ -4,7 +4,7 @@ SELECT * FROM network_settings;
 -- name: PutSettings :exec
 UPDATE network_settings SET isolation_enabled = $1, node_ports = $2, platform_namespaces = $3,
     team_admins_approve = $4, revision = $5, updated_at = $6, plugin = $7, admin_tier = $8,
-    blocked_ranges = $9, cluster_dns = $10;
+    blocked_ranges = $9, cluster_dns = $10, require_reason = $11, max_exception_days = $12;
 
 -- name: AllExceptions :many
 SELECT * FROM network_exceptions;

@@ -1,5 +1,5 @@
 -- name: PruneAudit :one
--- Ids rise with time, so the oldest entries are found without an index on it.
+-- Ids rise with time, so the oldest entries have the lowest.
 WITH cut AS (
     SELECT now() - make_interval(secs => @keep_seconds::float8) AS before
 ), gone AS (

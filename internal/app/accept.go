@@ -23,13 +23,18 @@ func (c Commands) AcceptSuggestions(ctx context.Context, who auth.Principal, o O
 		}
 		made = nil
 		for i, in := range suggestions {
-			e, err := ch.accept(in)
-			if p, ok := errors.AsType[*problem.Error](err); ok {
-				return p.WithField(strings.TrimSuffix(fmt.Sprintf("suggestions[%d].%s", i, p.Field), "."))
-			} else if err != nil {
+			blame := func(err error) error {
+				if p, ok := errors.AsType[*problem.Error](err); ok {
+					return p.WithField(strings.TrimSuffix(fmt.Sprintf("suggestions[%d].%s", i, p.Field), "."))
+				}
 				return err
 			}
+			e, err := ch.accept(in)
+			if err != nil {
+				return blame(err)
+			}
 			if e != nil {
+				ch.blame[e.ID] = blame
 				made = append(made, e)
 			}
 		}
@@ -60,5 +65,6 @@ func (ch *change) accept(in api.NewException) (e *records.Exception, err error) 
 			return nil, nil
 		}
 	}
+	ch.defaultExpiry(e, in)
 	return e, ch.putException("", e)
 }

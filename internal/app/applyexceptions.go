@@ -202,6 +202,11 @@ func (a *applier) putWanted(w *wanted) error {
 		a.warn("it is restored as it was exported, although a new one would be refused: %v", invalid)
 	}
 	w.Exception = e
+	a.blame[e.ID] = w.Blame
+	if a.restoring {
+		// A backup brings back what was there, and warnPastLimits names it.
+		a.blame[e.ID] = func(error) error { return nil }
+	}
 	return a.keep(e, &e.AppliedBy)
 }
 

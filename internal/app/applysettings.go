@@ -34,6 +34,7 @@ func (a *applier) settings() error {
 	patch := api.SettingsPatch{
 		IsolationEnabled: given.IsolationEnabled, TeamAdminsApprove: given.TeamAdminsApprove, NodePorts: api.NodePorts(given.NodePorts),
 		Plugin: api.PluginSetting(given.Plugin), AdminTier: given.AdminTier,
+		RequireReason: given.RequireReason, MaxExceptionDays: (*int32)(given.MaxExceptionDays),
 	}
 	if given.PlatformNamespaces != nil {
 		patch.PlatformNamespaces.Set(*given.PlatformNamespaces)

@@ -31,6 +31,7 @@ func (ch *change) createException(in api.NewException) (*records.Exception, erro
 		return nil, err
 	}
 	e.Offered = offered
+	ch.defaultExpiry(e, in)
 	if err := ch.checkOfferRoom(e); err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func (c Commands) tryModule(ctx context.Context, s query.Scope, trial moduletria
 	rule := trial.Rule
 	if team, stored, err := c.Store.ModuleUploadedFor(ctx, rule.Module); err != nil {
 		return nil, err
-	} else if !stored || !s.Caller.SeesEverything() && team != rule.Team && !s.UsesModule(rule.Team, rule.Module) {
+	} else if !stored || !s.Caller.Can(authz.UploadSharedModule, authz.NoTeam) && team != rule.Team && !s.UsesModule(rule.Team, rule.Module) {
 		return nil, problem.In(problem.CodeUnknownModule, "module", "there is no module {digest}", rule.Module)
 	}
 	if why := s.WebhookUnavailable(); why != "" {

@@ -173,7 +173,6 @@ func namespacesOf(keys []plan.Key) (names []string) {
 // showPlan is a dry run's answer: what the manager would write under the keys.
 func showPlan(s query.Scope, before view.View, keys []plan.Key, changes []records.Change) *api.Plan {
 	shown := emptyPlan()
-	shown.Digest = digest(s.Records, changes)
 	size := 0
 	for _, key := range keys {
 		if !s.SeesKey(key) {

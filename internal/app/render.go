@@ -62,6 +62,9 @@ func renderFile(file *configfile.File, v view.View) (api.Rendered, error) {
 	if err := a.run(); err != nil {
 		return api.Rendered{}, err
 	}
+	if err := a.checkExceptionLimits(); err != nil {
+		return api.Rendered{}, err
+	}
 	var namespaces []string
 	for _, key := range plan.Everything(a.View) {
 		if key.Scope == plan.ScopeNamespace && a.Place(key.Name).Managed() {

@@ -38,7 +38,10 @@ func (w *revertWorld) try(e edit) (revision int64, err error) {
 	w.Now = w.Now.Add(time.Minute)
 	scope := query.Scope{View: w.View, Caller: authz.Caller{Principal: auth.Principal{Name: w.actor, Admin: true}}, FactsLoaded: true}
 	ch := newChange(scope, w.Records.Draft("next", w.Now))
-	if err := e(ch); err != nil || len(ch.draft.Changes()) == 0 {
+	if err := e(ch); err != nil {
+		return 0, err
+	}
+	if err := ch.checkExceptionLimits(); err != nil || len(ch.draft.Changes()) == 0 {
 		return 0, err
 	}
 	log := postgres.RevisionLog{Revision: ch.Records.Revision, At: w.Now, Actor: w.actor}

@@ -146,8 +146,8 @@ func fieldsOf(entry any) (fields map[string]json.RawMessage) {
 }
 
 // checkExpected lets a write that changes nothing pass, so that a request can be repeated after a timeout.
-func (o Options) checkExpected(d *records.Draft) error {
-	if changes := d.Changes(); len(changes) == 0 || digest(d.Snapshot, changes) == o.Expect {
+func (o Options) checkExpected(ch *change) error {
+	if changes := ch.draft.Changes(); len(changes) == 0 || ch.digest(changes) == o.Expect {
 		return nil
 	}
 	return o.stale()
@@ -157,8 +157,9 @@ func (o Options) stale() error {
 	return problem.New(problem.CodeStale, "this would now make other changes than those that were reviewed, so nothing was changed").With("expected", o.Expect)
 }
 
-// showRecords adds to a plan the changes that the caller may see.
+// showRecords adds to a plan the digest of the changes, and those that the caller may see.
 func (ch *change) showRecords(shown *api.Plan, changes []records.Change) {
+	shown.Digest = ch.digest(changes)
 	visible := slices.DeleteFunc(slices.Clone(changes), func(c records.Change) bool {
 		if isBookkeeping(c) {
 			return true

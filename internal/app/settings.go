@@ -47,6 +47,11 @@ func (ch *change) patchSettings(in api.SettingsPatch) error {
 	settings.NodePorts = cmp.Or(records.NodePorts(in.NodePorts), settings.NodePorts)
 	settings.Plugin = cmp.Or(plugin.Name(in.Plugin), settings.Plugin)
 	settings.AdminTier = *cmp.Or(in.AdminTier, &settings.AdminTier)
+	settings.RequireReason = *cmp.Or(in.RequireReason, &settings.RequireReason)
+	settings.MaxExceptionDays = *cmp.Or(in.MaxExceptionDays, &settings.MaxExceptionDays)
+	if days := settings.MaxExceptionDays; days < 0 || days > records.MaxExceptionDays {
+		return problem.Field("max_exception_days", "{value} is out of range: give up to {max} days, or 0 for no limit", days, records.MaxExceptionDays)
+	}
 	if in.PlatformNamespaces.IsSpecified() {
 		list, err := records.ParseList("platform_namespaces", wire.Value(in.PlatformNamespaces), records.MaxPlatformNamespaces, ch.parsePlatform)
 		if err != nil {

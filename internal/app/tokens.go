@@ -29,7 +29,7 @@ func (c Commands) CreateToken(ctx context.Context, who auth.Principal, o Options
 		return shown, err
 	}
 	now := time.Now().UTC().Truncate(time.Microsecond)
-	token := postgres.Token{ID: newID(), Owner: who.Name, ReadOnly: in.ReadOnly, CreatedBy: who.Name, CreatedAt: now, ExpiresAt: now.Add(defaultTokenLife)}
+	token := postgres.Token{ID: newID(), Owner: who.Name, ReadOnly: in.ReadOnly, Auditor: in.Auditor, CreatedBy: who.Name, CreatedAt: now, ExpiresAt: now.Add(defaultTokenLife)}
 	if in.Owner != "" && strings.TrimSpace(in.Owner) != who.Name {
 		if err := caller.NeedFor("owner", authz.ManageOthersTokens, authz.NoTeam); err != nil {
 			return shown, err
@@ -37,6 +37,15 @@ func (c Commands) CreateToken(ctx context.Context, who auth.Principal, o Options
 		token.Owner, err = records.ParseSubject("owner", in.Owner)
 		if err != nil {
 			return shown, err
+		}
+	}
+	if token.Auditor {
+		if err := caller.NeedFor("auditor", authz.CreateAuditorToken, authz.NoTeam); err != nil {
+			return shown, err
+		}
+		// It would carry the admin's name and their roles in teams, and could revoke their tokens.
+		if token.Owner == who.Name {
+			return shown, problem.In(problem.CodeRequired, "owner", "an auditor's token acts as the auditor, and not as you: give their name")
 		}
 	}
 	token.Name, err = records.ParseLine("name", in.Name, maxTokenName)
@@ -59,7 +68,7 @@ func (c Commands) CreateToken(ctx context.Context, who auth.Principal, o Options
 	}
 	var warnings []string
 	if token.Owner != who.Name {
-		warnings, err = c.checkOwner(ctx, token.Owner)
+		warnings, err = c.checkOwner(ctx, token)
 		if err != nil {
 			return shown, err
 		}
@@ -77,14 +86,22 @@ func (c Commands) CreateToken(ctx context.Context, who auth.Principal, o Options
 }
 
 // checkOwner warns of a name that is probably mistyped. It is no error, since a pipeline's token may come before its role.
-func (c Commands) checkOwner(ctx context.Context, owner string) (warnings []string, err error) {
+// It also warns if an auditor's token could change something.
+func (c Commands) checkOwner(ctx context.Context, token postgres.Token) (warnings []string, err error) {
+	owner := token.Owner
 	s, err := c.Scope(ctx, auth.Principal{Name: owner})
-	if err != nil || len(s.Caller.Teams()) > 0 || s.Caller.Can(authz.ApproveImages, authz.NoTeam) {
+	if err != nil {
 		return nil, err
 	}
 	known, err := c.Store.HasSignedIn(ctx, owner)
-	if err != nil || known {
+	known = known || len(s.Caller.Teams()) > 0 || s.Caller.IsImageApprover()
+	switch {
+	case err != nil:
 		return nil, err
+	case token.Auditor && known && !token.ReadOnly:
+		return []string{fmt.Sprintf("the token can also change what the roles of %s in teams, or as an image approver, allow: make it read-only to rule that out", owner)}, nil
+	case token.Auditor, known:
+		return nil, nil
 	}
 	return []string{fmt.Sprintf("user %s is in no team and has never signed in, so the token has no rights for now: check the spelling and the letter case, or add them to a team",
 		problem.Quote(owner))}, nil

@@ -68,6 +68,10 @@ type change struct {
 	fromLive bool
 	// quarantine is the id of the one quarantine that the change may lift or take over, or "".
 	quarantine string
+	// longestLived holds the ids of the new exceptions that were given the latest expiry allowed.
+	longestLived sets.Set[string]
+	// blame says, by an exception's id, where in the request a problem with it lies. It returns nil for one that is only worth a warning.
+	blame map[string]func(error) error
 	// compiler is made on first use.
 	compiler *rules.Compiler
 	// namespaces and services hold the namespaces whose facts the edit relied on.
@@ -77,7 +81,7 @@ type change struct {
 // newChange takes the scope of the draft's base.
 func newChange(base query.Scope, d *records.Draft) *change {
 	ch := &change{Scope: base, draft: d, before: base.View, namespaces: sets.New[string](), services: sets.New[string]()}
-	ch.Records = d.Snapshot
+	ch.Records, ch.longestLived, ch.blame = d.Snapshot, sets.New[string](), map[string]func(error) error{}
 	return ch
 }
 
@@ -118,6 +122,9 @@ func (c Commands) write(ctx context.Context, who auth.Principal, o Options, edit
 			if err == nil {
 				err = keepsQuarantines(ch.before, ch.View, ch.quarantine)
 			}
+			if err == nil {
+				err = ch.checkExceptionLimits()
+			}
 			ch.namespaces, ch.services = ch.namespaces.Difference(freshNamespaces), ch.services.Difference(freshServices)
 			if err == nil && ch.FactsLoaded {
 				ch.services.Clear()
@@ -128,7 +135,7 @@ func (c Commands) write(ctx context.Context, who auth.Principal, o Options, edit
 			if err != nil || o.Expect == "" {
 				return err
 			}
-			return o.checkExpected(d)
+			return o.checkExpected(ch)
 		})
 		if errors.Is(err, errRefresh) {
 			if err := c.AwaitFacts(ctx); err != nil {

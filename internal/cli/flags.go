@@ -69,6 +69,7 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.oidc.UsernameClaim, "oidc-username-claim", "email", "claim that names the user")
 	flags.StringVar(&f.oidc.GroupsClaim, "oidc-groups-claim", "groups", "claim that lists the user's groups")
 	flags.StringArrayVar(&f.config.AdminGroups, "oidc-admin-group", nil, "group whose members are system admins; may be repeated")
+	flags.StringArrayVar(&f.config.AuditorGroups, "oidc-auditor-group", nil, "group whose members read everything and change nothing; may be repeated")
 	f.feeds.register(flags)
 }
 

@@ -71,7 +71,21 @@ type Settings struct {
 	AdminTier          *bool        `yaml:"admin_tier"`
 	BlockedRanges      List[string] `yaml:"blocked_ranges,flow"`
 	// ClusterDNS points to nil for null.
-	ClusterDNS *Names `yaml:"cluster_dns" is:"nullable"`
+	ClusterDNS       *Names `yaml:"cluster_dns" is:"nullable"`
+	RequireReason    *bool  `yaml:"require_reason"`
+	MaxExceptionDays *Days  `yaml:"max_exception_days"`
+}
+
+// Days is a limit in days. Unlike other numbers it can be 0, for no limit.
+type Days int32
+
+func (d *Days) fromScalar(text string) error {
+	if text == "0" {
+		return nil
+	}
+	days, err := parseNumber(text)
+	*d = Days(days)
+	return err
 }
 
 // Names is a list for which null and [] mean different things.

@@ -53,6 +53,8 @@ settings:
   admin_tier: false
   blocked_ranges: []
   cluster_dns: null
+  require_reason: false
+  max_exception_days: 0
 guardrails:
   protect_isolation:
     mode: deny

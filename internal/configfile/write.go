@@ -197,6 +197,7 @@ func settingsOf(s *records.Settings) Settings {
 		PlatformNamespaces: new(Names(s.PlatformNamespaces)), TeamAdminsApprove: &s.TeamAdminsApprove,
 		Plugin: string(s.PluginOrAuto()), AdminTier: &s.AdminTier,
 		BlockedRanges: append(List[string]{}, s.BlockedRanges...), ClusterDNS: new(Names(s.ClusterDNS)),
+		RequireReason: &s.RequireReason, MaxExceptionDays: new(Days(s.MaxExceptionDays)),
 	}
 }
 

@@ -72,6 +72,7 @@ type Config struct {
 	ShowToken      func(string)
 	OIDC           *auth.OIDC
 	AdminGroups    []string
+	AuditorGroups  []string
 	PublicURL      *url.URL
 	TrustedProxies []netip.Prefix
 
@@ -112,6 +113,7 @@ func Run(ctx context.Context, config Config) error {
 	})
 	backend := &query.Backend{Store: db, Cluster: cluster, Manager: m, Live: newRecorder(m, metrics), WaitTimeout: config.WaitTimeout}
 	authenticator := auth.New(db, config.AdminGroups)
+	authenticator.AuditorGroups = config.AuditorGroups
 	handler, err := rest.New(rest.Config{
 		Commands: app.Commands{Backend: backend}, Queries: query.Queries{Backend: backend},
 		Auth: authenticator, OIDC: config.OIDC, PublicURL: config.PublicURL, TrustedProxies: config.TrustedProxies,

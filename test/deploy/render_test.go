@@ -134,7 +134,7 @@ func TestValuesReachTheServerAsWritten(t *testing.T) {
 	requireKnown(t, manifests)
 	require.Contains(t, objects[any](t, manifests, "HTTPRoute"), "bulkhead")
 	container := objects[appsv1.Deployment](t, manifests, "Deployment")["bulkhead"].Spec.Template.Spec.Containers[0]
-	require.Equal(t, []string{"serve", "--oidc-admin-group=cn=platform,ou=groups", `--oidc-admin-group=the "ops": team`, "--workers=4"}, container.Args)
+	require.Equal(t, []string{"serve", "--oidc-auditor-group=audit", "--oidc-admin-group=cn=platform,ou=groups", `--oidc-admin-group=the "ops": team`, "--workers=4"}, container.Args)
 	env := map[string]string{}
 	for _, v := range container.Env {
 		require.NotContains(t, env, v.Name)

@@ -165,6 +165,11 @@ var access = map[string]struct{ who, body string }{
 	"deleteSession":         {everyone, ""},
 }
 
+// auditorMay needs no row, so that every new operation is held to it: an auditor reads, and does nothing else.
+func auditorMay(method, operation string) bool {
+	return method == "GET" || operation == "check" || access[operation].who == everyone
+}
+
 func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 	b := scene(t)
 	callers := map[rune]harness.Client{
@@ -203,6 +208,7 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 		"{team}", "$shop", "{name}", "checkout", "{namespace}", "$gone",
 	)
 
+	callers['U'] = auditor(b, "U")
 	tried := 0
 	for path, item := range b.Spec.Paths.Map() {
 		for method, operation := range item.Operations() {
@@ -217,7 +223,7 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 				url += "?dry_run=true"
 			}
 			url += map[string]string{"uploadModule": "&team=$shop", "getPreview": "?team=$shop", "exportSource": "?source=git"}[operation.OperationID]
-			for _, letter := range everyone {
+			for _, letter := range everyone + "U" {
 				c := callers[letter]
 				if strings.Contains(url, harness.As[api.Exception](request).ID) {
 					c = c.With("If-Match", request.Header.Get("ETag"))
@@ -227,7 +233,7 @@ func TestEveryRouteAsEveryRoleAndAsNobody(t *testing.T) {
 				if operation.OperationID == "redeemLoginCode" {
 					want.body = loginProof(b.Client)
 				}
-				if strings.ContainsRune(want.who, letter) {
+				if strings.ContainsRune(want.who, letter) || letter == 'U' && auditorMay(method, operation.OperationID) {
 					statuses = []int{200, 204}
 					if strings.HasPrefix(path, "/login/") {
 						statuses = []int{201} // These have no dry run.

@@ -58,6 +58,7 @@ var rowsOf = map[int]string{
 		('suspended', 'namespace', '$shop', NULL, '$pay', '[{"port": 3, "protocol": "TCP"}]', '{"by": "ann", "at": "2030-01-02T03:04:05Z", "reason": ""}')`,
 	16: `INSERT INTO live_spans (feed, node, started_at, ended_at) VALUES ('hubble', '', now() - interval '1 hour', now())`,
 	17: `INSERT INTO access_uses (key, last_used_at) VALUES ('exception/old', '2026-01-02Z')`,
+	18: `UPDATE network_settings SET require_reason = true, max_exception_days = 30`,
 }
 
 func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {

@@ -162,7 +162,7 @@ func TestSingleSignOnGivesRolesByGroup(t *testing.T) {
 		Env: []string{"BULKHEAD_OIDC_CLIENT_SECRET=" + provider.ClientSecret},
 		Args: []string{
 			"--oidc-issuer", provider.Issuer(), "--oidc-client-id", provider.ClientID,
-			"--oidc-admin-group", "cn=platform,ou=groups", "--public-url", "http://bulkhead.example.com/",
+			"--oidc-admin-group", "cn=platform,ou=groups", "--oidc-auditor-group", "audit", "--public-url", "http://bulkhead.example.com/",
 		},
 	}))}
 	member(s.Replica, "$shop", "group", "shop", "editor")
@@ -187,6 +187,18 @@ func TestSingleSignOnGivesRolesByGroup(t *testing.T) {
 	own.Get("/namespaces").Refused(403)
 	own.Get("/teams/$shop").Want(200)
 	browser.Post("/tokens", `{"name": "theirs", "owner": "other@example.com"}`).Refused(403)
+
+	_, c = s.signIn(person("kim@example.com", "audit"), "/", nil)
+	kim := withCookie(s.Replica, c)
+	kim.Post("/tokens", `{"name": "lasting", "auditor": true}`).Refused(403, "system admin")
+	kims := s.WithToken(harness.As[api.Token](kim.Post("/tokens", `{"name": "laptop"}`).Want(201)).Secret)
+	kims.Get("/namespaces").Want(200)
+	made := auditor(s.Replica, "kim@example.com")
+	s.signIn(person("kim@example.com"), "/", nil)
+	kims.Get("/namespaces").Refused(403)
+	s.signIn(person("kim@example.com", "audit", "cn=platform,ou=groups"), "/", nil)
+	require.True(t, harness.As[api.Me](kims.Get("/me")).Admin)
+	require.False(t, harness.As[api.Me](made.Get("/me")).Admin, "an auditor's token is never a system admin")
 
 	for want, c := range map[string]struct {
 		user   *mockoidc.MockUser

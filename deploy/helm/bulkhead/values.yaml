@@ -55,6 +55,8 @@ oidc:
   existingSecret: ""
   key: client-secret
   adminGroups: []
+  # Their members read everything and change nothing.
+  auditorGroups: []
   # Empty is openid, email and profile, with groups and offline_access where the provider has them.
   scopes: []
   # Has the provider ask for consent at each sign-in. Some give a refresh token only then.

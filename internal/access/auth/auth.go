@@ -45,6 +45,8 @@ type Store interface {
 type Authenticator struct {
 	// GroupsLifetime is how long groups count after the provider last stated them.
 	GroupsLifetime time.Duration
+	// AuditorGroups are the groups whose members are auditors.
+	AuditorGroups []string
 
 	store       Store
 	adminGroups []string
@@ -66,7 +68,12 @@ func (a *Authenticator) principal(c *signin.Credential) (Principal, error) {
 		p.Groups = nil
 		p.GroupsProblem = "the identity provider has not confirmed them since " + c.ConfirmedAt.Format("2006-01-02 15:04 MST") + ": sign in again on the page"
 	}
-	p.Admin = p.Name == AdminName || slices.ContainsFunc(p.Groups, func(g string) bool { return slices.Contains(a.adminGroups, g) })
+	inAny := func(groups []string) bool {
+		return slices.ContainsFunc(p.Groups, func(g string) bool { return slices.Contains(groups, g) })
+	}
+	// An auditor's token stays one, whatever groups its owner joins.
+	p.Admin = !c.Auditor && (p.Name == AdminName || inAny(a.adminGroups))
+	p.Auditor = !p.Admin && (c.Auditor || inAny(a.AuditorGroups))
 	return p, nil
 }
 

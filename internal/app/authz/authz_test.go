@@ -190,3 +190,25 @@ func TestATeamAcknowledgesNothingThatWeakensIsolation(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAuditorOnlyReadsAndKeepsARoleInATeam(t *testing.T) {
+	all := callers(true)
+	auditor := New(auth.Principal{Name: "kim", Auditor: true}, all["root"].snapshot)
+	editor := all["editor"]
+	editor.Auditor = true
+	reading := []string{"read", "list", "see", "preview", "export", "run a check"}
+	for p := range permissionCount {
+		saysItReads := slices.ContainsFunc(reading, func(verb string) bool { return strings.HasPrefix(table[p].action, verb) })
+		if auditor.Can(p, "shop") && !saysItReads {
+			t.Errorf("an auditor can %s", table[p].action)
+		}
+		for _, team := range []string{"shop", "pay", NoTeam} {
+			if editor.Can(p, team) != (auditor.Can(p, team) || all["editor"].Can(p, team)) {
+				t.Errorf("an auditor who is an editor differs from the two together, in %q: %s", team, table[p].action)
+			}
+		}
+	}
+	if !auditor.Sees("shop") || !auditor.SeesEverything() || auditor.TokenOwner(ListOthersTokens) != "" || auditor.TokenOwner(ManageOthersTokens) != "kim" {
+		t.Error("an auditor sees every team and token, and revokes only their own")
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/oapi-codegen/nullable"
 
@@ -21,30 +22,37 @@ import (
 )
 
 // ListAudit returns the changes that touch the caller's teams, newest first.
-func (q Queries) ListAudit(ctx context.Context, who auth.Principal, p Page, team string, kind api.AuditKind) (list api.AuditList, err error) {
+func (q Queries) ListAudit(ctx context.Context, who auth.Principal, p Page, f AuditFilter) (list api.AuditList, err error) {
 	s, err := q.Scope(ctx, who)
 	if err != nil {
 		return list, err
 	}
 	filter := s.auditQuery()
-	filter.Kind, filter.Limit = string(kind), int32(p.limit())+1
-	if team != "" {
-		filter.Teams = []string{team}
+	filter.Kind, filter.Limit = string(f.Kind), int32(p.limit())+1
+	if f.Team != "" {
+		filter.Teams = []string{f.Team}
 		if !s.Caller.SeesEverything() {
-			_, err = s.Team(team, authz.ReadTeam)
+			_, err = s.Team(f.Team, authz.ReadTeam)
 		}
 	}
 	if err != nil {
 		return list, err
 	}
-	if p.Cursor != "" {
-		after, _ := p.after()
-		filter.Before, err = strconv.ParseInt(after, 10, 64)
-		if err != nil {
-			return list, badCursor()
-		}
+	search, err := f.search()
+	if err != nil {
+		return list, err
 	}
-	entries, err := q.Store.Audit(ctx, filter)
+	searches := search != postgres.AuditSearch{}
+	filter.Before, search.BeforeAt, err = parseAuditCursor(p, searches)
+	if err != nil {
+		return list, err
+	}
+	var entries []postgres.AuditEntry
+	if searches {
+		entries, err = q.Store.SearchAudit(ctx, filter, search)
+	} else {
+		entries, err = q.Store.Audit(ctx, filter)
+	}
 	if err != nil {
 		return list, err
 	}
@@ -52,9 +60,12 @@ func (q Queries) ListAudit(ctx context.Context, who auth.Principal, p Page, team
 	if err != nil {
 		return list, err
 	}
+	if cut := list.PrunedBefore; searches && cut != nil && search.Since.Before(*cut) {
+		list.Warnings = []string{"retention has deleted the entries from before " + cut.Format(time.RFC3339) + ", so those of the period that was asked for may be incomplete"}
+	}
 	list.Items, list.NextCursor, err = listing[postgres.AuditEntry, api.AuditEntry]{
 		from: func(string) iter.Seq[postgres.AuditEntry] { return slices.Values(entries) },
-		key:  func(e postgres.AuditEntry) string { return strconv.FormatInt(e.ID, 10) },
+		key:  func(e postgres.AuditEntry) string { return auditCursor(e, searches) },
 		show: s.showAuditEntry,
 	}.page(p)
 	return list, err

@@ -43,10 +43,14 @@ func latest(e postgres.AuditEntry) json.RawMessage {
 func summarizeOperation(e postgres.AuditEntry) string {
 	token := func() string {
 		t := decode[document.Token](latest(e))
-		if t.ReadOnly {
-			return fmt.Sprintf("read-only token %s of %s", t.Name, t.Owner)
+		words := fmt.Sprintf("token %s of %s", t.Name, t.Owner)
+		if t.Auditor {
+			words = "auditor's " + words
 		}
-		return fmt.Sprintf("token %s of %s", t.Name, t.Owner)
+		if t.ReadOnly {
+			words = "read-only " + words
+		}
+		return words
 	}
 	switch e.Action + " " + e.Kind {
 	case "create token":
@@ -245,7 +249,7 @@ func differences(e postgres.AuditEntry) string {
 
 // orDefault spells out a switch that the log leaves out while it has its default.
 func orDefault(name string, value json.RawMessage) json.RawMessage {
-	if standard, isSwitch := map[string]string{"admit_platform": "true", "admit_own_team": "true", "strict": "false"}[name]; isSwitch && value == nil {
+	if standard, isSwitch := map[string]string{"admit_platform": "true", "admit_own_team": "true", "strict": "false", "require_reason": "false"}[name]; isSwitch && value == nil {
 		return json.RawMessage(standard)
 	}
 	return value
@@ -259,7 +263,7 @@ func fromTo(before, after json.RawMessage) string {
 		switch value := decode[any](raw).(type) {
 		case nil:
 			words = append(words, "none")
-		case bool:
+		case bool, float64:
 			words = append(words, fmt.Sprint(value))
 		case string:
 			if len(value) > longest || strings.ContainsAny(value, " \n\t") {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
 	"github.com/bulkhead-dev/bulkhead/internal/app/wire"
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/check"
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/reach"
@@ -44,7 +45,7 @@ func (x *explanation) fix() {
 		x.reason("the suggested exception alone will not be enough: the source's egress policies must allow the connection too")
 	case !g.in && x.answer.RefusedBy == api.AnswerRefusedByBoth:
 		x.reason("the suggested exception alone will not be enough: the target's ingress policies must allow the connection too")
-	case g.out && x.isMember(x.Source) && !x.Caller.SeesEverything():
+	case g.out && x.isMember(x.Source) && !x.Caller.Can(authz.DecideEgressRequest, authz.NoTeam):
 		x.reason("only a system admin approves an exception that lets a restricted team out")
 	}
 }

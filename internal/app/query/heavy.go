@@ -20,7 +20,7 @@ type Size int
 const (
 	// Medium work holds up to about 15 MiB.
 	Medium Size = iota + 1
-	// Large work holds up to about 110 MiB for a system admin, and 45 MiB for anyone else.
+	// Large work holds up to about 110 MiB for a system admin or an auditor, who so share one slot, and 45 MiB for anyone else.
 	Large
 )
 
@@ -44,7 +44,7 @@ func (h *heavyQueues) acquire(ctx context.Context, who auth.Principal, size Size
 		h.adminMedium, h.adminLarge = fairqueue.New(adminSlots, adminSlots), fairqueue.New(1, 1)
 	})
 	switch {
-	case who.Admin && size == Large:
+	case (who.Admin || who.Auditor) && size == Large:
 		return h.adminLarge.Acquire(ctx, who.Name)
 	case who.Admin:
 		return h.adminMedium.Acquire(ctx, who.Name)

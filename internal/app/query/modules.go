@@ -20,7 +20,7 @@ func (q Queries) DownloadModule(ctx context.Context, who auth.Principal, digest 
 		allowed = allowed || s.UsesModule(team, digest)
 	}
 	if !allowed {
-		return nil, problem.New(problem.CodeForbidden, "only a system admin, or a member of a team whose rule uses it, can download a module")
+		return nil, problem.New(problem.CodeForbidden, "only a system admin, an auditor, or a member of a team whose rule uses it, can download a module")
 	}
 	return q.Store.Module(ctx, digest)
 }

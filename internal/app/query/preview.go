@@ -211,16 +211,16 @@ func (s Scope) previewWarnings(r preview.Result, egress bool) (warnings []string
 	if len(r.Open) > maxNamed {
 		open = append(open, fmt.Sprintf("and %d more", len(r.Open)-maxNamed))
 	}
-	admin := s.Caller.SeesEverything()
+	imports, seesAll := s.Caller.Can(authz.ImportTraffic, authz.NoTeam), s.Caller.SeesEverything()
 	opening := "allowing every other team to some pods or ports"
 	if egress {
 		opening = "letting some pods out to every address or every team, on some ports or all"
 		warn(r.Strays > 0, "some stored traffic comes from namespaces that do not exist and is not listed, although it may be meant as this team's: check the imports for mistyped names")
 	} else {
-		warn(r.Connections == 0 && admin, "no stored traffic goes into a team, so this proves nothing: watch live traffic, import flows or scan the workloads, and adopt the namespaces")
-		warn(r.Connections == 0 && !admin, "no stored traffic goes into the team, so this proves nothing: ask a system admin to watch live traffic, import flows or scan the workloads")
-		warn(r.Strays > 0 && admin, "connections to namespaces that do not exist (%d) are not listed, and may be meant for this team: preview all teams to see them", r.Strays)
-		warn(r.Strays > 0 && !admin, "some stored traffic goes to a namespace that does not exist, and may be meant for this team: a system admin's preview lists it")
+		warn(r.Connections == 0 && imports, "no stored traffic goes into a team, so this proves nothing: watch live traffic, import flows or scan the workloads, and adopt the namespaces")
+		warn(r.Connections == 0 && !imports, "no stored traffic goes into the team, so this proves nothing: ask a system admin to watch live traffic, import flows or scan the workloads")
+		warn(r.Strays > 0 && seesAll, "connections to namespaces that do not exist (%d) are not listed, and may be meant for this team: preview all teams to see them", r.Strays)
+		warn(r.Strays > 0 && !seesAll, "some stored traffic goes to a namespace that does not exist, and may be meant for this team: a system admin's preview lists it")
 	}
 	warn(len(r.Carried) > 0, "connections that would pass only through a policy that is not Bulkhead's (%d) break if it is removed: accept their suggestions first", len(r.Carried)+r.MoreCarried)
 	warn(r.MoreBlocked+r.MoreCarried > 0, "one preview makes suggestions for %d connections, and %d more have none yet: accept these and preview again, or go team by team",

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/check"
 	"github.com/bulkhead-dev/bulkhead/internal/infra/postgres"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
@@ -31,7 +32,7 @@ func (q Queries) addEgressCaveats(ctx context.Context, s Scope, team string, r p
 	const advice = "a system admin can import flows, or scan the workloads"
 	warn(r.Connections == 0, "no stored traffic comes from the team, so this proves nothing: %s", advice)
 	warn(r.Connections > 0 && r.Outbound == 0, "none of the team's stored traffic goes to a host outside or to a node, and such calls would be blocked: if it makes any, %s", advice)
-	if len(imports) > 0 && s.Caller.SeesEverything() {
+	if len(imports) > 0 && s.Caller.Can(authz.ImportTraffic, authz.NoTeam) {
 		warn(true, "imports of an earlier release (%d, such as %s) lack what went out of the cluster: import each file again with --replace, or remove the import", len(imports), imports[0].ID)
 	} else {
 		warn(len(imports) > 0, "imports of an earlier release lack what went out of the cluster: ask a system admin to import them again")

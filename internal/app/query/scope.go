@@ -70,7 +70,7 @@ func (s Scope) seesException(e *records.Exception) bool {
 	return s.SeesTarget(e.Target) || s.Caller.Sees(s.SourceTeam(e.Source)) || s.selectsOwnTeam(e.Source.Teams)
 }
 
-// SeesTarget reports whether a target is in one of the caller's teams, or includes one. A system admin sees all.
+// SeesTarget reports whether a target is in one of the caller's teams, or includes one. A system admin or an auditor sees all.
 func (s Scope) SeesTarget(t records.Target) bool {
 	return s.Caller.Sees(t.Team) || s.selectsOwnTeam(t.Teams)
 }

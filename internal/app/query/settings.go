@@ -25,6 +25,7 @@ func (q Queries) GetSettings(ctx context.Context, who auth.Principal) (api.Setti
 func ShowSettings(s *records.Settings) api.Settings {
 	shown := api.Settings{
 		IsolationEnabled: s.IsolationEnabled, NodePorts: api.NodePorts(s.NodePorts), TeamAdminsApprove: s.TeamAdminsApprove,
+		RequireReason: s.RequireReason, MaxExceptionDays: s.MaxExceptionDays,
 		PlatformNamespaces: nullable.NewNullNullable[[]string](), Revision: s.Revision,
 		Plugin: api.PluginSetting(s.PluginOrAuto()), AdminTier: s.AdminTier,
 		BlockedRanges: wire.OrEmpty(s.BlockedRanges), ClusterDNS: nullable.NewNullNullable[[]string](),

@@ -21,7 +21,7 @@ func (q Queries) Me(ctx context.Context, who auth.Principal) (api.Me, error) {
 		return api.Me{}, err
 	}
 	me := api.Me{
-		Name: who.Name, Admin: who.Admin, ReadOnly: who.ReadOnly, CanCreateTokens: s.Caller.MayCreateToken() == nil,
+		Name: who.Name, Admin: who.Admin, Auditor: who.Auditor, ReadOnly: who.ReadOnly, CanCreateTokens: s.Caller.MayCreateToken() == nil,
 		Groups: wire.OrEmpty(who.Groups), Teams: []api.Membership{}, ApprovesImages: s.Caller.IsImageApprover(),
 	}
 	if who.GroupsProblem != "" {
@@ -54,7 +54,7 @@ func (q Queries) ListTokens(ctx context.Context, who auth.Principal, p Page) (li
 // ShowToken returns a token without its secret.
 func ShowToken(t postgres.Token) api.Token {
 	return api.Token{
-		ID: t.ID, Name: t.Name, Owner: t.Owner, ReadOnly: t.ReadOnly, CreatedBy: t.CreatedBy,
+		ID: t.ID, Name: t.Name, Owner: t.Owner, ReadOnly: t.ReadOnly, Auditor: t.Auditor, CreatedBy: t.CreatedBy,
 		CreatedAt: t.CreatedAt, ExpiresAt: t.ExpiresAt, Expired: !t.ExpiresAt.After(time.Now()), LastUsedAt: wire.TimeOrNull(t.LastUsedAt),
 		Suspended: t.Suspended, Warnings: tokenWarnings(t),
 	}

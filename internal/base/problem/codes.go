@@ -74,6 +74,8 @@ const (
 	CodeUnknownPort            Code = "unknown-port"
 	CodeUnknownEndpoint        Code = "unknown-endpoint"
 	CodeSameTeam               Code = "same-team"
+	CodeReasonRequired         Code = "reason-required"
+	CodeExpiryTooLate          Code = "expiry-too-late"
 	CodeInvalidRule            Code = "invalid-rule"
 	CodeTestFailed             Code = "test-failed"
 	CodeInvalid                Code = "invalid"
@@ -177,6 +179,8 @@ func Definitions() []Definition {
 		{CodeUnknownPort, Invalid, "namespace service port ports? team?", "The service has no such port."},
 		{CodeUnknownEndpoint, Invalid, "name team? namespace? advice?", "The source or target of a check was not found."},
 		{CodeSameTeam, Invalid, "team", "Both ends are in one team, which needs no exception."},
+		{CodeReasonRequired, Invalid, "exception", "The setting `require_reason` is on, and the exception has no reason."},
+		{CodeExpiryTooLate, Invalid, "exception days latest", "The exception would last longer than the setting `max_exception_days` allows."},
 		{CodeInvalidRule, Invalid, "reason? expression_line? expression_column? name? type?", "The expression or module of a rule cannot be used."},
 		{CodeTestFailed, Invalid, "test reason", "A test in the config file would fail, so nothing was applied."},
 		{CodeInvalid, Invalid, "value? reason? expected? choices? min? max? advice? kind? name? namespace? port? range? address? now? count? separator? document? limit? suggestion?", "A value is not acceptable, for a reason that has no code of its own."},

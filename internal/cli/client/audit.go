@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/oapi-codegen/nullable"
@@ -14,25 +15,34 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/cli/notation"
 	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
 )
 
 func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "audit", SuggestFor: []string{"log", "logs", "history"}, Short: "List who changed what, newest first",
-		Example: "  bulkhead audit --team shop\n  bulkhead audit --kind exception --limit 5 --diff",
+		Example: "  bulkhead audit --team shop\n  bulkhead audit --kind exception --limit 5 --diff\n" +
+			"  bulkhead audit --actor ann@example.com --since 7d\n  bulkhead audit --since 2030-01-01 --until 2030-03-31 --limit 0 -o json",
 	}
 	var kind api.AuditKind
 	team := teamFlag(cmd, "only changes that touch this team, which may be a deleted one")
 	choose(cmd, &kind, "kind", "team retired_namespace service member exception settings install token flows guardrails rule module image_approval bundle acknowledgement quarantine", "only changes to this kind of record")
+	actor := cmd.Flags().String("actor", "", "only changes by this user, with or without a token")
+	since := cmd.Flags().String("since", "", "only changes from then on: 12h, 7d or 2w ago, the start of a date in UTC, or an RFC 3339 time")
+	until := cmd.Flags().String("until", "", "only changes before then: 12h, 7d or 2w ago, the end of a date in UTC, or an RFC 3339 time")
 	most := cmd.Flags().Int("limit", 100, "the most entries to show; 0 is all")
 	diff := cmd.Flags().Bool("diff", false, "show each record before and after")
 	return readCommand(cmd, func(s *session, _ []string) error {
 		if *most < 0 {
 			return errors.New("--limit cannot be negative: 0 shows all")
 		}
+		params := api.ListAuditParams{
+			Team: optional(*team), Kind: optional(kind), Actor: optional(*actor), Since: optional(agoAsTime(*since)), Until: optional(agoAsTime(*until)),
+		}
 		entries, more, err := listFirst[api.AuditEntry](*most, func(limit *int, cursor *string) (*http.Response, error) {
-			return s.ListAudit(s.ctx, &api.ListAuditParams{Limit: limit, Cursor: cursor, Team: optional(*team), Kind: optional(kind)})
+			params.Limit, params.Cursor = limit, cursor
+			return s.ListAudit(s.ctx, &params)
 		})
 		if err != nil {
 			return err
@@ -40,7 +50,8 @@ func auditCommand() *cobra.Command {
 		if more && !s.changed("limit") {
 			defer s.note("There are older entries: --limit 0 shows all.")
 		}
-		if !more && entries.PrunedBefore != nil {
+		// With these filters the server warns, and only if the cut falls in the period.
+		if !more && entries.PrunedBefore != nil && *actor+*since+*until == "" {
 			defer s.note("Retention has deleted the entries from before %s.", timestamp(*entries.PrunedBefore))
 		}
 		row := func(e api.AuditEntry) []string {
@@ -49,6 +60,7 @@ func auditCommand() *cobra.Command {
 		if !*diff || len(entries.Items) == 0 {
 			return table(s, entries, "entries", "REVISION,TIME,ACTOR,ACTION,KIND,OBJECT,TEAMS,SUMMARY", row)
 		}
+		s.warn(entries.Warnings)
 		return terminal.Print(s.cmd, entries, func(w io.Writer) {
 			for _, e := range entries.Items {
 				terminal.Linef(w, "%s", strings.TrimSpace(strings.Join(append(row(e)[:6], e.Summary), "  ")))
@@ -56,6 +68,14 @@ func auditCommand() *cobra.Command {
 			}
 		})
 	})
+}
+
+// agoAsTime turns a span such as 7d into the time that long ago. The server reads every other form.
+func agoAsTime(text string) string {
+	if span, ok := notation.ParseSpan(text); ok {
+		return time.Now().UTC().Add(-span).Format(time.RFC3339)
+	}
+	return text
 }
 
 // revisionOf leaves out the number that an entry about something other than a record only repeats: reverting it would undo another change.

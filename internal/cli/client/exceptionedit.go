@@ -115,7 +115,7 @@ For a team whose egress is restricted, TARGET may be outside the teams. Without 
 	}
 	var e api.NewException
 	cmd.Flags().StringVar(&e.Reason, "reason", "", "why it is needed")
-	expires := cmd.Flags().String("expires", "never", expiresUsage)
+	expires := cmd.Flags().String("expires", "", expiresUsage+" (default: the latest that the settings allow, or never)")
 	labelEdits := labelFlag(cmd, "a note as `KEY=VALUE`, such as a ticket; repeat it for more")
 	cmd.Flags().BoolVar(&e.InsideTeam, "inside-team", false, insideTeamUsage)
 	sourceSelector := cmd.Flags().String("source-selector", "", "if the source service does not exist, register it with these pod `labels`, such as app=worker")
@@ -127,7 +127,9 @@ For a team whose egress is restricted, TARGET may be outside the teams. Without 
 		e.TargetSelector, errs[4] = parseLabels("target-selector", *targetSelector)
 		e.Source, errs[0] = s.parseSource(args[0])
 		e.Target, e.Ports, errs[1] = s.parseTarget(args[1])
-		e.ExpiresAt, errs[2] = s.expiry(*expires)
+		if s.changed("expires") {
+			e.ExpiresAt, errs[2] = s.expiry(*expires)
+		}
 		if err := cmp.Or(errs[:]...); err != nil {
 			return err
 		}

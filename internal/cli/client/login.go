@@ -146,7 +146,7 @@ func whoamiCommand() *cobra.Command {
 		}
 		s.warn(me.Warnings)
 		return s.describe(me,
-			"Server", s.url, "User", me.Name, "System admin", yesNo(me.Admin), "Read-only", yesNo(me.ReadOnly), "Groups", strings.Join(me.Groups, ", "),
+			"Server", s.url, "User", me.Name, "System admin", yesNo(me.Admin), "Auditor", pick(me.Auditor, "yes", ""), "Read-only", yesNo(me.ReadOnly), "Groups", strings.Join(me.Groups, ", "),
 			"Teams", join(me.Teams, func(m api.Membership) string { return fmt.Sprintf("%s (%s)", m.Team, m.Role) }))
 	})
 }

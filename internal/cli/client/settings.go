@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -33,7 +34,8 @@ func settingsGet() *cobra.Command {
 		return s.describe(settings, "Isolation", pick(settings.IsolationEnabled, "on", "off"), "Node ports", string(settings.NodePorts),
 			"Platform namespaces", platform, "Team admins approve", yesNo(settings.TeamAdminsApprove),
 			"Plugin", string(settings.Plugin), "Admin tier", pick(settings.AdminTier, "on", "off"),
-			"Blocked ranges", cmp.Or(strings.Join(settings.BlockedRanges, ", "), "none"), "Cluster DNS", dns)
+			"Blocked ranges", cmp.Or(strings.Join(settings.BlockedRanges, ", "), "none"), "Cluster DNS", dns,
+			"Require reason", yesNo(settings.RequireReason), "Max exception days", pick(settings.MaxExceptionDays > 0, fmt.Sprint(settings.MaxExceptionDays), "no limit"))
 	})
 }
 
@@ -47,7 +49,8 @@ func settingsUpdate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "update", Aliases: []string{"set"}, Short: "Change the settings; the global switch is `bulkhead isolation on|off`",
 		Example: "  bulkhead settings update --platform-namespaces kube-system,ingress-nginx,monitoring\n  bulkhead settings update --node-ports closed --team-admins-approve=false\n" +
-			"  bulkhead settings update --plugin cilium --admin-tier\n  bulkhead settings update --blocked-ranges 192.0.2.7,198.51.100.0/24",
+			"  bulkhead settings update --plugin cilium --admin-tier\n  bulkhead settings update --blocked-ranges 192.0.2.7,198.51.100.0/24\n" +
+			"  bulkhead settings update --require-reason --max-exception-days 90",
 	}
 	var patch api.SettingsPatch
 	choose(cmd, &patch.NodePorts, "node-ports", "open closed", nodePortsUsage)
@@ -57,8 +60,10 @@ func settingsUpdate() *cobra.Command {
 	adminTier := cmd.Flags().Bool("admin-tier", false, "the plugin enforces ClusterNetworkPolicy or AdminNetworkPolicy, so the check evaluates them, and Bulkhead may write the former")
 	blocked := cmd.Flags().StringSlice("blocked-ranges", nil, "all the addresses and ranges that no team reaches; - is none")
 	dns := cmd.Flags().StringSlice("cluster-dns", nil, "all the DNS servers that restricted teams reach, each NAMESPACE/SERVICE or an address; auto finds them, and - is none")
+	requireReason := cmd.Flags().Bool("require-reason", false, "an exception needs a reason to be made, widened, approved or resumed")
+	maxDays := cmd.Flags().Int32("max-exception-days", 0, "an exception that is made, widened, approved or resumed must expire within this many `days`; 0 is no limit")
 	return writeCommand(cmd, func(s *session, _ []string) error {
-		if err := s.needChange("node-ports", "platform-namespaces", "team-admins-approve", "plugin", "admin-tier", "blocked-ranges", "cluster-dns"); err != nil {
+		if err := s.needChange("node-ports", "platform-namespaces", "team-admins-approve", "plugin", "admin-tier", "blocked-ranges", "cluster-dns", "require-reason", "max-exception-days"); err != nil {
 			return err
 		}
 		patch.PlatformNamespaces = wholeList(*platform, "*")
@@ -69,6 +74,12 @@ func settingsUpdate() *cobra.Command {
 		}
 		if s.changed("admin-tier") {
 			patch.AdminTier = adminTier
+		}
+		if s.changed("require-reason") {
+			patch.RequireReason = requireReason
+		}
+		if s.changed("max-exception-days") {
+			patch.MaxExceptionDays = maxDays
 		}
 		update := s.updateSettings(patch)
 		p := askIf(s.changed("node-ports", "platform-namespaces"), "Change what every team admits?")

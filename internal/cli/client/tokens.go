@@ -24,7 +24,7 @@ func (s *session) tokens() (list[api.Token], error) {
 }
 
 func tokensList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List your tokens, or as a system admin everyone's", Example: "  bulkhead tokens"}
+	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List your tokens, or as a system admin or an auditor everyone's", Example: "  bulkhead tokens"}
 	return readCommand(cmd, func(s *session, _ []string) error {
 		tokens, err := s.tokens()
 		if err != nil {
@@ -35,16 +35,18 @@ func tokensList() *cobra.Command {
 				tokens.Warnings = append(tokens.Warnings, "token "+t.Name+": "+warning)
 			}
 		}
-		return table(s, tokens, "tokens", "ID,NAME,OWNER,READ-ONLY,EXPIRES,LAST USED", func(t api.Token) []string {
-			return []string{shortID(t.ID), truncate(t.Name), t.Owner, yesNo(t.ReadOnly), pick(t.Expired, "expired ", "") + relative(t.ExpiresAt), relativeOrNever(t.LastUsedAt)}
+		return table(s, tokens, "tokens", "ID,NAME,OWNER,READ-ONLY,AUDITOR?,EXPIRES,LAST USED", func(t api.Token) []string {
+			return []string{shortID(t.ID), truncate(t.Name), t.Owner, yesNo(t.ReadOnly), pick(t.Auditor, "yes", ""), pick(t.Expired, "expired ", "") + relative(t.ExpiresAt), relativeOrNever(t.LastUsedAt)}
 		})
 	})
 }
 
 func tokensCreate() *cobra.Command {
-	cmd := &cobra.Command{Use: "create NAME", Short: "Create a token, and print nothing but its secret", Example: "  bulkhead tokens create ci --read-only --expires 30d > token.txt"}
+	cmd := &cobra.Command{Use: "create NAME", Short: "Create a token, and print nothing but its secret", Example: "  bulkhead tokens create ci --read-only --expires 30d > token.txt\n" +
+		"  bulkhead tokens create audit --auditor --owner kim@example.com > token.txt"}
 	var token api.NewToken
 	cmd.Flags().BoolVar(&token.ReadOnly, "read-only", false, "it can change nothing")
+	cmd.Flags().BoolVar(&token.Auditor, "auditor", false, "it reads everything, as the auditor whom --owner names; only a system admin makes one")
 	cmd.Flags().StringVar(&token.Owner, "owner", "", "the user whom it acts as (default: you)")
 	expires := cmd.Flags().String("expires", "90d", "when it ends, at most 366 days ahead: 12h, 7d, 2w, a date or an RFC 3339 time")
 	return writeCommand(cmd, func(s *session, args []string) (err error) {

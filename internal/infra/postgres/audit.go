@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bulkhead-dev/bulkhead/db"
@@ -56,11 +57,46 @@ func (s *Store) Audit(ctx context.Context, aq AuditQuery) ([]AuditEntry, error) 
 		}
 		return s.bulk.ListTeamAudit(ctx, db.ListTeamAuditParams{Teams: aq.Teams, FormerTeams: aq.FormerTeams, LowestID: aq.ID, HighestID: highest, Kind: aq.Kind, RowLimit: aq.Limit})
 	})
+	return auditEntries(rows), err
+}
+
+// AuditSearch narrows an AuditQuery by time and actor.
+type AuditSearch struct {
+	// Actor is a user with all their tokens, one token as the log names it, or "".
+	Actor string
+	// Since is included and Until is not. Either may be zero.
+	Since, Until time.Time
+	// BeforeAt is the time of the entry AuditQuery.Before.
+	BeforeAt time.Time
+}
+
+// SearchAudit is Audit in the order of the entries' times, which follows their ids only as far as the replicas' clocks agree.
+func (s *Store) SearchAudit(ctx context.Context, aq AuditQuery, search AuditSearch) ([]AuditEntry, error) {
+	params := db.SearchAuditParams{
+		Since: search.Since, BeforeAt: search.Until, Kind: aq.Kind, RowLimit: aq.Limit,
+		AllTeams: aq.Teams == nil, Teams: aq.Teams, FormerTeams: aq.FormerTeams,
+	}
+	if search.Until.IsZero() {
+		params.BeforeAt = time.Date(10_000, 1, 1, 0, 0, 0, 0, time.UTC)
+	}
+	if aq.Before != 0 && search.BeforeAt.Before(params.BeforeAt) {
+		params.BeforeAt, params.BeforeID = search.BeforeAt, aq.Before
+	}
+	user, _, namesToken := strings.Cut(search.Actor, " (token ")
+	params.UserName = user
+	if namesToken {
+		params.Actor = search.Actor
+	}
+	rows, err := query(ctx, s, func(ctx context.Context) ([]db.AuditLog, error) { return s.bulk.SearchAudit(ctx, params) })
+	return auditEntries(rows), err
+}
+
+func auditEntries(rows []db.AuditLog) []AuditEntry {
 	entries := make([]AuditEntry, len(rows))
 	for i, r := range rows {
 		entries[i] = auditEntry(r)
 	}
-	return entries, err
+	return entries
 }
 
 func auditEntry(r db.AuditLog) AuditEntry {

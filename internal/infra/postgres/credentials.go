@@ -29,7 +29,7 @@ func (s *Store) TokenCredential(ctx context.Context, hash []byte) (*signin.Crede
 		}
 		return &signin.Credential{
 			User: t.Owner, Groups: row.Groups, ConfirmedAt: timeOrZero(row.SignedInAt), GroupsProblem: text(row.GroupsProblem),
-			Suspended: tokenFrom(t).suspendedBy(row.SuspendedAt), TokenID: t.ID, TokenName: t.Name, ReadOnly: t.ReadOnly,
+			Suspended: tokenFrom(t).suspendedBy(row.SuspendedAt), TokenID: t.ID, TokenName: t.Name, ReadOnly: t.ReadOnly, Auditor: t.Auditor,
 		}, err
 	})
 }
@@ -46,6 +46,7 @@ func (s *Store) SessionCredential(ctx context.Context, hash []byte) (*signin.Cre
 			User: row.UserName, Groups: row.Groups, ConfirmedAt: timeOrZero(row.SignedInAt), GroupsProblem: text(row.GroupsProblem),
 			Suspended: row.TokenID != nil && token.suspendedBy(row.SuspendedAt),
 			TokenID:   text(row.TokenID), TokenName: text(row.TokenName), ReadOnly: row.ReadOnly != nil && *row.ReadOnly,
+			Auditor: row.Auditor != nil && *row.Auditor,
 		}, nil
 	})
 }

@@ -18,7 +18,7 @@ import (
 func fullToken() *Token {
 	at := time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 	return &Token{
-		ID: "t1", Name: "ci", Owner: "ann", ReadOnly: true, CreatedBy: "bob", CreatedAt: at, ExpiresAt: at, LastUsedAt: &at,
+		ID: "t1", Name: "ci", Owner: "ann", ReadOnly: true, Auditor: true, CreatedBy: "bob", CreatedAt: at, ExpiresAt: at, LastUsedAt: &at,
 		Suspended: true, ConfirmedAt: at, GroupsProblem: "too many", RecheckProblem: "no answer",
 	}
 }
@@ -35,7 +35,7 @@ func TestWhatIsNotARecordIsStoredAsReleased(t *testing.T) {
 		value any
 		want  string
 	}{
-		{fullToken().document(), `{"id":"t1","name":"ci","owner":"ann","read_only":true,"created_by":"bob","expires_at":"2030-01-02T03:04:05Z"}`},
+		{fullToken().document(), `{"id":"t1","name":"ci","owner":"ann","read_only":true,"auditor":true,"created_by":"bob","expires_at":"2030-01-02T03:04:05Z"}`},
 		{Token{}.document(), `{"id":"","name":"","owner":"","read_only":false,"created_by":"","expires_at":"0001-01-01T00:00:00Z"}`},
 		{fullImport().document(), `{"id":"i1","name":"day.csv","format":"csv","lines":9,"skipped":[{"cause":"reply","count":2,"first_line":3}],"connections":5,"new_connections":4}`},
 		{Import{}.document(), `{"name":"","format":"","lines":0,"skipped":[],"connections":0,"new_connections":0}`},

@@ -27,6 +27,7 @@ func readSettings(ctx context.Context, q *db.Queries, _ []string) ([]records.Rec
 	return []records.Record{&records.Settings{
 		IsolationEnabled: r.IsolationEnabled, NodePorts: records.NodePorts(r.NodePorts),
 		PlatformNamespaces: r.PlatformNamespaces, TeamAdminsApprove: r.TeamAdminsApprove,
+		RequireReason: r.RequireReason, MaxExceptionDays: r.MaxExceptionDays,
 		Plugin: plugin.Name(r.Plugin), AdminTier: r.AdminTier, BlockedRanges: r.BlockedRanges, ClusterDNS: r.ClusterDns,
 		Meta: meta(r.Revision, r.CreatedAt, r.UpdatedAt),
 	}}, err
@@ -36,6 +37,7 @@ func putSettings(ctx context.Context, q *db.Queries, r *records.Settings) error 
 	return q.PutSettings(ctx, db.PutSettingsParams{
 		IsolationEnabled: r.IsolationEnabled, NodePorts: string(r.NodePorts), PlatformNamespaces: r.PlatformNamespaces,
 		TeamAdminsApprove: r.TeamAdminsApprove, Plugin: string(r.PluginOrAuto()), AdminTier: r.AdminTier,
+		RequireReason: r.RequireReason, MaxExceptionDays: r.MaxExceptionDays,
 		BlockedRanges: orEmpty(r.BlockedRanges), ClusterDns: r.ClusterDNS, Revision: r.Revision, UpdatedAt: r.UpdatedAt,
 	})
 }

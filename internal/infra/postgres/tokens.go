@@ -23,6 +23,7 @@ type Token struct {
 	Name       string
 	Owner      string
 	ReadOnly   bool
+	Auditor    bool
 	CreatedBy  string
 	CreatedAt  time.Time
 	ExpiresAt  time.Time
@@ -41,12 +42,12 @@ func (t Token) suspendedBy(since *time.Time) bool {
 }
 
 func (t Token) document() document.Token {
-	return document.Token{ID: t.ID, Name: t.Name, Owner: t.Owner, ReadOnly: t.ReadOnly, CreatedBy: t.CreatedBy, ExpiresAt: t.ExpiresAt}
+	return document.Token{ID: t.ID, Name: t.Name, Owner: t.Owner, ReadOnly: t.ReadOnly, Auditor: t.Auditor, CreatedBy: t.CreatedBy, ExpiresAt: t.ExpiresAt}
 }
 
 func tokenFrom(r db.ApiToken) Token {
 	return Token{
-		ID: r.ID, Name: r.Name, Owner: r.Owner, ReadOnly: r.ReadOnly, CreatedBy: r.CreatedBy,
+		ID: r.ID, Name: r.Name, Owner: r.Owner, ReadOnly: r.ReadOnly, Auditor: r.Auditor, CreatedBy: r.CreatedBy,
 		CreatedAt: r.CreatedAt.UTC(), ExpiresAt: r.ExpiresAt.UTC(), LastUsedAt: utc(r.LastUsedAt),
 	}
 }
@@ -82,7 +83,7 @@ func (s *Store) CreateToken(ctx context.Context, actor string, dryRun bool, t To
 		audit.Object = t.ID
 		audit.After = toJSON(t.document())
 		return q.InsertToken(ctx, db.InsertTokenParams{
-			ID: t.ID, Hash: hash, Name: t.Name, Owner: t.Owner, ReadOnly: t.ReadOnly,
+			ID: t.ID, Hash: hash, Name: t.Name, Owner: t.Owner, ReadOnly: t.ReadOnly, Auditor: t.Auditor,
 			CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, ExpiresAt: t.ExpiresAt,
 		})
 	})

@@ -8,6 +8,7 @@ type Token struct {
 	Name      string    `json:"name"`
 	Owner     string    `json:"owner"`
 	ReadOnly  bool      `json:"read_only"`
+	Auditor   bool      `json:"auditor,omitempty"`
 	CreatedBy string    `json:"created_by"`
 	ExpiresAt time.Time `json:"expires_at"`
 }

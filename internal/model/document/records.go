@@ -23,6 +23,8 @@ type Settings struct {
 	AdminTier          bool     `json:"admin_tier"`
 	BlockedRanges      []string `json:"blocked_ranges"`
 	ClusterDNS         []string `json:"cluster_dns"`
+	RequireReason      bool     `json:"require_reason,omitempty"`
+	MaxExceptionDays   int32    `json:"max_exception_days,omitempty"`
 }
 
 // Guardrails are the guardrails' settings in the audit log, and in their own table.

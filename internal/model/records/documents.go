@@ -14,6 +14,7 @@ func (s *Settings) Document() any {
 	return document.Settings{
 		IsolationEnabled: s.IsolationEnabled, NodePorts: string(s.NodePorts),
 		PlatformNamespaces: s.PlatformNamespaces, TeamAdminsApprove: s.TeamAdminsApprove,
+		RequireReason: s.RequireReason, MaxExceptionDays: s.MaxExceptionDays,
 		Plugin: string(s.PluginOrAuto()), AdminTier: s.AdminTier,
 		BlockedRanges: append([]string{}, s.BlockedRanges...), ClusterDNS: s.ClusterDNS,
 	}

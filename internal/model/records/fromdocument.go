@@ -63,6 +63,7 @@ func settingsFrom(d document.Settings) *Settings {
 	return &Settings{
 		IsolationEnabled: d.IsolationEnabled, NodePorts: NodePorts(d.NodePorts),
 		PlatformNamespaces: d.PlatformNamespaces, TeamAdminsApprove: d.TeamAdminsApprove,
+		RequireReason: d.RequireReason, MaxExceptionDays: d.MaxExceptionDays,
 		Plugin: cmp.Or(plugin.Name(d.Plugin), plugin.Auto), AdminTier: d.AdminTier, BlockedRanges: d.BlockedRanges, ClusterDNS: d.ClusterDNS,
 	}
 }

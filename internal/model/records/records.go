@@ -103,6 +103,7 @@ const (
 	MaxExceptions          = 100_000
 	MaxExceptionsPerTarget = 500
 	MaxOutsidePerSource    = 500
+	MaxExceptionDays       = 3_650
 	MaxBlockedRanges       = 100
 	MaxClusterDNS          = 20
 	MaxRequestsPerTeam     = 100

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/base/syntax"
@@ -29,6 +30,10 @@ type Settings struct {
 	PlatformNamespaces []string
 	// TeamAdminsApprove lets a team's admins approve requests to reach its services.
 	TeamAdminsApprove bool
+	// RequireReason and MaxExceptionDays hold for an exception when it is made, widened, approved or resumed.
+	// MaxExceptionDays is 0 for no limit.
+	RequireReason    bool
+	MaxExceptionDays int32
 	// Plugin is plugin.Auto, or overrides what is detected.
 	Plugin plugin.Name
 	// AdminTier says that the plugin enforces ClusterNetworkPolicy or AdminNetworkPolicy.
@@ -50,6 +55,14 @@ func (*Settings) removeDependents(*Draft)  {}
 
 // PluginOrAuto returns the setting Plugin, whose zero value means plugin.Auto.
 func (s *Settings) PluginOrAuto() plugin.Name { return cmp.Or(s.Plugin, plugin.Auto) }
+
+// LatestExpiry returns the latest expiry that an exception may be given now, or nil if there is no limit.
+func (s *Settings) LatestExpiry(now time.Time) *time.Time {
+	if s.MaxExceptionDays == 0 {
+		return nil
+	}
+	return new(now.UTC().Truncate(time.Second).AddDate(0, 0, int(s.MaxExceptionDays)))
+}
 
 // NodePortsOpenFor resolves a team's own choice against the global one.
 func (s *Settings) NodePortsOpenFor(own NodePorts) bool {

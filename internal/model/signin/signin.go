@@ -17,6 +17,8 @@ type Credential struct {
 	// TokenID and TokenName are set for an API token, and for a session that was started with one.
 	TokenID, TokenName string
 	ReadOnly           bool
+	// Auditor is true for a token that a system admin made for an auditor.
+	Auditor bool
 }
 
 // Session is a browser session to be stored.

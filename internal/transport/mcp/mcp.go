@@ -52,6 +52,7 @@ func New(config Config) http.Handler {
 		&mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}},
 	)}
 	s.addTools()
+	s.addAuditTool()
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: MaxRequest, PropagateRequestCancellation: true,
 		// A proxy in the same pod arrives by loopback with a public Host. The SDK's check

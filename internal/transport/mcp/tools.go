@@ -71,7 +71,7 @@ type findingQuery struct {
 
 type previewQuery struct {
 	limited
-	Team          string        `json:"team,omitempty" jsonschema:"Isolate only this team. The default is every team, which only system admins may preview."`
+	Team          string        `json:"team,omitempty" jsonschema:"Isolate only this team. The default is every team, which only system admins and auditors may preview."`
 	Direction     api.Direction `json:"direction,omitempty" jsonschema:"With egress, restrict that team too, and show what goes out of it. The default is ingress."`
 	AdmitPlatform *bool         `json:"admit_platform,omitempty" jsonschema:"With false, preview that team as if it shut the platform out."`
 	AdmitOwnTeam  *bool         `json:"admit_own_team,omitempty" jsonschema:"With false, preview that team as if each of its namespaces admitted only itself."`

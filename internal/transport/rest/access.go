@@ -4,13 +4,16 @@ import (
 	"context"
 
 	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/app/query"
 )
 
 // The routes of tokens and of the audit log.
 
 func (s *server) ListAudit(ctx context.Context, r ListAuditRequestObject) (ListAuditResponseObject, error) {
 	p := r.Params
-	list, err := s.Queries.ListAudit(ctx, who(ctx), paging(p.Limit, p.Cursor, nil), val(p.Team), val(p.Kind))
+	list, err := s.Queries.ListAudit(ctx, who(ctx), paging(p.Limit, p.Cursor, nil), query.AuditFilter{
+		Team: val(p.Team), Kind: val(p.Kind), Actor: val(p.Actor), Since: val(p.Since), Until: val(p.Until),
+	})
 	return ListAudit200JSONResponse(list), err
 }
 

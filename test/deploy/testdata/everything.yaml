@@ -8,6 +8,7 @@ oidc:
   issuer: https://id.example.com/
   clientID: "1234567890123"
   existingSecret: oidc
+  auditorGroups: [audit]
   adminGroups: ["cn=platform,ou=groups", 'the "ops": team']
 roleBindings: {userPrefix: "oidc:", groupPrefix: "oidc:"}
 scanConfigMaps: true

@@ -1,3 +1,6 @@
+import { formatTime } from '../text/time';
+import { count } from '../text/words';
+
 export type Params = Record<string, unknown>;
 
 export interface Advice {
@@ -43,6 +46,16 @@ export function adviceFor(code: string | undefined, params: Params, field?: stri
       return {
         text: `there is no team "${team}"`,
         link: field ? undefined : { href: '/teams', label: 'See all teams' },
+      };
+    case 'reason-required':
+      if ('line' in params) return undefined;
+      return {
+        text: `the setting “Require a reason” is on, and the exception ${rest.exception} has none: give it one`,
+      };
+    case 'expiry-too-late':
+      if ('line' in params) return undefined;
+      return {
+        text: `the setting “Longest life of an exception” is ${count(Number(rest.days), 'day')}, so the exception ${rest.exception} must expire by ${formatTime(rest.latest ?? '')}`,
       };
     case 'unknown-member':
       return { text: `team ${team} has no such member: someone may have removed them` };

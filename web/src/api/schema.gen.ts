@@ -1717,6 +1717,8 @@ export interface components {
              *     | `unknown-port` | 422 | The service has no such port. | `namespace`, `service`, `port`, `ports?`, `team?` |
              *     | `unknown-endpoint` | 422 | The source or target of a check was not found. | `name`, `team?`, `namespace?`, `advice?` |
              *     | `same-team` | 422 | Both ends are in one team, which needs no exception. | `team` |
+             *     | `reason-required` | 422 | The setting `require_reason` is on, and the exception has no reason. | `exception` |
+             *     | `expiry-too-late` | 422 | The exception would last longer than the setting `max_exception_days` allows. | `exception`, `days`, `latest` |
              *     | `invalid-rule` | 422 | The expression or module of a rule cannot be used. | `reason?`, `expression_line?`, `expression_column?`, `name?`, `type?` |
              *     | `test-failed` | 422 | A test in the config file would fail, so nothing was applied. | `test`, `reason` |
              *     | `invalid` | 422 | A value is not acceptable, for a reason that has no code of its own. | `value?`, `reason?`, `expected?`, `choices?`, `min?`, `max?`, `advice?`, `kind?`, `name?`, `namespace?`, `port?`, `range?`, `address?`, `now?`, `count?`, `separator?`, `document?`, `limit?`, `suggestion?` |
@@ -2148,6 +2150,13 @@ export interface components {
             platform_namespaces: string[] | null;
             /** @description A team's admins may approve requests to reach its services, and offer access to them. */
             team_admins_approve: boolean;
+            /** @description An exception needs a reason to be made, widened, approved or resumed. Absent is false. */
+            require_reason?: boolean;
+            /**
+             * Format: int32
+             * @description An exception that is made, widened, approved or resumed must expire within this many days. Absent is no limit.
+             */
+            max_exception_days?: number;
             plugin: components["schemas"]["PluginSetting"];
             /** @description The plugin enforces ClusterNetworkPolicy or AdminNetworkPolicy, so the check evaluates them, and Bulkhead may write ClusterNetworkPolicies for domains and blocked ranges. */
             admin_tier: boolean;
@@ -2166,6 +2175,13 @@ export interface components {
             node_ports?: components["schemas"]["NodePorts"];
             platform_namespaces?: string[] | null;
             team_admins_approve?: boolean;
+            /** @description Turning it on changes no exception. The reply warns of those that lack a reason. */
+            require_reason?: boolean;
+            /**
+             * Format: int32
+             * @description At most 3650, and 0 is no limit. It shortens no exception. The reply warns of those that last longer.
+             */
+            max_exception_days?: number;
             plugin?: components["schemas"]["PluginSetting"];
             admin_tier?: boolean;
             /** @description The whole new list. Null is the same as an empty one. */
@@ -2277,8 +2293,12 @@ export interface components {
             target: components["schemas"]["Target"];
             /** @description For a service, the ports that people dial, and none means all that it declares. For a target outside the teams, none means every port. */
             ports?: components["schemas"]["Port"][];
+            /** @description Required if the setting `require_reason` is on. */
             reason?: string;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description Null is never. Left out, it is the latest that the setting `max_exception_days` allows, or without that never.
+             */
             expires_at?: string | null;
             /** @description Notes such as a ticket. They change nothing that is allowed, and need no approval. */
             labels?: {
@@ -3572,12 +3592,16 @@ export interface components {
             expires_at?: string | null;
             /** @description The user whom it acts as. Only system admins name someone else. */
             owner?: string;
+            /** @description Whoever uses it reads everything, and is never a system admin. Only system admins make one, and it needs an `owner` other than themselves. */
+            auditor?: boolean;
         };
         Token: {
             id: string;
             name: string;
             owner: string;
             read_only: boolean;
+            /** @description It makes its owner an auditor. */
+            auditor?: boolean;
             /** @description Only in the reply that creates it. */
             secret?: string;
             created_by: string;
@@ -3643,6 +3667,8 @@ export interface components {
             name: string;
             /** @description A system admin. */
             admin: boolean;
+            /** @description Reads everything, and changes only what a role in a team allows. A system admin is never one. */
+            auditor?: boolean;
             read_only: boolean;
             can_create_tokens: boolean;
             /** @description Named among the notary's approvers, who need no team. */
@@ -3714,6 +3740,7 @@ export interface components {
              * @description Retention has deleted the entries from before this time. It is absent if none was ever deleted.
              */
             pruned_before?: string;
+            warnings?: components["schemas"]["Warnings"];
         };
         TokenList: {
             items: components["schemas"]["Token"][];
@@ -6984,6 +7011,12 @@ export interface operations {
                 team?: string;
                 /** @description Only changes to this kind of record. */
                 kind?: components["schemas"]["AuditKind"];
+                /** @description Only changes by this user, with or without a token. `NAME (token TOKEN)` selects one token. Letter case counts. */
+                actor?: string;
+                /** @description Only changes at or after this RFC 3339 time, or from the start of this date in UTC. */
+                since?: string;
+                /** @description Only changes before this RFC 3339 time, or up to the end of this date in UTC. */
+                until?: string;
             };
             header?: never;
             path?: never;

@@ -16,17 +16,20 @@ export function useMe() {
   const teamsAs = (role: Schema<'Role'>) => me.teams.filter((m) => ranks[m.role] >= ranks[role]).map((m) => m.team);
   const manages = me.admin && !me.read_only;
   const editedTeams = me.read_only ? [] : teamsAs('editor');
-  const hasAccess = me.admin || me.teams.length > 0;
+  const seesAll = me.admin || Boolean(me.auditor);
+  const hasAccess = seesAll || me.teams.length > 0;
   return {
     ...me,
     hasAccess,
     /** They see the approved images, and may read neither the settings nor the list of teams. */
     onlyApproves: !hasAccess && Boolean(me.approves_images),
+    /** A system admin or an auditor. It says what to show, and never what may be changed. */
+    seesAll,
     manages,
     editedTeams,
     /** The teams in which they may write as an admin. */
     ledTeams: me.read_only ? [] : teamsAs('admin'),
-    sees: (team: string) => me.admin || teamsAs('viewer').includes(team),
+    sees: (team: string) => seesAll || teamsAs('viewer').includes(team),
     writesAs: (role: Schema<'Role'>, team: string) => manages || (!me.read_only && teamsAs(role).includes(team)),
   };
 }

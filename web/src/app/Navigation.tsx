@@ -46,13 +46,13 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
           {link('/teams', Users, 'Teams')}
           {link('/matrix', Grid3x3, 'Who reaches whom')}
           {link('/requests', Inbox, 'Requests', <RequestCount />)}
-          {me.admin && link('/namespaces', Boxes, 'Namespaces')}
+          {me.seesAll && link('/namespaces', Boxes, 'Namespaces')}
           <IfImages>{link('/images', BadgeCheck, 'Approved images')}</IfImages>
-          {me.admin && <IfBundles>{link('/bundles', Package, 'Cluster bundles')}</IfBundles>}
+          {me.seesAll && <IfBundles>{link('/bundles', Package, 'Cluster bundles')}</IfBundles>}
           {link('/audit', ScrollText, 'Audit log')}
           <p>Diagnosis</p>
           {link('/check', Route, 'Check')}
-          {link('/findings', ShieldAlert, 'Findings', me.admin && <FindingCount />)}
+          {link('/findings', ShieldAlert, 'Findings', me.seesAll && <FindingCount />)}
           {link('/preview', Eye, 'Preview')}
         </>
       )}
@@ -65,7 +65,7 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
       <p>Settings</p>
       {me.hasAccess && link('/settings/network', Network, 'Network', <SyncWarning />)}
       {me.hasAccess && link('/settings/guardrails', ShieldCheck, 'Guardrails')}
-      {me.admin && link('/settings/config', FileCode, 'Config as code')}
+      {me.seesAll && link('/settings/config', FileCode, 'Config as code')}
       {link('/settings/tokens', KeyRound, 'API tokens')}
       {link('/reference', BookOpen, 'API reference')}
     </nav>

@@ -30,7 +30,7 @@ function Account() {
       <div>
         <strong title={me.name}>{me.name}</strong>
         <p className="hint">
-          {me.admin ? 'System admin' : me.onlyApproves ? 'Image approver' : 'Member'}
+          {me.admin ? 'System admin' : me.auditor ? 'Auditor' : me.onlyApproves ? 'Image approver' : 'Member'}
           {me.read_only && ', read-only'}
         </p>
       </div>

@@ -34,14 +34,14 @@ function ClusterViews() {
         <Route path="/teams/:team/:tab?">{({ team, tab }) => <TeamPage key={team} name={team} tab={tab} />}</Route>
         <Route path="/matrix" component={MatrixPage} />
         <Route path="/requests" component={RequestsPage} />
-        {me.admin && <Route path="/namespaces" component={NamespacesPage} />}
+        {me.seesAll && <Route path="/namespaces" component={NamespacesPage} />}
         <Route path="/images" component={ImagesPage} />
-        {me.admin && <Route path="/bundles" component={BundlesPage} />}
+        {me.seesAll && <Route path="/bundles" component={BundlesPage} />}
         <Route path="/audit" component={AuditPage} />
         <Route path="/check" component={CheckPage} />
         <Route path="/findings" component={FindingsPage} />
         <Route path="/preview/:tab?">{({ tab }) => <PreviewPage tab={tab} />}</Route>
-        {me.admin && <Route path="/settings/config" component={ConfigPage} />}
+        {me.seesAll && <Route path="/settings/config" component={ConfigPage} />}
         <Route path={/^\/(settings\/?)?$/}>
           <Redirect to="/settings/network" replace />
         </Route>

@@ -10,8 +10,9 @@ import { capitalize, shortDigest } from '../text/words';
 import { Badge, type Tone } from '../ui/Badge';
 import { Diff } from '../ui/Code';
 import { DialogButton } from '../ui/DialogButton';
-import { ChoiceFilter, TeamFilter } from '../ui/filters';
+import { ChoiceFilter, DateFilter, SearchFilter, TeamFilter, useSearchText } from '../ui/filters';
 import { Modal, ModalActions, ModalBody } from '../ui/Modal';
+import { Notice } from '../ui/Notice';
 import { Empty, Facts, Page } from '../ui/Page';
 import { Loaded } from '../ui/Problem';
 import { Sentence } from '../ui/Prose';
@@ -145,12 +146,27 @@ function EntryDialog({ id }: { id: string }) {
   );
 }
 
+/** The start of a date, or of a day after it, in the time zone in which the entries are shown. */
+function startOf(date: string | undefined, daysLater = 0) {
+  const start = new Date(`${date}T00:00`);
+  start.setDate(start.getDate() + daysLater);
+  // A year that is still being typed is no filter yet.
+  return start.getFullYear() >= 1970 && start.getFullYear() <= 9999 ? start.toISOString() : undefined;
+}
+
 export function AuditPage() {
-  const filter = { team: useParam('team'), kind: useChoiceParam('kind', kinds) };
+  const filter = {
+    team: useParam('team'),
+    kind: useChoiceParam('kind', kinds),
+    actor: useSearchText('actor'),
+    since: startOf(useParam('since')),
+    until: startOf(useParam('until'), 1),
+  };
   const pages = usePages(['audit', filter], (page) => api.GET('/audit', { params: { query: { ...filter, ...page } } }));
   const { manages } = useMe();
   const id = useParam('entry');
   const prunedBefore = pages.query.data?.pruned_before;
+  const cutsPeriod = Boolean(pages.query.data?.warnings?.length);
   return (
     <Page
       title="Audit log"
@@ -160,7 +176,15 @@ export function AuditPage() {
         <div className="filters">
           <TeamFilter />
           <ChoiceFilter param="kind" label="Filter by kind" all="All kinds" options={kinds} />
+          <SearchFilter param="actor" label="By user (whole name)" />
+          <DateFilter param="since" label="From" />
+          <DateFilter param="until" label="To" />
         </div>
+        {prunedBefore && cutsPeriod && (
+          <Notice tone="warn">
+            Retention has deleted the entries from before {formatTime(prunedBefore)}, so this list may be incomplete.
+          </Notice>
+        )}
         <PagedTable
           label="Audit log"
           pages={pages}
@@ -171,7 +195,7 @@ export function AuditPage() {
             <Empty icon={ScrollText} title={prunedBefore ? 'No entries are left' : 'Nothing has been changed yet'} />
           }
         />
-        {prunedBefore && (
+        {prunedBefore && !cutsPeriod && (
           <p className="hint">Retention has deleted the entries from before {formatTime(prunedBefore)}.</p>
         )}
       </div>

@@ -172,7 +172,7 @@ export function ConfigPage() {
   return (
     <Page title="Config as code" above="Settings">
       <Exports />
-      <Apply />
+      {useMe().admin && <Apply />}
     </Page>
   );
 }

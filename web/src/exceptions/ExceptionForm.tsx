@@ -2,9 +2,10 @@ import { useState } from 'react';
 import { useRoute } from 'wouter';
 import { api, badInput, ifMatch, type Schema } from '../api/client';
 import { useMe } from '../api/session';
+import { useSettings } from '../api/settings';
 import { FormDialog } from '../changes/dialogs';
 import type { Write } from '../changes/write';
-import { describeExpiry, ExpiryField } from '../ui/ExpiryField';
+import { describeExpiry, ExpiryField, type Expiry } from '../ui/ExpiryField';
 import { CheckField, TextField } from '../ui/fields';
 import { Notice } from '../ui/Notice';
 import { Facts } from '../ui/Page';
@@ -76,7 +77,13 @@ export function ExceptionForm({ exception, suggestion, offer = false, ...dialog 
     // An editor starts from the pending edit. An admin starts from the approved terms.
     return draftOf(exception, admin ? exception : (exception.pending ?? exception));
   });
-  const [draft, bind] = useDraft(initial);
+  const [typed, bind] = useDraft(initial);
+  const { require_reason: needsReason, max_exception_days: maxDays } = useSettings().data ?? {};
+  const [opened] = useState(Date.now);
+  // Under a limit, only an exception that never expired can stay so. A new one starts with the longest life.
+  const mayLast = !maxDays || (Boolean(exception) && initial.expiry.choice === 'never');
+  const longest: Expiry = { choice: `${maxDays ?? 0}d`, date: '', since: opened };
+  const draft = !mayLast && typed.expiry.choice === 'never' ? { ...typed, expiry: longest } : typed;
   const [tried, setTried] = useState<Exception>();
   const [refusedInside, setRefusedInside] = useState(false);
   const send: Write<Exception> = async (query) => {
@@ -145,9 +152,11 @@ export function ExceptionForm({ exception, suggestion, offer = false, ...dialog 
         name="reason"
         spellCheck
         placeholder="Why is this connection needed?"
+        required={needsReason && (!exception || initial.reason !== '')}
+        hint={needsReason && 'The settings require a reason.'}
         {...bind('reason')}
       />
-      <ExpiryField optional {...bind('expiry')} />
+      <ExpiryField optional={mayLast} maxDays={maxDays} {...bind('expiry')} value={draft.expiry} />
       <TextField
         label="Labels"
         name="labels"

@@ -22,10 +22,10 @@ function ExceptionLink({ id }: { id: string }) {
 
 /** Names a finding's object, and leads to it if this page can change it. */
 function Subject({ object }: { object: string }) {
-  const { admin } = useMe();
+  const { seesAll } = useMe();
   const [kind, name] = object.split('/');
   if (name && kind === 'Exception') return <ExceptionLink id={name} />;
-  return name && kind === 'Namespace' && admin ? <Link href={`/namespaces?q=${name}`}>{object}</Link> : object;
+  return name && kind === 'Namespace' && seesAll ? <Link href={`/namespaces?q=${name}`}>{object}</Link> : object;
 }
 
 function Whereabouts({ instance: { team, namespace, object } }: { instance: Instance }) {

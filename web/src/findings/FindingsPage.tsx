@@ -88,7 +88,7 @@ function NoneOpen({ incomplete, setAside, filtered }: Record<'incomplete' | 'set
 }
 
 export function FindingsPage() {
-  const { admin } = useMe();
+  const { seesAll } = useMe();
   const filter = { q: useSearchText(), team: useParam('team'), severity: useChoiceParam('severity', severities) };
   const acknowledged = usePages(
     ...findingList({ ...filter, acknowledged: true }),
@@ -101,7 +101,7 @@ export function FindingsPage() {
   return (
     <Page
       title="Findings"
-      description={`What weakens isolation or will break under it, ${admin ? 'anywhere in the cluster' : 'in your teams’ namespaces'}, and what to do.`}
+      description={`What weakens isolation or will break under it, ${seesAll ? 'anywhere in the cluster' : 'in your teams’ namespaces'}, and what to do.`}
       actions={
         <Button icon={RefreshCw} disabled={open.query.isFetching} onClick={refreshRecords}>
           Look again

@@ -57,7 +57,7 @@ function Cards({ guardrails }: { guardrails: Guardrails }) {
         actions={edit('service addresses', AddressesDialog)}
       />
       {details(addresses.mode !== 'off', addressFacts(addresses))}
-      {me.admin && (
+      {me.seesAll && (
         <>
           <Setting
             title="Exemptions"

@@ -127,11 +127,11 @@ function Everyone() {
       {(matrix) => {
         const [first] = matrix.teams;
         if (!first) return <NoTeams />;
-        if (matrix.teams.length === matrix.total_teams) return <Picture matrix={matrix} partial={!me.admin} />;
+        if (matrix.teams.length === matrix.total_teams) return <Picture matrix={matrix} partial={!me.seesAll} />;
         return (
           <>
             <Notice>{count(matrix.total_teams, 'team')} are too many for one picture. Choose a team above.</Notice>
-            <Neighbours team={(me.admin ? matrix.cells[0]?.target_team : me.teams[0]?.team) ?? first.name} />
+            <Neighbours team={(me.seesAll ? matrix.cells[0]?.target_team : me.teams[0]?.team) ?? first.name} />
           </>
         );
       }}

@@ -10,7 +10,14 @@ import { Button } from '../ui/Button';
 import { ConfirmedSwitch } from '../ui/ConfirmedSwitch';
 import { DialogButton } from '../ui/DialogButton';
 import { Section, Setting } from '../ui/Page';
-import { ApprovalDialog, IsolationDialog, NodePortsDialog, PlatformDialog } from './settingDialogs';
+import {
+  ApprovalDialog,
+  IsolationDialog,
+  LifeDialog,
+  NodePortsDialog,
+  PlatformDialog,
+  ReasonDialog,
+} from './settingDialogs';
 
 function describePlatform(names: string[] | null) {
   if (!names)
@@ -58,6 +65,7 @@ export function SettingsCard({ settings }: { settings: Settings }) {
 
 function Switches({ settings, onSwitched }: { settings: Settings; onSwitched: (saved: Settings) => void }) {
   const { manages } = useMe();
+  const maxDays = settings.max_exception_days;
   const { isolation_enabled: isolated, platform_namespaces: platform } = settings;
   const portsOpen = settings.node_ports === 'open';
   const toggle = (label: string, checked: boolean, Dialog: typeof NodePortsDialog) => (
@@ -128,6 +136,34 @@ function Switches({ settings, onSwitched }: { settings: Settings; onSwitched: (s
             : 'Only system admins approve requests for exceptions.'
         }
         actions={toggle('Team admins approve requests', settings.team_admins_approve, ApprovalDialog)}
+      />
+      <Setting
+        title="Require a reason"
+        description={
+          settings.require_reason
+            ? 'An exception needs a reason to be made, widened, approved or resumed.'
+            : 'An exception’s reason is optional.'
+        }
+        actions={toggle('Require a reason', Boolean(settings.require_reason), ReasonDialog)}
+      />
+      <Setting
+        title="Longest life of an exception"
+        value={<Badge>{maxDays ? count(maxDays, 'day') : 'No limit'}</Badge>}
+        description={
+          maxDays
+            ? 'An exception must expire within this time to be made, widened, approved or resumed.'
+            : 'An exception may last for ever.'
+        }
+        actions={
+          manages && (
+            <DialogButton
+              aria-label="Edit the longest life of an exception"
+              dialog={(close) => <LifeDialog settings={settings} onClose={close} />}
+            >
+              Edit
+            </DialogButton>
+          )
+        }
       />
     </div>
   );

@@ -1,11 +1,11 @@
 import { Link } from 'wouter';
-import { api, ifMatch, type Schema } from '../api/client';
+import { api, badInput, ifMatch, type Schema } from '../api/client';
 import { subjectName, useQuarantines } from '../api/quarantines';
 import { teamlessNamespaces } from '../api/suggestions';
 import { ConfirmDialog, FormDialog } from '../changes/dialogs';
 import type { Write } from '../changes/write';
 import { count, firstFew } from '../text/words';
-import { Choices } from '../ui/fields';
+import { Choices, TextField } from '../ui/fields';
 import { fromNames, NamesField, toNames } from '../ui/NamesField';
 import { Notice } from '../ui/Notice';
 import { useDraft } from '../ui/useDraft';
@@ -104,6 +104,59 @@ export function ApprovalDialog({ settings, onClose }: Props) {
           : 'Exceptions that team admins have approved stay in force.'}
       </p>
     </ConfirmDialog>
+  );
+}
+
+export function ReasonDialog({ settings, onClose }: Props) {
+  const required = !settings.require_reason;
+  return (
+    <ConfirmDialog
+      title={required ? 'Require a reason on exceptions?' : 'Make the reason optional?'}
+      action="Save"
+      done="Setting saved"
+      write={patch({ require_reason: required })}
+      onClose={onClose}
+    >
+      <p>
+        {required && 'An exception will need a reason to be made, widened, approved or resumed, a system admin’s too. '}
+        Existing exceptions stay as they are.
+      </p>
+    </ConfirmDialog>
+  );
+}
+
+function parseDays(text: string) {
+  if (!/^\d{0,9}$/.test(text)) throw badInput('max_exception_days', 'Give a whole number of days, or nothing.');
+  return Number(text);
+}
+
+export function LifeDialog({ settings, onClose }: Props) {
+  const [draft, bind] = useDraft({ days: String(settings.max_exception_days ?? '') });
+  const days = draft.days.trim();
+  return (
+    <FormDialog
+      title="Longest life of an exception"
+      action="Save"
+      done="Setting saved"
+      review={
+        <p>
+          {Number(days)
+            ? `An exception will have to expire within ${count(Number(days), 'day')} to be made, widened, approved or resumed.`
+            : 'An exception may then last for ever.'}{' '}
+          Existing exceptions keep their expiry.
+        </p>
+      }
+      write={(query) => patch({ max_exception_days: parseDays(days) })(query)}
+      onClose={onClose}
+    >
+      <TextField
+        label="Days"
+        name="max_exception_days"
+        inputMode="numeric"
+        hint="Leave it empty for no limit. It holds for system admins too."
+        {...bind('days')}
+      />
+    </FormDialog>
   );
 }
 

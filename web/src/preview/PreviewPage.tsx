@@ -200,6 +200,6 @@ function MemberPreview({ tab }: { tab: Tab }) {
 }
 
 export function PreviewPage({ tab = '' }: { tab?: string }) {
-  const View = useMe().admin ? AdminPreview : MemberPreview;
+  const View = useMe().seesAll ? AdminPreview : MemberPreview;
   return Object.hasOwn(titles, tab) ? <View tab={tab as Tab} /> : <NotFound />;
 }

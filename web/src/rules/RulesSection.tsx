@@ -104,7 +104,7 @@ export function RulesSection({ team }: { team?: string }) {
                 name={opened}
                 rules={items}
                 mayEdit={mayEdit}
-                mayTry={Boolean(team) || me.admin}
+                mayTry={me.admin || me.teams.some((role) => role.team === team)}
               />
             )}
           </>

@@ -50,13 +50,17 @@ const columns = (q?: string): Column<Team>[] => [
 ];
 
 export function TeamsPage() {
-  const { manages, admin } = useMe();
+  const { manages, seesAll } = useMe();
   const q = useSearchText();
   const creating = useParam('new') && manages;
   const pages = usePages(['teams', q], (page) => api.GET('/teams', { params: { query: { q, ...page } } }));
   const create = manages && <AddButton params={{ new: 'team' }}>Create team</AddButton>;
   return (
-    <Page title="Teams" description={admin ? 'A team owns namespaces.' : 'The teams that you are in.'} actions={create}>
+    <Page
+      title="Teams"
+      description={seesAll ? 'A team owns namespaces.' : 'The teams that you are in.'}
+      actions={create}
+    >
       <NotEnforced />
       <div className="stack">
         <div className="filters">

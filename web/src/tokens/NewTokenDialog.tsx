@@ -48,12 +48,14 @@ export function NewTokenDialog({ onClose }: { onClose: () => void }) {
     name: '',
     owner: '',
     readOnly: false,
+    auditor: false,
     expiry: expiryIn('90d'),
   });
   const body = () => ({
     name: draft.name.trim(),
     owner: draft.owner.trim() || undefined,
     read_only: draft.readOnly,
+    auditor: draft.auditor || undefined,
     expires_at: fromExpiry(draft.expiry),
   });
   return (
@@ -83,6 +85,14 @@ export function NewTokenDialog({ onClose }: { onClose: () => void }) {
       )}
       <ExpiryField {...bind('expiry')} />
       <CheckField label="Read-only" name="read_only" {...bind('readOnly')} />
+      {me.admin && (
+        <CheckField
+          label="For an auditor"
+          name="auditor"
+          hint="It reads everything, as the user named above, and is never a system admin."
+          {...bind('auditor')}
+        />
+      )}
     </FormDialog>
   );
 }

@@ -33,6 +33,11 @@ function RevokeDialog({ token, onClose }: { token: Token; onClose: () => void })
   );
 }
 
+function access({ auditor, read_only }: Token) {
+  if (auditor) return read_only ? 'Auditor, read-only' : 'Auditor';
+  return read_only ? 'Read-only' : 'Read and write';
+}
+
 const columns: Column<Token>[] = [
   { title: 'Name', cell: ({ name }) => <span className="name">{name}</span> },
   {
@@ -48,7 +53,7 @@ const columns: Column<Token>[] = [
       </>
     ),
   },
-  { title: 'Access', cell: ({ read_only }) => <Badge>{read_only ? 'Read-only' : 'Read and write'}</Badge> },
+  { title: 'Access', cell: (token) => <Badge>{access(token)}</Badge> },
   { title: 'Last used', kind: 'tight', cell: ({ last_used_at }) => <Time value={last_used_at} /> },
   {
     title: 'Expires',
@@ -61,17 +66,18 @@ const columns: Column<Token>[] = [
   },
 ];
 
-const revoke = (me: string): Column<Token> => ({
+const revoke = (me: string, anyones: boolean): Column<Token> => ({
   title: 'Actions',
   kind: 'actions',
-  cell: (token) => (
-    <DialogButton
-      aria-label={token.owner === me ? `Revoke ${token.name}` : `Revoke ${token.name} of ${token.owner}`}
-      dialog={(close) => <RevokeDialog token={token} onClose={close} />}
-    >
-      Revoke
-    </DialogButton>
-  ),
+  cell: (token) =>
+    (anyones || token.owner === me) && (
+      <DialogButton
+        aria-label={token.owner === me ? `Revoke ${token.name}` : `Revoke ${token.name} of ${token.owner}`}
+        dialog={(close) => <RevokeDialog token={token} onClose={close} />}
+      >
+        Revoke
+      </DialogButton>
+    ),
 });
 
 export function TokensPage() {
@@ -90,7 +96,7 @@ export function TokensPage() {
     <Page
       title="API tokens"
       above="Settings"
-      description="For the command line and other programs. A token can do no more than its owner."
+      description="For the command line and other programs. A token can do no more than its owner, except that an auditor’s reads everything."
       actions={
         <>
           {me.manages && (
@@ -106,7 +112,7 @@ export function TokensPage() {
       <PagedTable
         label="API tokens"
         pages={pages}
-        columns={me.read_only ? columns : [...columns, revoke(me.name)]}
+        columns={me.read_only ? columns : [...columns, revoke(me.name, me.admin)]}
         rowKey={({ id }) => id}
         empty={
           <Empty icon={KeyRound} title="No tokens yet">

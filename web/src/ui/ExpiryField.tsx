@@ -1,11 +1,17 @@
+import { useState } from 'react';
 import { badInput } from '../api/client';
 import { day, formatTime, toLocalInput } from '../text/time';
+import { count } from '../text/words';
 import { SelectField, TextField, type Value } from './fields';
 
-const spans = { '1d': 'In 1 day', '7d': 'In 7 days', '30d': 'In 30 days', '90d': 'In 90 days', date: 'On a date…' };
+type Span = `${number}d`;
+
+const usualDays = [1, 7, 30, 90];
+
+const inDays = (days: number) => `In ${count(days, 'day')}`;
 
 export interface Expiry {
-  choice: keyof typeof spans | 'never';
+  choice: Span | 'date' | 'never';
   date: string;
   /** When a span was chosen. It counts from then, so that the write asks for the same time as its dry run. */
   since: number;
@@ -14,7 +20,7 @@ export interface Expiry {
 export const toExpiry = (time?: string | null): Expiry =>
   time ? { choice: 'date', date: toLocalInput(time), since: 0 } : { choice: 'never', date: '', since: 0 };
 
-export const expiryIn = (choice: keyof typeof spans): Expiry => ({ choice, date: '', since: Date.now() });
+export const expiryIn = (choice: Span): Expiry => ({ choice, date: '', since: Date.now() });
 
 export function fromExpiry({ choice, date, since }: Expiry) {
   if (choice === 'never') return null;
@@ -25,16 +31,32 @@ export function fromExpiry({ choice, date, since }: Expiry) {
 
 export function describeExpiry({ choice, date }: Expiry) {
   if (choice === 'date') return Number.isNaN(Date.parse(date)) ? '' : formatTime(date);
-  return choice === 'never' ? 'Never' : spans[choice];
+  return choice === 'never' ? 'Never' : inDays(Number.parseInt(choice));
 }
 
-export function ExpiryField({ value, onChange, optional }: Value<Expiry> & { optional?: boolean }) {
+interface Props extends Value<Expiry> {
+  optional?: boolean;
+  /** The longest life that is allowed. */
+  maxDays?: number;
+}
+
+export function ExpiryField({ value, onChange, optional, maxDays }: Props) {
+  const [now] = useState(Date.now);
+  const spans = Object.fromEntries([
+    ...usualDays.filter((days) => !maxDays || days < maxDays).map((days) => [`${days}d`, inDays(days)]),
+    ...(maxDays ? [[`${maxDays}d`, `${inDays(maxDays)}, the longest allowed`]] : []),
+    ['date', 'On a date…'],
+  ]) as Partial<Record<Expiry['choice'], string>>;
+  const limit =
+    maxDays &&
+    `The settings allow at most ${count(maxDays, 'day')}: until ${formatTime(new Date(now + maxDays * day).toISOString())}.`;
   const hasDate = value.choice === 'date';
   return (
     <div className="columns">
       <SelectField
         label="Expires"
         name={hasDate ? '' : 'expires_at'}
+        hint={limit}
         options={optional ? { never: 'Never', ...spans } : spans}
         value={value.choice}
         onChange={(choice) =>

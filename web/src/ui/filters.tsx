@@ -6,17 +6,17 @@ import { setParams, useChoiceParam, useParam } from './url';
 import { useDebounced } from './useDebounced';
 
 /** The text of the page's SearchFilter, once typing has paused. */
-export const useSearchText = () => useDebounced(useParam('q')?.trim() || undefined);
+export const useSearchText = (param = 'q') => useDebounced(useParam(param)?.trim() || undefined);
 
-export function SearchFilter({ label }: { label: string }) {
+export function SearchFilter({ label, param = 'q' }: { label: string; param?: string }) {
   return (
     <input
       type="search"
       aria-label={label}
       placeholder={label}
       maxLength={200}
-      value={useParam('q') ?? ''}
-      onChange={(event) => setParams({ q: event.target.value }, { replace: true })}
+      value={useParam(param) ?? ''}
+      onChange={(event) => setParams({ [param]: event.target.value }, { replace: true })}
     />
   );
 }
@@ -64,5 +64,20 @@ export function TeamFilter({ all = 'All teams' }: { all?: string }) {
         onBlurCapture={() => setTyped(undefined)}
       />
     </form>
+  );
+}
+
+/** One end of a period, as a date. */
+export function DateFilter({ param, label }: { param: string; label: string }) {
+  return (
+    <label className="row">
+      <span className="muted">{label}</span>
+      <input
+        type="date"
+        max="9999-12-31"
+        value={useParam(param) ?? ''}
+        onChange={(event) => setParams({ [param]: event.target.value }, { replace: true })}
+      />
+    </label>
   );
 }

@@ -15,7 +15,7 @@
   {{- fail "httpRoute.enabled needs httpRoute.host, and httpRoute.parentRefs such as [{name: GATEWAY, namespace: NAMESPACE, sectionName: https}]." }}
 {{- end }}
 {{- with $v.oidc }}
-  {{- if and (or .issuer .clientID .existingSecret .adminGroups) (not (and .issuer .clientID)) }}
+  {{- if and (or .issuer .clientID .existingSecret .adminGroups .auditorGroups) (not (and .issuer .clientID)) }}
     {{- fail "Single sign-on needs both oidc.issuer and oidc.clientID." }}
   {{- else if and .issuer (not (include "bulkhead.publicURL" $)) }}
     {{- fail "Single sign-on needs an address to come back to: set publicURL, or enable ingress or httpRoute." }}

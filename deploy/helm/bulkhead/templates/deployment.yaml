@@ -46,6 +46,9 @@
     {{- $_ := set $secrets "BULKHEAD_OIDC_CLIENT_SECRET" (list $v.oidc.existingSecret $v.oidc.key) }}
   {{- end }}
   {{- /* A group's name may hold a comma, so these are flags. */}}
+  {{- range $v.oidc.auditorGroups }}
+    {{- $args = append $args (print "--oidc-auditor-group=" .) }}
+  {{- end }}
   {{- range $v.oidc.adminGroups }}
     {{- $args = append $args (print "--oidc-admin-group=" .) }}
   {{- end }}

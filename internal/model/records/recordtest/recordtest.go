@@ -23,6 +23,7 @@ func Full(t testing.TB, kind records.Kind) records.Record {
 	case records.KindSettings:
 		return &records.Settings{
 			IsolationEnabled: true, NodePorts: records.NodePortsOpen, PlatformNamespaces: []string{"ingress"}, TeamAdminsApprove: true,
+			RequireReason: true, MaxExceptionDays: 90,
 			Plugin: plugin.Cilium, AdminTier: true, BlockedRanges: []string{"192.0.2.254/32"}, ClusterDNS: []string{"dns/resolver"}, Meta: meta,
 		}
 	case records.KindGuardrails:
