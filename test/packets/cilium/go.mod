@@ -6,6 +6,7 @@ go 1.26.6
 tool (
 	github.com/cilium/cilium/daemon
 	github.com/cilium/cilium/hubble
+	github.com/cilium/cilium/hubble-relay
 	github.com/cilium/cilium/plugins/cilium-cni
 )
 

@@ -35,6 +35,9 @@ func ciliumConfig() map[string]string {
 		"cluster-name": "default", "enable-policy": "default", "ipam": "kubernetes", "enable-ipv6": "false",
 		"routing-mode": "tunnel", "tunnel-protocol": "vxlan", "devices": "eth0",
 		"enable-k8s-cluster-network-policy": "true", "enable-hubble": "true", "monitor-aggregation": "medium",
+		// As in the chart, Hubble's port asks for a client certificate.
+		"hubble-listen-address": ":" + hubblePort, "hubble-disable-tls": "false", "hubble-tls-client-ca-files": hubbleTLSDir + "/ca.crt",
+		"hubble-tls-cert-file": hubbleTLSDir + "/server.crt", "hubble-tls-key-file": hubbleTLSDir + "/server.key",
 		// Socket load balancing would attach programs to the machine's cgroups.
 		"kube-proxy-replacement": "false", "bpf-lb-sock": "false", "cgroup-root": noCgroups,
 		// The lab has no Envoy and no health endpoint.
@@ -133,7 +136,7 @@ func (c *cilium) install(ctx context.Context) error {
 	}
 	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "cilium-config"}, Data: ciliumConfig()}
 	_, err := c.Kube.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(ctx, config, metav1.CreateOptions{})
-	err = errors.Join(err, creating.Wait(), c.announce(ctx, "cilium-agent"), os.Mkdir(ciliumConfigDir, 0o755))
+	err = errors.Join(err, creating.Wait(), c.announce(ctx, "cilium-agent"), os.Mkdir(ciliumConfigDir, 0o755), writeHubbleCertificates())
 	for key, value := range config.Data {
 		err = errors.Join(err, os.WriteFile(filepath.Join(ciliumConfigDir, key), []byte(value), 0o600))
 	}
