@@ -27,15 +27,20 @@ export const pageQuery = <P>(key: unknown[], request: PageRequest<P>, cursor?: s
 
 /**
  * One page of a list at a time. Cursors only lead forward, so the way back is remembered here.
- * `expiryOf` says when an item will change by itself.
+ * `expiryOf` says when an item will change by itself. With `refetchInterval` the page is read again every so many milliseconds.
  */
-export function usePages<T>(key: unknown[], request: PageRequest<Page<T>>, expiryOf?: (item: T) => Expiry) {
+export function usePages<T>(
+  key: unknown[],
+  request: PageRequest<Page<T>>,
+  expiryOf?: (item: T) => Expiry,
+  refetchInterval?: number,
+) {
   const list = JSON.stringify(key);
   const [visited, setVisited] = useState({ list, cursors: [] as string[] });
   if (visited.list !== list) setVisited({ list, cursors: [] });
   const cursors = visited.list === list ? visited.cursors : [];
   const cursor = cursors.at(-1);
-  const query = useQuery({ ...pageQuery(key, request, cursor), placeholderData: keepPreviousData });
+  const query = useQuery({ ...pageQuery(key, request, cursor), placeholderData: keepPreviousData, refetchInterval });
   useRefreshAt((expiryOf && query.data?.items.map(expiryOf)) ?? [], query.dataUpdatedAt);
   const next = query.data?.next_cursor;
   return {

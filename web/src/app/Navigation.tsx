@@ -14,6 +14,7 @@ import {
   ShieldAlert,
   ShieldCheck,
   Users,
+  Waypoints,
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -51,6 +52,7 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
           {me.seesAll && <IfBundles>{link('/bundles', Package, 'Cluster bundles')}</IfBundles>}
           {link('/audit', ScrollText, 'Audit log')}
           <p>Diagnosis</p>
+          {link('/connections', Waypoints, 'Connections')}
           {link('/check', Route, 'Check')}
           {link('/findings', ShieldAlert, 'Findings', me.seesAll && <FindingCount />)}
           {link('/preview', Eye, 'Preview')}

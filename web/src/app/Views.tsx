@@ -6,6 +6,7 @@ import { AuditPage } from '../audit/AuditPage';
 import { BundlesPage } from '../bundles/BundlesPage';
 import { CheckPage } from '../check/CheckPage';
 import { ConfigPage } from '../config/ConfigPage';
+import { ConnectionsPage } from '../connections/ConnectionsPage';
 import { OpenedException } from '../exceptions/OpenedException';
 import { RequestsPage } from '../exceptions/RequestsPage';
 import { FindingsPage } from '../findings/FindingsPage';
@@ -38,6 +39,7 @@ function ClusterViews() {
         <Route path="/images" component={ImagesPage} />
         {me.seesAll && <Route path="/bundles" component={BundlesPage} />}
         <Route path="/audit" component={AuditPage} />
+        <Route path="/connections" component={ConnectionsPage} />
         <Route path="/check" component={CheckPage} />
         <Route path="/findings" component={FindingsPage} />
         <Route path="/preview/:tab?">{({ tab }) => <PreviewPage tab={tab} />}</Route>

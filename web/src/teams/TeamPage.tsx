@@ -1,4 +1,4 @@
-import { ShieldBan } from 'lucide-react';
+import { ShieldBan, Waypoints } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { api } from '../api/client';
@@ -71,7 +71,17 @@ export function TeamPage({ name, tab = '' }: { name: string; tab?: string }) {
         )
       }
       description={team?.display_name !== name && team?.display_name}
-      actions={team && <QuarantineButton team={team} />}
+      actions={
+        team && (
+          <>
+            <Link href={`/connections?team=${name}`} className="button plain">
+              <Waypoints aria-hidden />
+              Its connections
+            </Link>
+            <QuarantineButton team={team} />
+          </>
+        )
+      }
     >
       <NotEnforced />
       <Loaded query={query}>

@@ -39,13 +39,16 @@ export function ChoiceFilter({ param, label, all, options }: ChoiceProps) {
   );
 }
 
-/** Sets `team` once one is picked or the input is emptied, since a partly typed name is not a team. */
-export function TeamFilter({ all = 'All teams' }: { all?: string }) {
+/**
+ * Sets `team` once one is picked or the input is emptied, since a partly typed name is not a team.
+ * `clears` names a parameter that belongs to the team before.
+ */
+export function TeamFilter({ all = 'All teams', clears }: { all?: string; clears?: string }) {
   const team = useParam('team') ?? '';
   const [typed, setTyped] = useState<string>();
   const choose = (name: string) => {
     setTyped(undefined);
-    setParams({ team: name.trim() });
+    setParams({ team: name.trim(), ...(clears && { [clears]: undefined }) });
   };
   return (
     <form

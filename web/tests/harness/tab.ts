@@ -110,6 +110,11 @@ export class Tab {
     return this.page.getByRole('status', { name: 'Notifications' });
   }
 
+  /** The rows of "Refused just now". */
+  get refusals() {
+    return this.page.getByRole('table', { name: 'Refused just now' }).locator('tbody tr');
+  }
+
   /** One list of the impact that is on screen. */
   impact(list: 'Breaks' | 'Opens' | 'Unknown') {
     return this.page.getByRole('group', { name: list, exact: true });
