@@ -88,6 +88,12 @@ test('the table, the matrix and the audit log tell the same story, each at a URL
   await expect(rows).toHaveCount(3);
   await tab.inspect('team-exceptions');
 
+  await records.traffic('sandbox.csv', 'shop,checkout,sandbox,demo,8080');
+  await page.goto('/connections?team=sandbox');
+  await expect(page.getByText('No feed has reported live traffic')).toBeVisible();
+  await expect(rows).toHaveText([/shop\/checkout.*From a file.*Would be refused/]);
+  await tab.inspect('connections-no-feed');
+
   await page.goto('/audit?team=payments');
   await expect(tab.row('shop/checkout to payments/ledger')).toContainText('system:admin');
   await tab.inspect('audit');

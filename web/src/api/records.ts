@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { recordKey } from './cache';
-import { read, type Reply } from './client';
+import { read, type Reply, type Schema } from './client';
 import { useRefreshAt, type Expiry } from './expiry';
 
 export function useRecord<T>(key: unknown[], request: () => Promise<Reply<T>>, enabled = true) {
@@ -14,6 +14,8 @@ interface Page<T> {
   warnings?: string[];
   /** Only the audit log has it. */
   pruned_before?: string;
+  /** Only the connections have it. */
+  watched?: Schema<'Watched'>;
 }
 
 export const pageSize = 50;

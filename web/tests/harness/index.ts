@@ -1,5 +1,6 @@
 import { test as base, expect } from '@playwright/test';
 import { Cluster } from './cluster';
+import { startHubble, type Hubble } from './hubble';
 import { startProvider, type Provider, type User } from './provider';
 import { Records } from './records';
 import { adminGroup, withServer, type Options, type Server } from './server';
@@ -21,13 +22,24 @@ interface PerTest {
   open: (path: string, user?: User) => Promise<Tab>;
 }
 
-export const test = base.extend<PerTest, Options & { provider: Provider; server: Server }>({
+export const test = base.extend<PerTest, Options & { provider: Provider; hubble: Hubble; server: Server }>({
   // A file that sets this gets a server of its own, with the real webhook beside it.
   webhook: [false, { scope: 'worker', option: true }],
   // A file that sets this gets a server of its own with the samples, which are not reset between its tests.
   samples: [false, { scope: 'worker', option: true }],
   // A file that sets this gets a server of its own, which holds refresh tokens and uses each every second.
   rechecks: [false, { scope: 'worker', option: true }],
+  // A file that sets this gets a server of its own, which follows `hubble`.
+  live: [false, { scope: 'worker', option: true }],
+  hubble: [
+    // oxlint-disable-next-line no-empty-pattern -- As below.
+    async ({}, provide) => {
+      const hubble = await startHubble();
+      await provide(hubble);
+      await hubble.stop();
+    },
+    { scope: 'worker' },
+  ],
   provider: [
     // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
     async ({}, provide) => {
@@ -38,8 +50,8 @@ export const test = base.extend<PerTest, Options & { provider: Provider; server:
     { scope: 'worker' },
   ],
   server: [
-    ({ provider, webhook, samples, rechecks }, provide) =>
-      withServer(provider, { webhook, samples, rechecks }, (server) => withWebhook(server, provide)),
+    ({ provider, hubble, webhook, samples, rechecks, live }, provide) =>
+      withServer(provider, hubble, { webhook, samples, rechecks, live }, (server) => withWebhook(server, provide)),
     { scope: 'worker', timeout: 600_000 },
   ],
 

@@ -5,6 +5,7 @@ import { chmod, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { Hubble } from './hubble';
 import { start } from './process';
 import type { Provider } from './provider';
 
@@ -46,12 +47,14 @@ export interface Options {
   webhook: boolean;
   samples: boolean;
   rechecks: boolean;
+  live: boolean;
 }
 
 /** Runs `bulkhead dev`, with its own PostgreSQL and API server, for as long as `run` takes. */
 export async function withServer(
   provider: Provider,
-  { webhook, samples, rechecks }: Options,
+  hubble: Hubble,
+  { webhook, samples, rechecks, live }: Options,
   run: (server: Server) => Promise<void>,
 ) {
   const dataDir = await mkdtemp(join(tmpdir(), 'bulkhead-browser-'));
@@ -69,6 +72,7 @@ export async function withServer(
     'oidc-issuer': provider.issuer,
     'oidc-client-id': provider.client_id,
     'oidc-admin-group': adminGroup,
+    ...(live && { 'hubble-address': hubble.address }),
     ...(webhookAddress && { 'admission-url': `https://${webhookAddress}` }),
   };
   provider.serve(`${url}/auth/callback`);
