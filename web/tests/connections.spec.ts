@@ -50,7 +50,7 @@ test('a refused call appears by itself, is requested from its row, and is allowe
     .click();
   await expect(approver.dialog).toContainText('Posts orders');
   await approver.button('Approve', approver.dialog).click();
-  await approver.save('Approve', 'approved');
+  await approver.save('Approve', 'Request approved');
   await expect(call).toContainText('Refused earlier');
   expect(await cluster.openPorts('payments')).toEqual([8080]);
 

@@ -140,3 +140,15 @@ test('the API reference needs no sign-in, and an unknown address says so', async
   await expect(tab.page.getByRole('heading', { name: 'Page not found' })).toBeVisible();
   await tab.inspect('not-found');
 });
+
+test('the whole menu fits a small laptop, and opens on a phone', async ({ open }) => {
+  const tab = await open('/teams', admin);
+  const { page } = tab;
+  await page.setViewportSize({ width: 1280, height: 720 });
+  await expect(tab.button('Sign out')).toBeInViewport({ ratio: 1 });
+  await page.setViewportSize({ width: 400, height: 860 });
+  await tab.button('Menu').click();
+  await tab.inspect('menu');
+  await page.getByRole('link', { name: 'Connections' }).click();
+  await expect(page.getByRole('heading', { name: 'Connections' })).toBeInViewport();
+});
