@@ -102,6 +102,8 @@ test('a team’s map tells the verdicts apart, and it and shadow mode filter the
   await expect(listed(tab)).toHaveText([/orders\/worker/, /orders\/worker/]);
   await page.getByRole('link', { name: 'if it were isolated' }).click();
   await expect(listed(tab)).toHaveText([/reports\/export.*Would be refused.*Allow/]);
+  await page.getByRole('link', { name: 'if its egress were restricted' }).click();
+  await expect(page.getByText('Nothing matches')).toBeVisible();
   await page.getByLabel('Filter by verdict').selectOption('Refused');
   await page.getByLabel('Filter by time').selectOption('Last hour');
   await expect(page).toHaveURL('/connections?team=orders&verdict=refused&since=1h');

@@ -7,7 +7,7 @@ import { Empty } from '../ui/Page';
 import { Paged } from '../ui/Table';
 import { setParams, useChoiceParam, useParam } from '../ui/url';
 import { ConnectionTable, type OnSuggest } from './ConnectionTable';
-import { shadows } from './ShadowMode';
+import { shadows, useShadow } from './verdicts';
 
 const seenVerdicts = { allowed: 'Allowed', refused: 'Refused' };
 
@@ -19,7 +19,7 @@ interface Props {
 
 export function ConnectionList({ team, since, onSuggest }: Props) {
   const verdict = useChoiceParam('verdict', seenVerdicts);
-  const shadow = useChoiceParam('shadow', shadows);
+  const shadow = useShadow();
   const end = useParam('end');
   const filter = { team, since, end, verdict, would_be_refused_by: shadow };
   const pages = usePages(

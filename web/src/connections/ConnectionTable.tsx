@@ -9,20 +9,26 @@ import { Table, type Column } from '../ui/Table';
 import { Time } from '../ui/Time';
 import { setParams } from '../ui/url';
 import { useSteadyRows } from './useSteadyRows';
-import { VerdictBadge, verdictOf } from './verdicts';
+import { useShadow, VerdictBadge, verdictOf, type Shadow } from './verdicts';
 
 type Connection = Schema<'Connection'>;
 
 /** Opens the exception form. The view keeps it, since a row may go while it is open. */
 export type OnSuggest = (suggestion: Schema<'NewException'>) => void;
 
+/** Nothing stands in its way but a switch that the reader has not asked about. */
+const needsNothing = (connection: Connection, shadow?: Shadow) =>
+  verdictOf(connection, shadow) === 'allowed' && connection.policies !== 'refuse';
+
 function Why({ connection }: { connection: Connection }) {
+  const shadow = useShadow();
+  if (needsNothing(connection, shadow)) return <VerdictBadge verdict="allowed" />;
   const { verdict, policies, reasons = [], uncertain = [], next_step: step, advice } = connection;
   const explained = step === 'request' || step === 'create' || step === 'wait';
   return (
     <div className="why">
       <span className="badges">
-        <VerdictBadge verdict={verdictOf(connection)} />
+        <VerdictBadge verdict={verdictOf(connection, shadow)} />
         {verdict === 'allowed' && policies === 'refuse' && <Badge tone="bad">Blocked now</Badge>}
         {step === 'wait' && <Badge tone="info">Request waits</Badge>}
       </span>
@@ -81,6 +87,7 @@ interface Props {
 export function ConnectionTable({ label, connections, onSuggest, first = Infinity, empty }: Props) {
   const [focused, setFocused] = useState<string>();
   const [all, setAll] = useState(false);
+  const shadow = useShadow();
   const rows = useSteadyRows(connections, focused);
   if (rows.length === 0) return empty;
   const actions: Column<Connection> = {
@@ -90,7 +97,7 @@ export function ConnectionTable({ label, connections, onSuggest, first = Infinit
     cell: (connection) => {
       const { id, source, target, port, protocol } = connection;
       const action = actionOf(connection, onSuggest);
-      if (!action) return null;
+      if (!action || needsNothing(connection, shadow)) return null;
       const what = `${endName(source)} to ${endName(target)} on ${formatPort({ port, protocol })}`;
       return (
         <Button

@@ -3,14 +3,9 @@ import { quarantineOf } from '../teams/labels';
 import { useTeam } from '../teams/useTeam';
 import { Notice } from '../ui/Notice';
 import { withParams } from '../ui/url';
+import type { Shadow } from './verdicts';
 
-export const shadows = {
-  any: 'Would be refused',
-  isolation: 'Would be refused if isolated',
-  restriction: 'Would be refused if restricted',
-};
-
-const only = (shadow: keyof typeof shadows) => withParams({ shadow, verdict: undefined, end: undefined });
+const only = (shadow: Shadow) => withParams({ shadow, verdict: undefined, end: undefined });
 
 /** Says what "would be refused" means for a team that has a switch left to turn on. */
 export function ShadowMode({ name }: { name: string }) {

@@ -6,7 +6,7 @@ import { Button } from '../ui/Button';
 import { Name } from '../ui/Name';
 import { setParams, useParam } from '../ui/url';
 import { graphOf, type Line, type MapNode } from './graph';
-import { byUrgency, VerdictBadge, verdicts } from './verdicts';
+import { byUrgency, useShadow, VerdictBadge, verdicts } from './verdicts';
 
 /** How many ends a column shows until all are asked for. */
 const first = 7;
@@ -88,7 +88,7 @@ function Legend({ lines }: { lines: Line[] }) {
 export function TeamMap({ team, map }: { team: string; map: Schema<'ConnectionMap'> }) {
   const chosen = useParam('end');
   const [all, setAll] = useState(false);
-  const graph = graphOf(team, map.edges);
+  const graph = graphOf(team, map.edges, useShadow());
   const shown = (nodes: MapNode[]) => nodes.filter(({ id }, index) => all || index < first || id === chosen);
   const [callers, own, targets] = [shown(graph.callers), shown(graph.team), shown(graph.targets)];
   const hidden = [graph.callers, graph.team, graph.targets].flat().length - [callers, own, targets].flat().length;

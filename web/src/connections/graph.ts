@@ -1,6 +1,6 @@
 import type { Schema } from '../api/client';
 import { endName } from '../check/Endpoint';
-import { byUrgency, verdictOfEdge, type Verdict } from './verdicts';
+import { byUrgency, verdictOfEdge, type Shadow, type Verdict } from './verdicts';
 
 export type Side = 'callers' | 'team' | 'targets';
 
@@ -23,7 +23,7 @@ export interface Line {
 const urgency = ({ verdict }: { verdict: Verdict }) => byUrgency.indexOf(verdict);
 
 /** Sorts a team's edges into three columns, the most urgent ends first. A peer that calls and is called is in two. */
-export function graphOf(team: string, edges: Schema<'ConnectionEdge'>[]) {
+export function graphOf(team: string, edges: Schema<'ConnectionEdge'>[], shadow?: Shadow) {
   const nodes: Record<Side, Map<string, MapNode>> = { callers: new Map(), team: new Map(), targets: new Map() };
   const lines: Record<'into' | 'inside' | 'outOf', Line[]> = { into: [], inside: [], outOf: [] };
   const place = (side: Side, id: string, end: Schema<'End'>, verdict: Verdict) => {
@@ -35,7 +35,7 @@ export function graphOf(team: string, edges: Schema<'ConnectionEdge'>[]) {
   for (const edge of edges) {
     const { source, source_id: from, target, target_id: to } = edge;
     const [fromTeam, toTeam] = [source.team === team, target.team === team];
-    const verdict = verdictOfEdge(edge);
+    const verdict = verdictOfEdge(edge, shadow);
     place(fromTeam ? 'team' : 'callers', from, source, verdict).calls.push(endName(target));
     place(toTeam ? 'team' : 'targets', to, target, verdict).calledBy.push(endName(source));
     lines[fromTeam && toTeam ? 'inside' : fromTeam ? 'outOf' : 'into'].push({ from, to, verdict });

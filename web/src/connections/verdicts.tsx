@@ -1,6 +1,7 @@
 import { Ban, Check, History, TriangleAlert } from 'lucide-react';
 import type { Schema } from '../api/client';
 import { Badge } from '../ui/Badge';
+import { useChoiceParam } from '../ui/url';
 
 /** The most urgent first. Each has an icon and words of its own, so that none is told by its colour alone. */
 export const verdicts = {
@@ -14,14 +15,28 @@ export type Verdict = keyof typeof verdicts;
 
 export const byUrgency = Object.keys(verdicts) as Verdict[];
 
-export function verdictOf({ verdict, policies, would_be_refused_by = [] }: Schema<'Connection'>): Verdict {
+export const shadows = {
+  any: 'Would be refused',
+  isolation: 'Would be refused if isolated',
+  restriction: 'Would be refused if restricted',
+};
+
+export type Shadow = keyof typeof shadows;
+
+export const useShadow = () => useChoiceParam('shadow', shadows);
+
+/** A restriction would refuse nearly every call out of a team, and most teams want none. So it counts only if asked for. */
+const inShadow = (causes: string[] = [], shadow: Shadow = 'isolation') =>
+  causes.some((cause) => shadow === 'any' || cause === shadow);
+
+export function verdictOf({ verdict, policies, would_be_refused_by }: Schema<'Connection'>, shadow?: Shadow): Verdict {
   if (verdict === 'refused') return policies === 'allow' ? 'earlier' : 'refused';
-  return would_be_refused_by.length > 0 ? 'shadow' : 'allowed';
+  return inShadow(would_be_refused_by, shadow) ? 'shadow' : 'allowed';
 }
 
-export function verdictOfEdge(edge: Schema<'ConnectionEdge'>): Verdict {
+export function verdictOfEdge(edge: Schema<'ConnectionEdge'>, shadow?: Shadow): Verdict {
   if (edge.still_refused > 0) return 'refused';
-  if (edge.would_be_refused > 0) return 'shadow';
+  if (inShadow(edge.would_be_refused_by, shadow)) return 'shadow';
   return edge.allowed > 0 ? 'allowed' : 'earlier';
 }
 

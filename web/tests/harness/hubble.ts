@@ -26,6 +26,7 @@ function grpcFrame(message: Message) {
 }
 
 const node = 'node-1';
+const connected = 1;
 
 /** The pod of `namespace/name`, as an Endpoint of Cilium's flow.proto. */
 function endpoint(workload: string): Message {
@@ -49,22 +50,22 @@ function flow(source: string, target: string, port: number, refused: boolean): M
   };
 }
 
-/** Stands in for Hubble's gRPC stream, on a loopback port. */
+/** Stands in for Hubble Relay with one node, on a loopback port. */
 export async function startHubble() {
   const followers = new Set<ServerHttp2Stream>();
   const sessions = new Set<ServerHttp2Session>();
   const server = createServer();
   server.on('session', (session) => sessions.add(session));
   server.on('stream', (stream, headers) => {
-    const ok = { ':status': 200, 'content-type': 'application/grpc' };
     // A client that goes away resets its streams.
     stream.on('error', () => undefined).resume();
-    if (headers[':path'] !== '/observer.Observer/GetFlows') {
-      const unimplemented = 12;
-      stream.respond({ ...ok, 'grpc-status': unimplemented }, { endStream: true });
+    stream.respond({ ':status': 200, 'content-type': 'application/grpc' }, { waitForTrailers: true });
+    stream.on('wantTrailers', () => stream.sendTrailers({ 'grpc-status': 0 }));
+    if (headers[':path'] === '/observer.Observer/GetNodes') {
+      stream.end(grpcFrame({ 1: { 1: node, 4: connected, 6: Math.floor(process.uptime() * 1e9) } }));
       return;
     }
-    stream.respond(ok);
+    stream.write(grpcFrame({ 2: { 1: connected, 2: node } }));
     followers.add(stream);
     stream.on('close', () => followers.delete(stream));
   });
