@@ -23,7 +23,7 @@ const needsNothing = (connection: Connection, shadow?: Shadow) =>
 function Why({ connection }: { connection: Connection }) {
   const shadow = useShadow();
   if (needsNothing(connection, shadow)) return <VerdictBadge verdict="allowed" />;
-  const { verdict, policies, reasons = [], uncertain = [], next_step: step, advice } = connection;
+  const { verdict, policies, reasons = [], uncertain = [], next_step: step, advice, exception } = connection;
   const explained = step === 'request' || step === 'create' || step === 'wait';
   return (
     <div className="why">
@@ -44,7 +44,8 @@ function Why({ connection }: { connection: Connection }) {
       ))}
       {advice && !explained && (
         <p className="muted">
-          <Sentence text={advice} />
+          {/* The row's button opens it, so its id would only be noise. */}
+          <Sentence text={advice.replace(`exception ${exception}`, 'an exception')} />
         </p>
       )}
     </div>
