@@ -1699,7 +1699,7 @@ type Connection struct {
 	// Exception The id of the exception that `advice` names.
 	Exception string `json:"exception,omitempty,omitzero"`
 
-	// FirstSeenAt Left out for a connection that only files have.
+	// FirstSeenAt Left out where it is not known, as for a file.
 	FirstSeenAt nullable.Nullable[time.Time] `json:"first_seen_at,omitempty,omitzero"`
 
 	// ID The same for the same ends, port and verdict. It can come again on a later page, for pods with other labels.
@@ -1773,8 +1773,11 @@ type ConnectionEdge struct {
 	Target   End    `json:"target"`
 	TargetID string `json:"target_id"`
 
-	// WouldBeRefused Of the allowed, those that isolation or a restriction would refuse.
+	// WouldBeRefused Of the allowed, those that the list has with `would_be_refused_by=any`.
 	WouldBeRefused int `json:"would_be_refused"`
+
+	// WouldBeRefusedBy `isolation`, `restriction` or both.
+	WouldBeRefusedBy []string `json:"would_be_refused_by,omitempty,omitzero"`
 }
 
 // ConnectionList defines model for ConnectionList.
@@ -4532,7 +4535,7 @@ type ListConnectionsParams struct {
 	// End Only connections with this end, as a `source_id` or `target_id` of the map with the same `team` names it, such as `shop/checkout`.
 	End *string `form:"end,omitempty" json:"end,omitempty"`
 
-	// After The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice.
+	// After The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice, and `watched` tells of the last minute.
 	After *string `form:"after,omitempty" json:"after,omitempty"`
 }
 

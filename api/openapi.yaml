@@ -1193,7 +1193,7 @@ paths:
         - name: after
           in: query
           x-go-type-skip-optional-pointer: false
-          description: The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice.
+          description: The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice, and `watched` tells of the last minute.
           schema: {type: string, maxLength: 100}
       responses:
         '200':
@@ -4016,7 +4016,7 @@ components:
         protocol: {type: string}
         verdict: {$ref: '#/components/schemas/ConnectionVerdict'}
         count: {type: integer, format: int64, description: 'How often it was reported, also before `since`. One call can be reported several times.'}
-        first_seen_at: {type: string, format: date-time, nullable: true, description: Left out for a connection that only files have.}
+        first_seen_at: {type: string, format: date-time, nullable: true, description: 'Left out where it is not known, as for a file.'}
         last_seen_at: {type: string, format: date-time, nullable: true, description: Null if its file has no times.}
         imported: {type: boolean, description: 'Only a file has it, and no feed.'}
         policies:
@@ -4092,7 +4092,11 @@ components:
         allowed: {type: integer, description: How many of the list's items are allowed.}
         refused: {type: integer}
         still_refused: {type: integer, description: 'Of the refused, those that today''s policies are not known to allow.'}
-        would_be_refused: {type: integer, description: 'Of the allowed, those that isolation or a restriction would refuse.'}
+        would_be_refused: {type: integer, description: 'Of the allowed, those that the list has with `would_be_refused_by=any`.'}
+        would_be_refused_by:
+          type: array
+          description: '`isolation`, `restriction` or both.'
+          items: {type: string}
         last_seen_at: {type: string, format: date-time, nullable: true}
     Scan:
       type: object

@@ -9,14 +9,14 @@ import (
 
 // An exception has two teams, so this file says which row of the table applies, and in which of them.
 
-// requestable reports whether an exception is of a shape that a team can ask for.
-func requestable(source records.Source, target records.Target) bool {
+// Requestable reports whether an exception is of a shape that a team can ask for.
+func Requestable(source records.Source, target records.Target) bool {
 	return (source.Kind == records.FromTeam || source.Kind == records.FromService) && (target.Service != "" || target.Outside())
 }
 
 // MayRequest is for making or editing an exception between two ends.
 func (c Caller) MayRequest(source records.Source, target records.Target) error {
-	if !requestable(source, target) {
+	if !Requestable(source, target) {
 		return c.Need(MakeAnyException, NoTeam)
 	}
 	if !c.teamAdminsApprove && !c.Can(RequestException, source.Team) && c.Can(OfferAccess, target.Team) {
@@ -30,7 +30,7 @@ func (c Caller) MayRequest(source records.Source, target records.Target) error {
 // Whoever may ask for another team makes a request, so that nobody approves their own.
 func (c Caller) Offers(source records.Source, target records.Target) bool {
 	asks := source.Team != target.Team && c.Can(RequestException, source.Team)
-	return !c.Admin && !asks && c.teamAdminsApprove && requestable(source, target) && !target.Outside() && c.Can(OfferAccess, target.Team)
+	return !c.Admin && !asks && c.teamAdminsApprove && Requestable(source, target) && !target.Outside() && c.Can(OfferAccess, target.Team)
 }
 
 // editsAsTarget leaves out what another team has asked for: the target's admins decide on that, and do not reword it.
@@ -53,7 +53,7 @@ func (c Caller) NeedsApproval(e *records.Exception) bool {
 
 // MayDelete allows those who could have requested the exception, and the admins of its target.
 func (c Caller) MayDelete(e *records.Exception) error {
-	if requestable(e.Source, e.Target) && c.Can(DeleteIncomingException, e.Target.Team) {
+	if Requestable(e.Source, e.Target) && c.Can(DeleteIncomingException, e.Target.Team) {
 		return nil
 	}
 	return c.MayEdit(e)
@@ -94,7 +94,7 @@ func (c Caller) mayDecide(e *records.Exception) error {
 	if e.Target.Outside() || c.isRestricted(e.Source.Team) {
 		return c.Need(DecideEgressRequest, NoTeam)
 	}
-	if c.teamAdminsApprove && requestable(e.Source, e.Target) {
+	if c.teamAdminsApprove && Requestable(e.Source, e.Target) {
 		return c.Need(DecideIncomingRequest, e.Target.Team)
 	}
 	return c.Need(DecideAnyRequest, NoTeam)

@@ -16,6 +16,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
 	"github.com/bulkhead-dev/bulkhead/internal/model/plugin"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
+	"github.com/bulkhead-dev/bulkhead/internal/model/traffic"
 )
 
 // explanation puts an evaluation into words, without naming what the caller may not see.
@@ -25,11 +26,21 @@ type explanation struct {
 	// pods reads a namespace's pods, which only a suggestion needs.
 	pods   func(namespace string) ([]*facts.Pod, error)
 	answer api.Answer
+	// flow is set if the connection was observed. Its ends are then known to both teams, as in the preview.
+	flow *traffic.Flow
+	// openable says that an exception is the way to mend the connection. Of those, existing is on its way, and suggested is new.
+	openable  bool
+	existing  *records.Exception
+	suggested *check.Suggestion
 }
 
 func (s Scope) explain(ev evaluation, pods func(string) ([]*facts.Pod, error)) api.Answer {
+	return s.explainFlow(ev, nil, pods).answer
+}
+
+func (s Scope) explainFlow(ev evaluation, flow *traffic.Flow, pods func(string) ([]*facts.Pod, error)) *explanation {
 	s.Facts = ev.world.Facts
-	x := &explanation{Scope: s, evaluation: ev, pods: pods, answer: api.Answer{
+	x := &explanation{Scope: s, evaluation: ev, flow: flow, pods: pods, answer: api.Answer{
 		Allowed: ev.all, Certain: true, Reasons: []string{}, Caveats: []string{}, Policies: []api.DecidingPolicy{},
 		RefusedBy: refusedBy(ev.Paths), Source: s.showEndpoint(ev.world, ev.Source), Target: s.showEndpoint(ev.world, ev.Target),
 	}}
@@ -52,7 +63,7 @@ func (s Scope) explain(ev evaluation, pods func(string) ([]*facts.Pod, error)) a
 		x.fix()
 	}
 	x.caveats()
-	return x.answer
+	return x
 }
 
 func appendOnce(list []string, format string, args ...any) []string {

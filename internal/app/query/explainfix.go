@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/bulkhead-dev/bulkhead/api"
@@ -9,6 +10,7 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/check"
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/reach"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
+	"github.com/bulkhead-dev/bulkhead/internal/rollout/preview"
 )
 
 // This file says what would open a connection that is blocked.
@@ -35,7 +37,8 @@ func (x *explanation) fix() {
 			x.admittedOnly(path)
 		}
 	}
-	if !g.in && !g.out || x.exceptionExists(g) {
+	x.openable = g.in || g.out
+	if !x.openable || x.exceptionExists(g) {
 		return
 	}
 	x.suggest(g)
@@ -68,17 +71,17 @@ func (x *explanation) toLetOut() (check.Path, bool) {
 }
 
 // exceptionExists reports whether one that would open the gap is on its way. It names each that comes close.
-func (x *explanation) exceptionExists(g gap) (exists bool) {
+func (x *explanation) exceptionExists(g gap) bool {
 	candidates := x.ExceptionsInto(x.Place(g.Target.Namespace))
 	if g.out {
 		candidates = x.ExceptionsFrom(x.Place(g.Source.Namespace))
 	}
 	for _, e := range candidates {
-		if x.mayName(e) && x.wouldAllow(e, g) {
-			exists = exists || e.State != records.Declined && !e.Expired(x.Now)
+		if x.mayName(e) && x.wouldAllow(e, g) && e.State != records.Declined && !e.Expired(x.Now) {
+			x.existing = cmp.Or(x.existing, e)
 		}
 	}
-	return exists
+	return x.existing != nil
 }
 
 func (x *explanation) opens(e *records.Exception, g gap) bool {
@@ -121,7 +124,7 @@ func (x *explanation) missesByName(e *records.Exception, g gap) bool {
 
 // hidden reports whether a suggestion would tell a member which services stand behind another team's pod.
 func (x *explanation) hidden(p check.Endpoint) bool {
-	return !x.isMember(p) && p.Service == nil && p.Namespace != ""
+	return x.flow == nil && !x.isMember(p) && p.Service == nil && p.Namespace != ""
 }
 
 func (x *explanation) suggest(g gap) {
@@ -129,6 +132,12 @@ func (x *explanation) suggest(g gap) {
 	outside := g.out && x.Target.Team == ""
 	if x.hidden(x.Source) || x.hidden(x.Target) && (!outside || x.Target.Address.IsValid()) || !g.in && !x.isMember(x.Source) {
 		return
+	}
+	if x.flow != nil && g.out {
+		if why := preview.WhyNoTarget(x.world, *x.flow, g.Connection); why != "" {
+			x.reason("%s", why)
+			return
+		}
 	}
 	hint := check.Hint{Source: x.Source.Workload, Target: x.Target.Workload}
 	if x.Source.Service != nil {
@@ -147,6 +156,8 @@ func (x *explanation) suggest(g gap) {
 	switch {
 	case err != nil:
 		x.caveat("no exception is suggested, since the pods could not be read")
+	case e == nil && x.flow != nil && x.Source.Namespace != "" && !x.isMember(x.Source):
+		// The cause may be in the caller's labels.
 	case e == nil && (g.out && g.Via != nil && x.isMember(x.Source) || seesTarget && (!g.out || x.isMember(x.Source))):
 		x.reason("%s", why)
 	case e != nil && e.Source.Pods != "" && !x.Caller.SeesEverything():
@@ -154,6 +165,7 @@ func (x *explanation) suggest(g gap) {
 	case e == nil, e.SourceSelector != nil && !x.isMember(x.Source), e.TargetSelector != nil && !x.Caller.SeesEverything():
 		// A selector is its own team's to know, and only a system admin registers a target.
 	case e.Target.Service != "" || seesTarget:
+		x.suggested = e
 		x.answer.Suggestion = wire.SuggestionWith(e.Exception, e.SourceSelector, e.TargetSelector)
 		x.answer.Suggestion.InsideTeam = x.InsideTeam(e.Exception) && !x.Records.Team(e.Target.Team).BlocksOwnTeam && len(x.world.StrictServicesOf(g.Target)) == 0
 		for _, note := range e.Notes {

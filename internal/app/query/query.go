@@ -5,6 +5,7 @@ package query
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -36,6 +37,7 @@ type Backend struct {
 
 	heavy       heavyQueues
 	allFindings allFindings
+	verified    atomic.Pointer[recentVerification]
 }
 
 // Queries has a method for each read.

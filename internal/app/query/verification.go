@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"time"
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/access/auth"
@@ -26,6 +27,27 @@ func (b *Backend) verification(ctx context.Context) (verify.Result, error) {
 	text, _, err := b.Cluster.ReadVerification(ctx)
 	result, _ := verify.Decode(text)
 	return result, err
+}
+
+// verificationAge is how long an answer that is polled goes by one reading of the last verification.
+const verificationAge = 30 * time.Second
+
+type recentVerification struct {
+	result verify.Result
+	err    error
+	readAt time.Time
+}
+
+func (b *Backend) recentVerification(ctx context.Context) (verify.Result, error) {
+	recent := b.verified.Load()
+	if recent == nil || time.Since(recent.readAt) > verificationAge {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), ClusterTimeout/4)
+		defer cancel()
+		recent = &recentVerification{readAt: time.Now()}
+		recent.result, recent.err = b.verification(ctx)
+		b.verified.Store(recent)
+	}
+	return recent.result, recent.err
 }
 
 func showVerification(r verify.Result) api.Verification {

@@ -40,11 +40,11 @@ func (p *Preview) settleDomain(f traffic.Flow, c reach.Connection, s reach.Side)
 	return s
 }
 
-// whyNoTarget says why nothing narrow and lasting stands for a flow's target, or returns "".
-func (p *Preview) whyNoTarget(f traffic.Flow, c reach.Connection) string {
+// WhyNoTarget says why nothing narrow and lasting stands for a flow's target, or returns "".
+func WhyNoTarget(w *check.World, f traffic.Flow, c reach.Connection) string {
 	to := f.Target
-	switch domains := p.isolated.Domains(); {
-	case c.Target.Kind == reach.Pod, p.isolated.IsAPIServer(c):
+	switch domains := w.Domains(); {
+	case c.Target.Kind == reach.Pod, w.IsAPIServer(c):
 		return ""
 	case c.Target.Kind == reach.CiliumIngress:
 		return "it goes to Cilium's ingress proxy, which no exception can have as its target: dial the Service behind it"
@@ -73,10 +73,10 @@ func (p *Preview) narrowestOut(f traffic.Flow, c reach.Connection, hint check.Hi
 	if why := p.whyOwnPolicyBlocks(p.isolated.EgressUnder(c, p.foreign(place)), "without the restriction"); why != "" {
 		return nil, why, nil
 	}
-	if why := p.whyNotInForce(p.isolated.ExceptionsFrom(place), c, p.isolated.LetsOut); why != "" {
+	if why := p.whyNotInForce(c); why != "" {
 		return nil, why, nil
 	}
-	if why := p.whyNoTarget(f, c); why != "" {
+	if why := WhyNoTarget(p.isolated, f, c); why != "" {
 		return nil, why, nil
 	}
 	hidden := p.hides(c.Target.Namespace)

@@ -87,7 +87,9 @@ type Preview struct {
 	resolver       *resolve.Resolver
 	suggester      *check.Suggester
 	// dropped holds when each dropped connection was last seen, by the digest of its forwarded form.
-	dropped                   map[[sha256.Size]byte]drop
+	dropped map[[sha256.Size]byte]drop
+	// refusals has the first of those in full, to match the reports that differ between the two nodes.
+	refusals                  *resolve.Refusals
 	blocked, carried, allowed first[*Row]
 	seen                      seen
 	result                    Result
@@ -104,6 +106,7 @@ func New(v view.View, o Options) *Preview {
 	o.Limit = cmp.Or(o.Limit, MaxRows)
 	draft := o.Switches.applyTo(v, o.Team)
 	p := &Preview{Options: o, live: check.Live(v), isolated: check.Isolated(draft), resolver: resolve.New(v, o.Pods), dropped: map[[sha256.Size]byte]drop{}}
+	p.refusals = resolve.NewRefusals(v)
 	p.seen.services = map[records.Key]bool{}
 	if o.Egress {
 		p.isolated = check.Planned(restricting(draft, o.Team))
@@ -167,10 +170,16 @@ func (p *Preview) add(f traffic.Flow) error {
 	if f.Target.Kind != traffic.Pods {
 		p.result.Outbound++
 	}
-	row := p.evaluate(f, r, place)
+	if r.Doubt == "" && !p.inForce(place) && slices.ContainsFunc(r.Connections, p.newlyAllowed) {
+		p.allowed.add(&Row{Flow: f}, p.Limit, compareRows)
+	}
+	row := p.evaluate(f, r)
 	switch {
 	case row == nil:
 	case f.Denied:
+		if len(p.dropped) < p.Limit {
+			p.refusals.Add(traffic.LiveFlow{Flow: f})
+		}
 		f.Denied = false
 		_, id := f.Encode()
 		p.dropped[id] = drop{f.LastSeen, row.Policy == ""}
@@ -210,18 +219,9 @@ func (p *Preview) listsStray(f traffic.Flow, r resolve.Resolved) bool {
 }
 
 // evaluate returns nil for a flow that passes without the help of anyone else's policy.
-func (p *Preview) evaluate(f traffic.Flow, r resolve.Resolved, place view.Placement) *Row {
+func (p *Preview) evaluate(f traffic.Flow, r resolve.Resolved) *Row {
 	if r.Doubt != "" {
-		if r.AboutSource && p.Sees != nil && (f.Source.Kind != traffic.Pods || p.hides(f.Source.Namespace)) {
-			r.Doubt = "it is not certain who the caller is: a system admin's preview says why"
-		}
-		if p.Egress && f.Doubt == "" && p.Sees != nil && r.TargetNamespace != "" && p.hides(r.TargetNamespace) {
-			r.Doubt = "it is not certain who calls, or what is called: a system admin's preview says why"
-		}
-		return &Row{Flow: f, Unresolvable: r.Doubt}
-	}
-	if !p.inForce(place) && slices.ContainsFunc(r.Connections, p.newlyAllowed) {
-		p.allowed.add(&Row{Flow: f}, p.Limit, compareRows)
+		return &Row{Flow: f, Unresolvable: r.DoubtFor(f, p.Sees)}
 	}
 	var needs []need
 	var carrier string
@@ -305,7 +305,7 @@ func (p *Preview) narrowest(f traffic.Flow, c reach.Connection, hint check.Hint)
 	if why := p.whyOwnPolicyBlocks(p.isolated.IngressUnder(c, p.foreign(place)), "without isolation"); why != "" {
 		return nil, why, nil
 	}
-	if why := p.whyNotInForce(p.isolated.ExceptionsInto(place), c, p.isolated.Opens); why != "" {
+	if why := p.whyNotInForce(c); why != "" {
 		return nil, why, nil
 	}
 	e, why, err := p.suggester.Narrowest(c, hint)
@@ -341,12 +341,8 @@ func (p *Preview) Finish() (Result, error) {
 	rows := slices.Concat(r.Blocked, r.Carried)
 	for _, row := range rows {
 		p.noteDrop(row)
-		for i := 0; i < len(row.needs) && row.Unresolvable == ""; i++ {
-			var err error
-			row.needs[i].exception, row.Unresolvable, err = p.narrowest(row.Flow, row.needs[i].Connection, row.hint)
-			if err != nil {
-				return Result{}, err
-			}
+		if err := p.narrowNeeds(row); err != nil {
+			return Result{}, err
 		}
 	}
 	r.Suggestions = p.suggest(rows)
@@ -371,6 +367,14 @@ func (p *Preview) Finish() (Result, error) {
 	return *r, nil
 }
 
+// narrowNeeds finds the exception for each of a row's needs, until one has none.
+func (p *Preview) narrowNeeds(row *Row) (err error) {
+	for i := 0; i < len(row.needs) && row.Unresolvable == "" && err == nil; i++ {
+		row.needs[i].exception, row.Unresolvable, err = p.narrowest(row.Flow, row.needs[i].Connection, row.hint)
+	}
+	return err
+}
+
 // noteDrop is needed since the sender's node reports a connection as forwarded even if the receiver's then drops it.
 func (p *Preview) noteDrop(row *Row) {
 	if len(p.dropped) == 0 {
@@ -381,7 +385,7 @@ func (p *Preview) noteDrop(row *Row) {
 	if d.counted {
 		p.result.Dropped--
 	}
-	if seen && !d.at.Before(row.LastSeen) {
+	if seen && !d.at.Before(row.LastSeen) || !p.refusals.Passed(row.Flow) {
 		row.Unresolvable = cmp.Or(row.Unresolvable, "it was last seen to be dropped, so no exception is suggested: make one by hand if it should pass")
 	}
 }

@@ -23,16 +23,29 @@ func (p *Preview) whyQuarantined(c reach.Connection) string {
 	return ""
 }
 
-// whyNotInForce returns "" unless one of the exceptions would allow the connection, and is only requested or is suspended.
-func (p *Preview) whyNotInForce(exceptions []*records.Exception, c reach.Connection, allows func(*records.Exception, reach.Connection) bool) string {
+// notInForce returns an exception that would allow the connection, and is only requested or is suspended, or nil.
+func (p *Preview) notInForce(c reach.Connection) *records.Exception {
+	exceptions, allows := p.isolated.ExceptionsInto(p.isolated.Place(c.Target.Namespace)), p.isolated.Opens
+	if p.Egress {
+		exceptions, allows = p.isolated.ExceptionsFrom(p.isolated.Place(c.Source.Namespace)), p.isolated.LetsOut
+	}
 	for _, e := range exceptions {
-		switch {
-		case e.Expired(p.isolated.Now):
-		case e.State == records.Requested && allows(e, c):
-			return fmt.Sprintf("exception %s would allow it, and waits for approval: approve it", e.ID)
-		case e.State == records.Approved && e.Suspension != nil && allows(e, c):
-			return fmt.Sprintf("exception %s would allow it, and is suspended: resume it if the connection should pass", e.ID)
+		off := e.State == records.Requested || e.State == records.Approved && e.Suspension != nil
+		if off && !e.Expired(p.isolated.Now) && allows(e, c) {
+			return e
 		}
 	}
-	return ""
+	return nil
+}
+
+// whyNotInForce returns "" if notInForce finds none.
+func (p *Preview) whyNotInForce(c reach.Connection) string {
+	switch e := p.notInForce(c); {
+	case e == nil:
+		return ""
+	case e.State == records.Requested:
+		return fmt.Sprintf("exception %s would allow it, and waits for approval: approve it", e.ID)
+	default:
+		return fmt.Sprintf("exception %s would allow it, and is suspended: resume it if the connection should pass", e.ID)
+	}
 }

@@ -36,6 +36,18 @@ type Resolved struct {
 	TargetNamespace string
 }
 
+// DoubtFor is Doubt for a reader who may know only what is in some namespaces. A nil function sees all.
+func (r Resolved) DoubtFor(f traffic.Flow, sees func(namespace string) bool) string {
+	switch {
+	case r.Doubt == "" || f.Doubt != "" || sees == nil:
+	case r.TargetNamespace != "" && !sees(r.TargetNamespace):
+		return "it is not certain who calls, or what is called: a system admin's preview says why"
+	case r.AboutSource && (f.Source.Kind != traffic.Pods || !sees(f.Source.Namespace)):
+		return "it is not certain who the caller is: a system admin's preview says why"
+	}
+	return r.Doubt
+}
+
 // Resolver remembers each distinct end. Use it for one request and from one goroutine.
 type Resolver struct {
 	world *check.World

@@ -2982,7 +2982,7 @@ export interface components {
             count: number;
             /**
              * Format: date-time
-             * @description Left out for a connection that only files have.
+             * @description Left out where it is not known, as for a file.
              */
             first_seen_at?: string | null;
             /**
@@ -3049,8 +3049,10 @@ export interface components {
             refused: number;
             /** @description Of the refused, those that today's policies are not known to allow. */
             still_refused: number;
-            /** @description Of the allowed, those that isolation or a restriction would refuse. */
+            /** @description Of the allowed, those that the list has with `would_be_refused_by=any`. */
             would_be_refused: number;
+            /** @description `isolation`, `restriction` or both. */
+            would_be_refused_by?: string[];
             /** Format: date-time */
             last_seen_at: string | null;
         };
@@ -5660,7 +5662,7 @@ export interface operations {
                 would_be_refused_by?: "isolation" | "restriction" | "any";
                 /** @description Only connections with this end, as a `source_id` or `target_id` of the map with the same `team` names it, such as `shop/checkout`. */
                 end?: string;
-                /** @description The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice. */
+                /** @description The `next_after` of an earlier reply. Only what a feed has reported since is listed, however late. An item may come twice, and `watched` tells of the last minute. */
                 after?: string;
             };
             header?: never;
