@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/bulkhead-dev/bulkhead/internal/cli/notation"
+	"github.com/bulkhead-dev/bulkhead/internal/base/syntax"
 )
 
 // retention is the value of --audit-retention.
@@ -25,7 +25,7 @@ func (r *retention) Set(text string) error {
 		*r = 0
 		return nil
 	}
-	span, ok := notation.ParseSpan(text)
+	span, ok := syntax.ParseSpan(text)
 	if !ok || span < 24*time.Hour {
 		return errors.New("write a day or more, such as 90d, 12w or 48h, or 0 to keep everything")
 	}

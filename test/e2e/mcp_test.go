@@ -62,6 +62,7 @@ func TestMCPAnswersEachCallerAsRESTDoes(t *testing.T) {
 	routes := map[string]struct{ arguments, method, path, body string }{
 		"check_connection":   {question, "POST", "/network/check", question},
 		"list_callers":       {`{"team": "$shop", "service": "checkout"}`, "GET", "/teams/$shop/services/checkout/callers", ""},
+		"list_connections":   {`{"team": "$shop", "verdict": "refused"}`, "GET", "/network/connections?team=$shop&verdict=refused", ""},
 		"list_audit":         {`{"actor": "system:admin", "since": "2020-01-01", "limit": 3, "records": true}`, "GET", "/audit?actor=system:admin&since=2020-01-01&limit=3", ""},
 		"list_quarantines":   {`{}`, "GET", "/network/quarantines", ""},
 		"list_teams":         {`{"limit": 2}`, "GET", "/teams?limit=2", ""},

@@ -10,7 +10,9 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
 	"github.com/bulkhead-dev/bulkhead/internal/app/wire"
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/check"
+	"github.com/bulkhead-dev/bulkhead/internal/infra/postgres"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
+	"github.com/bulkhead-dev/bulkhead/internal/model/traffic"
 )
 
 // This file explains an observed connection, and says what the caller can do about it.
@@ -30,8 +32,22 @@ func noStep(advice string) nextStep {
 	return nextStep{step: api.ConnectionNextStepNone, advice: advice}
 }
 
-func (b *observer) show(ctx context.Context, item *connectionItem) api.Connection {
-	o, flow := item.observation, b.showFlow(item.Flow)
+// RefusalViewer returns a function that shows a refused flow as the list of connections does, without its reasons,
+// and reports whether the scope's caller may see it. Use it for a short time, and from one goroutine.
+func (b *Backend) RefusalViewer(ctx context.Context, s Scope) func(traffic.LiveFlow) (api.Connection, bool) {
+	observer := b.newObserver(ctx, s)
+	return func(f traffic.LiveFlow) (api.Connection, bool) {
+		if !s.SeesNamespace(f.Source.Namespace) && !s.SeesNamespace(f.Target.Namespace) {
+			return api.Connection{}, false
+		}
+		o := observer.observe(postgres.ObservedFlow{LiveFlow: f})
+		return s.showSeen(&connectionItem{observation: o, count: f.Count, firstSeen: f.FirstSeen, lastSeen: f.LastSeen, live: true}), !observer.hides(o)
+	}
+}
+
+// showSeen leaves out all that takes an explanation.
+func (s Scope) showSeen(item *connectionItem) api.Connection {
+	o, flow := item.observation, s.showFlow(item.Flow)
 	shown := api.Connection{
 		ID: o.id, Source: flow.Source, Target: flow.Target, Port: flow.Port, Protocol: flow.Protocol, Verdict: api.ConnectionVerdictAllowed,
 		Count: item.count, LastSeenAt: timeOrNull(item.lastSeen), Imported: !item.live, Policies: o.policies, RefusedBy: string(o.refusedBy),
@@ -42,6 +58,11 @@ func (b *observer) show(ctx context.Context, item *connectionItem) api.Connectio
 	if o.Denied {
 		shown.Verdict = api.ConnectionVerdictRefused
 	}
+	return shown
+}
+
+func (b *observer) show(ctx context.Context, item *connectionItem) api.Connection {
+	o, shown := item.observation, b.showSeen(item)
 	if o.passes() {
 		return shown
 	}

@@ -108,6 +108,11 @@ func (b *observer) observe(f postgres.ObservedFlow) *observation {
 	return o
 }
 
+// hides reports whether a refusal is only another team's to know, since the call never left that team.
+func (b *observer) hides(o *observation) bool {
+	return o.Denied && o.refusedBy == api.AnswerRefusedBySource && o.Source.Namespace != "" && !b.SeesNamespace(o.Source.Namespace)
+}
+
 // resultIn is what a check of an observed connection would find.
 func resultIn(w *check.World, o *observation) check.Result {
 	endpoint := func(field string, e traffic.End, namespace, name string) check.Endpoint {

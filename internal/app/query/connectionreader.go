@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/access/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/app/authz"
 	"github.com/bulkhead-dev/bulkhead/internal/infra/postgres"
@@ -160,8 +159,8 @@ func (r *connectionReader) take(f postgres.ObservedFlow, refusals *resolve.Refus
 	case r.awaitsDrop(o, refusals):
 		r.nextAfter = min(r.nextAfter, f.Batch-1)
 		return nil
-	case f.Denied && o.refusedBy == api.AnswerRefusedBySource && f.Source.Namespace != "" && !r.SeesNamespace(f.Source.Namespace):
-		return nil // It never left the other team, so it is theirs to know.
+	case r.hides(o):
+		return nil
 	case r.in.WouldBeRefusedBy != "":
 		o.shadows = r.selectedShadows(o)
 		if len(o.shadows) == 0 {

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/bulkhead-dev/bulkhead/api"
-	"github.com/bulkhead-dev/bulkhead/internal/cli/notation"
+	"github.com/bulkhead-dev/bulkhead/internal/base/syntax"
 	"github.com/bulkhead-dev/bulkhead/internal/cli/terminal"
 )
 
@@ -72,7 +72,7 @@ func auditCommand() *cobra.Command {
 
 // agoAsTime turns a span such as 7d into the time that long ago. The server reads every other form.
 func agoAsTime(text string) string {
-	if span, ok := notation.ParseSpan(text); ok {
+	if span, ok := syntax.ParseSpan(text); ok {
 		return time.Now().UTC().Add(-span).Format(time.RFC3339)
 	}
 	return text

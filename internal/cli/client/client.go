@@ -28,7 +28,7 @@ func Records() []*cobra.Command {
 
 // Diagnosis returns the commands that explain traffic.
 func Diagnosis() []*cobra.Command {
-	return []*cobra.Command{checkCommand(), callersCommand(), findingsCommand(), accessReviewCommand(), pluginCommand(), flowsCommand(), previewCommand(), auditCommand(), revertCommand(), syncCommand(), resumeCommand()}
+	return []*cobra.Command{checkCommand(), callersCommand(), connectionsCommand(), findingsCommand(), accessReviewCommand(), pluginCommand(), flowsCommand(), previewCommand(), auditCommand(), revertCommand(), syncCommand(), resumeCommand()}
 }
 
 // Guardrails returns the commands for the writes that the API server denies.

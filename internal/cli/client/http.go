@@ -25,6 +25,8 @@ type httpClient struct {
 	url, whichToken string
 }
 
+var errTokenRefused = errors.New("it is wrong, expired or revoked. Get another, and use it with `bulkhead login` or BULKHEAD_TOKEN")
+
 func (c httpClient) Do(request *http.Request) (*http.Response, error) {
 	request.Header.Set("User-Agent", "bulkhead-cli")
 	response, err := c.transport.RoundTrip(request)
@@ -39,7 +41,7 @@ func (c httpClient) Do(request *http.Request) (*http.Response, error) {
 	var p serverProblem
 	if kind == "application/problem+json" && json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&p) == nil && p.Detail != "" {
 		if response.StatusCode == http.StatusUnauthorized && problem.Code(p.Code) != problem.CodeTokenSuspended {
-			return nil, fmt.Errorf("%s refuses %s: it is wrong, expired or revoked. Get another, and use it with `bulkhead login` or BULKHEAD_TOKEN", c.url, c.whichToken)
+			return nil, fmt.Errorf("%s refuses %s: %w", c.url, c.whichToken, errTokenRefused)
 		}
 		return nil, &p
 	}

@@ -2,14 +2,13 @@ package notation
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/oapi-codegen/nullable"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
+	"github.com/bulkhead-dev/bulkhead/internal/base/syntax"
 )
 
 // ParseExpiry reads never, a span such as 12h, 7d or 2w, a date (its start, in UTC) or an RFC 3339 time.
@@ -22,27 +21,15 @@ func ParseExpiry(s string, now time.Time) (nullable.Nullable[time.Time], error) 
 			return nullable.NewNullableWithValue(at), nil
 		}
 	}
-	if span, ok := ParseSpan(s); ok {
+	if span, ok := syntax.ParseSpan(s); ok {
 		return nullable.NewNullableWithValue(now.UTC().Truncate(time.Second).Add(span)), nil
 	}
 	return nil, fmt.Errorf("%s is not an expiry: write 12h, 7d, 2w, 2030-03-01, 2030-03-01T09:00:00Z or never", problem.Quote(s))
 }
 
-// ParseSpan reads a length of time above zero, such as 12h, 7d or 2w.
-func ParseSpan(s string) (time.Duration, bool) {
-	for unit, hours := range map[string]uint64{"d": 24, "w": 7 * 24} {
-		digits, found := strings.CutSuffix(s, unit)
-		if n, err := strconv.ParseUint(digits, 10, 16); found && err == nil {
-			s = fmt.Sprint(n*hours, "h")
-		}
-	}
-	span, err := time.ParseDuration(s)
-	return span, err == nil && span > 0
-}
-
 // IsSpan reports whether an expiry counts from now.
 func IsSpan(s string) bool {
-	_, ok := ParseSpan(s)
+	_, ok := syntax.ParseSpan(s)
 	return ok
 }
 

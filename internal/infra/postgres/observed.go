@@ -109,8 +109,7 @@ func (s *Store) ListRefusals(ctx context.Context, routes []Route, since time.Tim
 // readObserved does not queue behind the scans of all flows, since these reads are short and someone polls.
 func (s *Store) readObserved(ctx context.Context, statement string, args pgx.NamedArgs) ([]ObservedFlow, error) {
 	return query(ctx, s, func(ctx context.Context) ([]ObservedFlow, error) {
-		// The best plan depends on the values, so the statement is not prepared once for all.
-		rows, err := s.pools.bulk.Query(ctx, statement, pgx.QueryExecModeExec, args)
+		rows, err := s.pools.bulk.Query(ctx, statement, args)
 		if err != nil {
 			return nil, err
 		}

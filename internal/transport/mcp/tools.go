@@ -56,6 +56,15 @@ type callerQuery struct {
 	Namespace string `json:"namespace,omitempty" jsonschema:"Needed if the team has a service of that name in several namespaces."`
 }
 
+type connectionQuery struct {
+	limited
+	Cursor           string                `json:"cursor,omitempty" jsonschema:"The next_cursor of the page before."`
+	Team             string                `json:"team,omitempty" jsonschema:"Only those with an end in this team."`
+	Verdict          api.ConnectionVerdict `json:"verdict,omitempty" jsonschema:"Only those that were allowed, or refused."`
+	Since            string                `json:"since,omitempty" jsonschema:"Only those last seen since then: a span such as 15m or 7d, or an RFC 3339 time."`
+	WouldBeRefusedBy string                `json:"would_be_refused_by,omitempty" jsonschema:"Only allowed ones that a team's isolation or restriction would refuse once it is on: isolation, restriction or any."`
+}
+
 type quarantineQuery struct {
 	paged
 	Team string `json:"team,omitempty" jsonschema:"Only those of this team and its services."`
@@ -91,6 +100,14 @@ func (s *server) addTools() {
 			"Empty ports mean every port. A caller's own egress policies may still stop it. If certain is false, there may be more ways in, or fewer, and uncertain says why.",
 		func(ctx context.Context, who auth.Principal, in callerQuery) (any, error) {
 			return s.Queries.GetCallers(ctx, who, query.ServicePath{Team: in.Team, Namespace: in.Namespace, Name: in.Service})
+		})
+	addTool(s, "list_connections", "List observed connections",
+		"Lists who was seen to call whom, the last seen first, and whether the network plugin allowed or refused it. Call it with the verdict refused when it is not known which call fails. "+
+			"The verdict is what happened; policies, reasons, advice and the suggested exception tell of today's policies. "+
+			"Read warnings and watched first: if no feed reports, or it sees no refusals, an empty list is no all-clear.",
+		func(ctx context.Context, who auth.Principal, in connectionQuery) (any, error) {
+			return s.Queries.ListConnections(ctx, who, query.Page{Limit: in.limit(), Cursor: in.Cursor},
+				query.ConnectionFilter{Team: in.Team, Verdict: in.Verdict, Since: in.Since, WouldBeRefusedBy: in.WouldBeRefusedBy})
 		})
 	addTool(s, "list_quarantines", "List quarantines",
 		"Lists the teams and services that someone has cut off in both directions, with the reason. A quarantine overrides every exception, "+
@@ -142,10 +159,10 @@ func (s *server) addTools() {
 			return s.Queries.GetPlugin(ctx, who)
 		})
 	addTool(s, "preview_isolation", "Preview isolation",
-		"Shows which of the imported and inferred connections would be blocked if every team, or one, were isolated, and the exceptions that would let them pass. "+
+		"Shows which of the observed and inferred connections would be blocked if every team, or one, were isolated, and the exceptions that would let them pass. "+
 			"With the direction egress, it shows what restricting one team would block. If incomplete is true, traffic is missing, and the result is no all-clear. "+
 			"Carried connections pass only through a policy that is not Bulkhead's. An unresolvable one is never known to pass. "+
-			"It knows only traffic that an admin has imported or scanned for, so no connections is no all-clear. Members give one of their own teams.",
+			"It knows only traffic that a feed has reported, or an admin has imported or scanned for, so no connections is no all-clear: watched says how long and how completely the feeds have watched. Members give one of their own teams.",
 		s.preview)
 }
 
