@@ -36,6 +36,7 @@ type serverFlags struct {
 	rbac                        view.RBAC
 	oidc                        auth.OIDC
 	webhook                     view.Webhook
+	agentTokenFile              string
 	webhookURL                  string
 	feeds                       feedFlags
 }
@@ -149,7 +150,15 @@ func (f *serverFlags) check(cmd *cobra.Command, home string) (config server.Conf
 	if err := f.feeds.check(cmd.Context(), &config); err != nil {
 		return config, err
 	}
-	err = f.signIn(&config)
+	if err := f.signIn(&config); err != nil {
+		return config, err
+	}
+	if f.agentTokenFile != "" {
+		config.AgentToken, err = readAgentToken(f.agentTokenFile)
+	}
+	if config.AgentToken != "" && config.AgentToken == config.AdminToken {
+		return config, errors.New("--agent-token-file holds the admin token: give the agents a token of their own")
+	}
 	return config, err
 }
 

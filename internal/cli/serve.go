@@ -30,6 +30,7 @@ func (f *serveFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&f.config.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after a stop signal, while load balancers catch up")
 	flags.BoolVar(&f.config.WaitForDatabase, "wait-for-database", false, "at start-up, wait without limit for a PostgreSQL that is unreachable or still starting")
 	flags.Var((*retention)(&f.config.AuditRetention), "audit-retention", "delete audit entries and revisions older than this, such as 90d (default: keep them all)")
+	flags.StringVar(&f.agentTokenFile, "agent-token-file", "", "file with the token of the node agents; setting it lets them report traffic")
 	flags.Var((*flowRetention)(&f.config.FlowRetention), "flow-retention", "delete live traffic older than this, such as 7d (default 30d)")
 }
 

@@ -50,12 +50,14 @@ type Config struct {
 	AuditRetention time.Duration
 	// FlowRetention is how long live flows are kept, or 0 for DefaultFlowRetention.
 	FlowRetention time.Duration
-	Kubernetes    *kuberest.Config
-	Namespace     string
-	Schedule      cron.Schedule
-	Workers       int
-	QPS           float32
-	WaitTimeout   time.Duration
+	// AgentToken is the node agents' credential. Without one, their route is off.
+	AgentToken  string
+	Kubernetes  *kuberest.Config
+	Namespace   string
+	Schedule    cron.Schedule
+	Workers     int
+	QPS         float32
+	WaitTimeout time.Duration
 	// RateLimit is each member's requests a second, or 0 for no limit.
 	RateLimit int
 	// RBAC is nil where role bindings are managed elsewhere.
@@ -114,10 +116,11 @@ func Run(ctx context.Context, config Config) error {
 	backend := &query.Backend{Store: db, Cluster: cluster, Manager: m, Live: newRecorder(m, metrics), WaitTimeout: config.WaitTimeout}
 	authenticator := auth.New(db, config.AdminGroups)
 	authenticator.AuditorGroups = config.AuditorGroups
+	intake := newIntake(config.AgentToken, backend)
 	handler, err := rest.New(rest.Config{
 		Commands: app.Commands{Backend: backend}, Queries: query.Queries{Backend: backend},
 		Auth: authenticator, OIDC: config.OIDC, PublicURL: config.PublicURL, TrustedProxies: config.TrustedProxies,
-		RateLimit: config.RateLimit, Ready: m.Ready, Metrics: metrics, Log: log,
+		RateLimit: config.RateLimit, Agents: intake, Ready: m.Ready, Metrics: metrics, Log: log,
 	})
 	if err != nil {
 		return err
@@ -131,6 +134,9 @@ func Run(ctx context.Context, config Config) error {
 	running.Go(func() { m.Run(managing) })
 	running.Go(func() { backend.Live.Run(managing) })
 	running.Go(func() { followFeeds(ctx, config, backend, metrics) })
+	if intake != nil {
+		running.Go(func() { intake.Run(ctx) })
+	}
 	running.Go(func() {
 		m.WhileLeading(managing, func(ctx context.Context) { pruneLive(ctx, db, cmp.Or(config.FlowRetention, DefaultFlowRetention), log) })
 	})

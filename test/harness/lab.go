@@ -42,10 +42,11 @@ type Lab struct {
 	// Definitions, if set before Start, are installed before any test runs.
 	Definitions []Definition
 
-	dir       string
-	routes    routers.Router
-	installs  atomic.Int32
-	teamRoles func() error
+	dir          string
+	routes       routers.Router
+	installs     atomic.Int32
+	podAddresses atomic.Int32
+	teamRoles    func() error
 }
 
 // Main is a TestMain: it fills lab, runs the tests and stops everything.

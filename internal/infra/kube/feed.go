@@ -63,6 +63,8 @@ type feed struct {
 	namespace, name string
 	// limit replaces pageSize, unless it is 0.
 	limit int64
+	// onObject, which may be nil, sees each object before it is trimmed.
+	onObject func(obj any, deleted bool)
 }
 
 // only returns a feed of one object into the same table.
@@ -164,6 +166,9 @@ func (f *feed) page(ctx context.Context, namespace string, options metav1.ListOp
 }
 
 func (f *feed) item(obj any) facts.Item {
+	if f.onObject != nil {
+		f.onObject(obj, false)
+	}
 	item := tombstone(obj)
 	item.Value = f.store.Known(item)
 	if item.Value == nil {
@@ -194,6 +199,9 @@ func (f *feed) Update(obj any) error {
 
 // Delete implements cache.ReflectorStore.
 func (f *feed) Delete(obj any) error {
+	if f.onObject != nil {
+		f.onObject(obj, true)
+	}
 	f.store.Put(tombstone(obj))
 	return nil
 }

@@ -102,6 +102,8 @@ type followed[T any] struct {
 	// listed says that a list has succeeded, and onList, which may be nil, hears of each.
 	listed atomic.Bool
 	onList func()
+	// beforeList, which may be nil, hears of each attempt.
+	beforeList func()
 }
 
 func (f *followed[T]) connect(config *rest.Config, transport *http.Client, kind *kinds.Kind, onChange func(before, after any)) error {
@@ -129,6 +131,9 @@ func (f *followed[T]) list(ctx context.Context, options metav1.ListOptions) (run
 	if f.current() {
 		// The watch has fallen too far behind to go on.
 		f.failure.Store(&f.stillReading)
+	}
+	if f.beforeList != nil {
+		f.beforeList()
 	}
 	list, err := f.feed.listAll(ctx, options)
 	if err != nil || f.reading() {

@@ -95,7 +95,7 @@ func (s *server) observe() func(http.Handler) http.Handler {
 				took := time.Since(start)
 				durations.WithLabelValues(x.operation, strconv.Itoa(x.status)).Observe(took.Seconds())
 				log := s.Log.Info
-				if r.Method == http.MethodGet {
+				if r.Method == http.MethodGet || x.operation == nodeReportOperation && x.status == http.StatusOK {
 					log = s.Log.Debug
 				}
 				log("request", "method", r.Method, "path", r.URL.Path, "status", x.status, "actor", x.who.Actor(), "took", took.Round(time.Microsecond))

@@ -19,7 +19,9 @@ import (
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/access/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/app"
+	"github.com/bulkhead-dev/bulkhead/internal/app/agents"
 	"github.com/bulkhead-dev/bulkhead/internal/app/query"
+	"github.com/bulkhead-dev/bulkhead/internal/base/nodereport"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 )
 
@@ -39,6 +41,8 @@ type Config struct {
 	TrustedProxies []netip.Prefix
 	// RateLimit is each member's requests a second, or 0 for no limit.
 	RateLimit int
+	// Agents is nil unless node agents may report.
+	Agents *agents.Intake
 	// Ready returns why the replica should get no requests, or "".
 	Ready   func() string
 	Metrics *prometheus.Registry
@@ -76,6 +80,7 @@ func New(config Config) (http.Handler, error) {
 	r.HandleFunc("/readyz", s.ready)
 	r.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes}))
 	r.With(buffered).Post("/mcp", s.mcp())
+	r.Post(nodereport.Path, s.nodeReports())
 	r.Get("/auth/login", s.login)
 	r.Get(CallbackPath, s.callback)
 	r.Get(api.BasePath+"/openapi.yaml", document("application/yaml", func() ([]byte, error) { return api.Spec, nil }))
