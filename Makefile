@@ -94,9 +94,9 @@ test-browser: build web/node_modules ## The page in Chromium (needs Node.js and 
 	cd web && npm run test:browser
 
 test-packets: build ## Real packets under kube-router (Linux; needs iproute2, iptables, ipset and conntrack)
-	cd test/packets && $(TEST) -count=1 -timeout 30m . $(ARGS)
+	cd test/packets && $(TEST) -count=1 -timeout 30m -skip '^TestHubble' . $(ARGS)
 
-test-cilium: build ## The same tests under Cilium (also needs root, clang-19, llvm-19 and bpftool)
+test-cilium: build web/node_modules ## The same tests under Cilium, and Hubble's (also needs root, clang-19, llvm-19, bpftool, Node.js and Chromium)
 	cd test/packets && BULKHEAD_LAB_PLUGIN=cilium $(TEST) -count=1 -timeout 40m -skip '^TestKubeRouter' . $(ARGS)
 
 test-node: build image ## The chart on real kubelets and containerd (Debian, root, cgroup v1)

@@ -25,6 +25,7 @@ type Bulkhead struct {
 
 	lab     *Lab
 	token   string
+	flags   []string
 	process *process
 }
 
@@ -51,6 +52,7 @@ func (b *Bulkhead) Start(ctx context.Context) (err error) {
 		// A sweep would cover up for a missed event.
 		"--sync-schedule", "@every 1h",
 	)
+	cmd.Args = append(cmd.Args, b.flags...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "BULKHEAD_") })
 	cmd.Env = append(cmd.Env, "BULKHEAD_ADMIN_TOKEN="+b.token)
 	b.process, err = startProcess("bulkhead", cmd)
@@ -59,6 +61,18 @@ func (b *Bulkhead) Start(ctx context.Context) (err error) {
 	}
 	return b.AwaitSync(ctx)
 }
+
+// Restart replaces the server with one that has more flags, or with none the usual ones.
+func (b *Bulkhead) Restart(ctx context.Context, flags ...string) error {
+	if err := b.Stop(ctx); err != nil {
+		return err
+	}
+	b.flags = flags
+	return b.Start(ctx)
+}
+
+// URL is where the API and the page are.
+func (*Bulkhead) URL() string { return "http://" + bulkheadAddress }
 
 // AwaitSync waits until the server says that the cluster holds every change.
 func (b *Bulkhead) AwaitSync(ctx context.Context) error {
@@ -92,6 +106,12 @@ func (b *Bulkhead) Stop(ctx context.Context) error {
 			return errors.New("bulkhead is still running")
 		}
 	})
+}
+
+// Logged reports whether this server, or an earlier one, has printed a text.
+func (*Bulkhead) Logged(text string) bool {
+	content, _ := os.ReadFile((&process{name: "bulkhead"}).logPath())
+	return strings.Contains(string(content), text)
 }
 
 // Log returns the end of the server's output.
