@@ -59,6 +59,7 @@ var rowsOf = map[int]string{
 	16: `INSERT INTO live_spans (feed, node, started_at, ended_at) VALUES ('hubble', '', now() - interval '1 hour', now())`,
 	17: `INSERT INTO access_uses (key, last_used_at) VALUES ('exception/old', '2026-01-02Z')`,
 	18: `UPDATE network_settings SET require_reason = true, max_exception_days = 30`,
+	19: `INSERT INTO channels (name, kind, events, team) VALUES ('chat', 'slack', '{sync.held}', '$shop')`,
 }
 
 func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
@@ -75,6 +76,7 @@ func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {
 	require.Equal(t, api.ModeOff, harness.As[api.Guardrails](b.Get("/guardrails")).ProtectIsolation.Mode)
 	require.Equal(t, api.ModeWarn, harness.As[api.Rule](b.Get("/teams/$pay/rules/r")).Mode)
 	require.Equal(t, []string{"keys/rhel"}, harness.As[api.Bundle](b.Get("/bundles/b")).Entitlements)
+	require.Equal(t, []string{"sync.held"}, harness.As[api.Channel](b.Get("/notifications/channels/chat")).Events)
 	require.Equal(t, "ann", exception(b, "old").ApprovedBy)
 	for _, policy := range b.Policies("") {
 		require.Equal(t, "quarantine", policy.Labels["bulkhead.dev/kind"], "only a quarantine needs no switch")

@@ -33,6 +33,8 @@ rules:
   - {name: owner, resources: [deployments.apps], expression: "has(object.metadata.labels.owner)", message: name an owner, mode: warn}
 bundles:
   - {name: rhel, entitlements: [$ingress/keys], yum_repositories: [$ingress/repos], teams: [$shop]}
+channels:
+  - {name: approvers, kind: webhook, team: $pay, events: [exception.requested]}
 approved_images:
   - {image: "example.com/base@sha256:%[2]s", note: the base image}
 teams:
@@ -211,7 +213,7 @@ func (scenario) questions() (list [][2]string) {
 		add(caller, "/me", "/teams")
 	}
 	add("admin", "/tokens", "/teams", "/namespaces", "/network/settings", "/network/plugin", "/network/exceptions", "/network/matrix", "/network/flows", "/network/preview",
-		"/guardrails", "/guardrails/rules", "/guardrails/modules/"+moduleDigest, "/images/approvals", "/bundles", "/config", "/audit?limit=1000")
+		"/guardrails", "/guardrails/rules", "/guardrails/modules/"+moduleDigest, "/images/approvals", "/bundles", "/notifications/channels", "/config", "/audit?limit=1000")
 	for _, team := range []string{"$shop", "$pay"} {
 		for _, part := range []string{"policies", "services", "members", "rules", "bundles"} {
 			add("admin", "/teams/"+team+"/"+part)

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { read } from '../src/api/client';
 import { operationsOf, type Spec } from '../src/reference/spec';
 import { expect, test } from './harness';
+import { startReceiver } from './harness/receiver';
 
 test.use({ samples: true });
 
@@ -55,6 +56,7 @@ test('every operation shows a command, which runs as it is shown', async ({ open
   for (const operation of ['createRule', 'createClusterRule', 'createBundle', 'createClusterBundle']) {
     await store(operation);
   }
+  await store('createChannel', { RECEIVER: (await startReceiver()).url });
   const usersOfId = {
     createMember: ['updateMember', 'deleteMember'],
     createException: ['getException', 'updateException', 'deleteException'],

@@ -43,6 +43,8 @@ type Store struct {
 	// schema is the version that the database was last seen to have, and latest the one that this release needs.
 	schema atomic.Int32
 	latest int32
+	// unread is a kind that the snapshots leave out, or "".
+	unread records.Kind
 
 	current  atomic.Pointer[records.Snapshot]
 	mu       sync.Mutex // orders calls of onUpdate
@@ -59,6 +61,15 @@ type Update struct {
 
 // Open connects to a migrated database and loads its records.
 func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
+	return open(ctx, url, log, "")
+}
+
+// OpenWithoutChannels is Open for a reader that must not hold the channels' secrets, and whose role may lack their table.
+func OpenWithoutChannels(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
+	return open(ctx, url, log, records.KindChannel)
+}
+
+func open(ctx context.Context, url string, log *slog.Logger, unread records.Kind) (*Store, error) {
 	config, err := parseURL(url)
 	if err != nil {
 		return nil, err
@@ -68,7 +79,7 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{
-		pools: pools, q: db.New(pools.lookup), bulk: db.New(pools.bulk), log: log, latest: int32(LatestSchema()),
+		pools: pools, q: db.New(pools.lookup), bulk: db.New(pools.bulk), log: log, latest: int32(LatestSchema()), unread: unread,
 		locks: newLocks(pools), loading: semaphore.NewWeighted(1), scanning: newQueue(pools.bulk, 2, bulkTimeout),
 	}
 	s.current.Store(&records.Snapshot{})

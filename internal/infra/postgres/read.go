@@ -31,7 +31,7 @@ func (s *Store) read(ctx context.Context, q *db.Queries, base *records.Snapshot,
 	}
 	continues := len(log) > 0 && log[0].Token == base.Token
 	if everything || !continues {
-		found, err := readAll(ctx, q)
+		found, err := s.readAll(ctx, q)
 		if err != nil {
 			return Update{}, err
 		}
@@ -58,7 +58,7 @@ func (s *Store) read(ctx context.Context, q *db.Queries, base *records.Snapshot,
 	}
 	var found []records.Record
 	for kind, changed := range ids {
-		some, err := tableOf(kind).read(ctx, q, changed)
+		some, err := s.readKind(ctx, q, kind, changed)
 		if err != nil {
 			return Update{}, err
 		}
@@ -76,14 +76,21 @@ func holdsExactly(s *records.Snapshot, found []records.Record) bool {
 	return count == len(found) && !slices.ContainsFunc(found, func(r records.Record) bool { return !reflect.DeepEqual(r, s.Get(r.Key())) })
 }
 
-func readAll(ctx context.Context, q *db.Queries) ([]records.Record, error) {
+func (s *Store) readAll(ctx context.Context, q *db.Queries) ([]records.Record, error) {
 	var found []records.Record
 	for _, kind := range records.Kinds() {
-		some, err := tableOf(kind).read(ctx, q, nil)
+		some, err := s.readKind(ctx, q, kind, nil)
 		if err != nil {
 			return nil, err
 		}
 		found = append(found, some...)
 	}
 	return found, nil
+}
+
+func (s *Store) readKind(ctx context.Context, q *db.Queries, kind records.Kind, ids []string) ([]records.Record, error) {
+	if kind == s.unread {
+		return nil, nil
+	}
+	return tableOf(kind).read(ctx, q, ids)
 }

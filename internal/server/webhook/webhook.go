@@ -117,7 +117,7 @@ func including(actions []admission.Action, needed admission.Action) []admission.
 func (r *replica) open(ctx context.Context) error {
 	var last string
 	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (_ bool, err error) {
-		r.store, err = postgres.Open(ctx, r.DatabaseURL, r.log)
+		r.store, err = postgres.OpenWithoutChannels(ctx, r.DatabaseURL, r.log)
 		if errors.Is(err, postgres.ErrBadURL) {
 			return false, err
 		}

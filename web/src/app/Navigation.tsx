@@ -1,5 +1,6 @@
 import {
   BadgeCheck,
+  Bell,
   BookOpen,
   Boxes,
   Eye,
@@ -67,6 +68,7 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
       <p>Settings</p>
       {me.hasAccess && link('/settings/network', Network, 'Network', <SyncWarning />)}
       {me.hasAccess && link('/settings/guardrails', ShieldCheck, 'Guardrails')}
+      {me.seesAll && link('/settings/notifications', Bell, 'Notifications')}
       {me.seesAll && link('/settings/config', FileCode, 'Config as code')}
       {link('/settings/tokens', KeyRound, 'API tokens')}
       {link('/reference', BookOpen, 'API reference')}

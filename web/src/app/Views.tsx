@@ -15,6 +15,8 @@ import { ImagesPage } from '../images/ImagesPage';
 import { MatrixPage } from '../matrix/MatrixPage';
 import { NamespacesPage } from '../namespaces/NamespacesPage';
 import { NetworkPage } from '../network/NetworkPage';
+import { ChannelPage } from '../notifications/ChannelPage';
+import { NotificationsPage } from '../notifications/NotificationsPage';
 import { PreviewPage } from '../preview/PreviewPage';
 import { ReferencePage } from '../reference/ReferencePage';
 import { TeamPage } from '../teams/TeamPage';
@@ -31,6 +33,10 @@ function ClusterViews() {
       <Switch>
         <Route path="/settings/network" component={NetworkPage} />
         <Route path="/settings/guardrails" component={GuardrailsPage} />
+        {me.seesAll && <Route path="/settings/notifications" component={NotificationsPage} />}
+        {me.seesAll && (
+          <Route path="/settings/notifications/:name">{({ name }) => <ChannelPage key={name} name={name} />}</Route>
+        )}
         <Route path="/teams" component={TeamsPage} />
         <Route path="/teams/:team/:tab?">{({ team, tab }) => <TeamPage key={team} name={team} tab={tab} />}</Route>
         <Route path="/matrix" component={MatrixPage} />

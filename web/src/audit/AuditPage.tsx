@@ -35,6 +35,7 @@ const kinds: Record<Schema<'AuditKind'>, string> = {
   module: 'Module',
   image_approval: 'Image approval',
   bundle: 'Bundle',
+  channel: 'Channel',
   token: 'Token',
   install: 'Install',
   flows: 'Traffic',

@@ -1,46 +1,10 @@
-import { api, type Schema } from '../api/client';
+import { api } from '../api/client';
 import { useMe } from '../api/session';
 import { FormDialog } from '../changes/dialogs';
-import { Button } from '../ui/Button';
-import { CopyButton } from '../ui/Code';
 import { ExpiryField, expiryIn, fromExpiry } from '../ui/ExpiryField';
 import { CheckField, TextField } from '../ui/fields';
-import { Modal, ModalActions, ModalBody } from '../ui/Modal';
-import { Notice } from '../ui/Notice';
-import { Warnings } from '../ui/Prose';
+import { SecretDialog } from '../ui/SecretDialog';
 import { useDraft } from '../ui/useDraft';
-
-function SecretDialog({ token, onClose }: { token: Schema<'Token'>; onClose: () => void }) {
-  const { secret = '', warnings } = token;
-  return (
-    <Modal
-      title="Copy your token"
-      onClose={onClose}
-      ignoreOutsideClick
-      holdsUnsaved="The secret is not shown again. Close anyway?"
-    >
-      <ModalBody>
-        <Warnings warnings={warnings} />
-        <Notice tone="warn">It is shown only this once. Bulkhead keeps just a hash of it.</Notice>
-        <div className="row">
-          <input
-            className="grow secret"
-            aria-label="Secret"
-            readOnly
-            value={secret}
-            onFocus={(event) => event.target.select()}
-          />
-          <CopyButton text={secret} what="the token" />
-        </div>
-      </ModalBody>
-      <ModalActions>
-        <Button variant="primary" onClick={onClose}>
-          Done
-        </Button>
-      </ModalActions>
-    </Modal>
-  );
-}
 
 export function NewTokenDialog({ onClose }: { onClose: () => void }) {
   const me = useMe();
@@ -64,7 +28,11 @@ export function NewTokenDialog({ onClose }: { onClose: () => void }) {
       action="Create token"
       done="Token created"
       write={(query) => api.POST('/tokens', { params: { query }, body: body() })}
-      outcome={(token, close) => <SecretDialog token={token} onClose={close} />}
+      outcome={({ secret = '', warnings }, close) => (
+        <SecretDialog title="Copy your token" what="the token" secret={secret} warnings={warnings} onClose={close}>
+          It is shown only this once. Bulkhead keeps just a hash of it.
+        </SecretDialog>
+      )}
       onClose={onClose}
     >
       <TextField

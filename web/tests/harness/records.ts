@@ -24,6 +24,9 @@ export class Records {
     for (const { id } of (await read(this.api.GET('/network/quarantines'))).items) {
       await read(this.api.DELETE('/network/quarantines/{id}', { params: { path: { id } } }));
     }
+    for (const { name } of (await read(this.api.GET('/notifications/channels'))).items) {
+      await read(this.api.DELETE('/notifications/channels/{name}', { params: { path: { name } } }));
+    }
     // One between two selectors does not go with any team.
     for (const { id } of (
       await read(this.api.GET('/network/exceptions', { params: { query: { target_kind: 'teams' } } }))
