@@ -1978,7 +1978,7 @@ type Exception struct {
 	// Pending The terms that an approved exception will have once its edit is approved.
 	Pending *PendingEdit `json:"pending,omitempty"`
 
-	// PodPorts The ports in the policy. Shown to system admins and the target team.
+	// PodPorts The ports in the policy. Shown to system admins, auditors and the target team.
 	PodPorts []Port `json:"pod_ports,omitempty,omitzero"`
 	Ports    []Port `json:"ports"`
 
@@ -5588,7 +5588,7 @@ type ClientInterface interface {
 
 	// ExportConfig Export the records as a file
 	//
-	// The same records give the same bytes. System admins only.
+	// The same records give the same bytes. System admins and auditors only.
 	//
 	// Corresponds with GET /config (the `ExportConfig` operationId).
 	ExportConfig(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -5604,7 +5604,7 @@ type ClientInterface interface {
 
 	// ExportSource Export the records as a file to commit
 	//
-	// The file has no global isolation switch and no setting that is at its default. Applying it takes its records over, so that a later prune deletes those that it drops. System admins only.
+	// The file has no global isolation switch and no setting that is at its default. Applying it takes its records over, so that a later prune deletes those that it drops. System admins and auditors only.
 	//
 	// Corresponds with GET /config/export (the `ExportSource` operationId).
 	ExportSource(ctx context.Context, params *ExportSourceParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -5673,7 +5673,7 @@ type ClientInterface interface {
 
 	// DownloadModule Download a module
 	//
-	// For system admins, and members of a team whose rule uses it.
+	// For system admins, auditors, and members of a team whose rule uses it.
 	//
 	// Corresponds with GET /guardrails/modules/{digest} (the `DownloadModule` operationId).
 	DownloadModule(ctx context.Context, digest string, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -5826,7 +5826,7 @@ type ClientInterface interface {
 
 	// ListNamespaces List the cluster's namespaces
 	//
-	// System admins only.
+	// System admins and auditors only.
 	//
 	// Corresponds with GET /namespaces (the `ListNamespaces` operationId).
 	ListNamespaces(ctx context.Context, params *ListNamespacesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -6062,7 +6062,7 @@ type ClientInterface interface {
 
 	// GetFlows Summarise the stored traffic
 	//
-	// System admins only.
+	// System admins and auditors only.
 	//
 	// Corresponds with GET /network/flows (the `GetFlows` operationId).
 	GetFlows(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -6604,7 +6604,7 @@ type ClientInterface interface {
 
 	// ListTokens List API tokens
 	//
-	// Everyone sees their own, and system admins see all.
+	// Everyone sees their own, and system admins and auditors see all.
 	//
 	// Corresponds with GET /tokens (the `ListTokens` operationId).
 	ListTokens(ctx context.Context, params *ListTokensParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -6812,7 +6812,7 @@ func (c *Client) UpdateClusterBundle(ctx context.Context, name BundleName, param
 
 // ExportConfig Export the records as a file
 //
-// The same records give the same bytes. System admins only.
+// The same records give the same bytes. System admins and auditors only.
 //
 // Corresponds with GET /config (the `ExportConfig` operationId).
 func (c *Client) ExportConfig(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -6848,7 +6848,7 @@ func (c *Client) ApplyConfigWithBody(ctx context.Context, params *ApplyConfigPar
 
 // ExportSource Export the records as a file to commit
 //
-// The file has no global isolation switch and no setting that is at its default. Applying it takes its records over, so that a later prune deletes those that it drops. System admins only.
+// The file has no global isolation switch and no setting that is at its default. Applying it takes its records over, so that a later prune deletes those that it drops. System admins and auditors only.
 //
 // Corresponds with GET /config/export (the `ExportSource` operationId).
 func (c *Client) ExportSource(ctx context.Context, params *ExportSourceParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -7007,7 +7007,7 @@ func (c *Client) UploadModuleWithBody(ctx context.Context, params *UploadModuleP
 
 // DownloadModule Download a module
 //
-// For system admins, and members of a team whose rule uses it.
+// For system admins, auditors, and members of a team whose rule uses it.
 //
 // Corresponds with GET /guardrails/modules/{digest} (the `DownloadModule` operationId).
 func (c *Client) DownloadModule(ctx context.Context, digest string, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -7350,7 +7350,7 @@ func (c *Client) GetMe(ctx context.Context, reqEditors ...RequestEditorFn) (*htt
 
 // ListNamespaces List the cluster's namespaces
 //
-// System admins only.
+// System admins and auditors only.
 //
 // Corresponds with GET /namespaces (the `ListNamespaces` operationId).
 func (c *Client) ListNamespaces(ctx context.Context, params *ListNamespacesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -7886,7 +7886,7 @@ func (c *Client) DeleteFlows(ctx context.Context, params *DeleteFlowsParams, req
 
 // GetFlows Summarise the stored traffic
 //
-// System admins only.
+// System admins and auditors only.
 //
 // Corresponds with GET /network/flows (the `GetFlows` operationId).
 func (c *Client) GetFlows(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -9148,7 +9148,7 @@ func (c *Client) GetCallers(ctx context.Context, team TeamName, name ServiceName
 
 // ListTokens List API tokens
 //
-// Everyone sees their own, and system admins see all.
+// Everyone sees their own, and system admins and auditors see all.
 //
 // Corresponds with GET /tokens (the `ListTokens` operationId).
 func (c *Client) ListTokens(ctx context.Context, params *ListTokensParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -18270,7 +18270,7 @@ type ClientWithResponsesInterface interface {
 
 	// ExportConfigWithResponse Export the records as a file
 	//
-	// The same records give the same bytes. System admins only.
+	// The same records give the same bytes. System admins and auditors only.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -18288,7 +18288,7 @@ type ClientWithResponsesInterface interface {
 
 	// ExportSourceWithResponse Export the records as a file to commit
 	//
-	// The file has no global isolation switch and no setting that is at its default. Applying it takes its records over, so that a later prune deletes those that it drops. System admins only.
+	// The file has no global isolation switch and no setting that is at its default. Applying it takes its records over, so that a later prune deletes those that it drops. System admins and auditors only.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -18367,7 +18367,7 @@ type ClientWithResponsesInterface interface {
 
 	// DownloadModuleWithResponse Download a module
 	//
-	// For system admins, and members of a team whose rule uses it.
+	// For system admins, auditors, and members of a team whose rule uses it.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -18534,7 +18534,7 @@ type ClientWithResponsesInterface interface {
 
 	// ListNamespacesWithResponse List the cluster's namespaces
 	//
-	// System admins only.
+	// System admins and auditors only.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -18794,7 +18794,7 @@ type ClientWithResponsesInterface interface {
 
 	// GetFlowsWithResponse Summarise the stored traffic
 	//
-	// System admins only.
+	// System admins and auditors only.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -19414,7 +19414,7 @@ type ClientWithResponsesInterface interface {
 
 	// ListTokensWithResponse List API tokens
 	//
-	// Everyone sees their own, and system admins see all.
+	// Everyone sees their own, and system admins and auditors see all.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -25922,7 +25922,7 @@ func (c *ClientWithResponses) UpdateClusterBundleWithResponse(ctx context.Contex
 
 // ExportConfigWithResponse Export the records as a file
 //
-// The same records give the same bytes. System admins only.
+// The same records give the same bytes. System admins and auditors only.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -25952,7 +25952,7 @@ func (c *ClientWithResponses) ApplyConfigWithBodyWithResponse(ctx context.Contex
 
 // ExportSourceWithResponse Export the records as a file to commit
 //
-// The file has no global isolation switch and no setting that is at its default. Applying it takes its records over, so that a later prune deletes those that it drops. System admins only.
+// The file has no global isolation switch and no setting that is at its default. Applying it takes its records over, so that a later prune deletes those that it drops. System admins and auditors only.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -26085,7 +26085,7 @@ func (c *ClientWithResponses) UploadModuleWithBodyWithResponse(ctx context.Conte
 
 // DownloadModuleWithResponse Download a module
 //
-// For system admins, and members of a team whose rule uses it.
+// For system admins, auditors, and members of a team whose rule uses it.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -26366,7 +26366,7 @@ func (c *ClientWithResponses) GetMeWithResponse(ctx context.Context, reqEditors 
 
 // ListNamespacesWithResponse List the cluster's namespaces
 //
-// System admins only.
+// System admins and auditors only.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -26806,7 +26806,7 @@ func (c *ClientWithResponses) DeleteFlowsWithResponse(ctx context.Context, param
 
 // GetFlowsWithResponse Summarise the stored traffic
 //
-// System admins only.
+// System admins and auditors only.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -27858,7 +27858,7 @@ func (c *ClientWithResponses) GetCallersWithResponse(ctx context.Context, team T
 
 // ListTokensWithResponse List API tokens
 //
-// Everyone sees their own, and system admins see all.
+// Everyone sees their own, and system admins and auditors see all.
 //
 // Returns a wrapper object for the known response body format(s).
 //

@@ -490,7 +490,7 @@ paths:
       tags: [Namespaces]
       summary: List the cluster's namespaces
       description: >-
-        System admins only.
+        System admins and auditors only.
       parameters:
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
@@ -1228,7 +1228,7 @@ paths:
       tags: [Preview]
       summary: Summarise the stored traffic
       description: >-
-        System admins only.
+        System admins and auditors only.
       responses:
         '200':
           description: What the preview is made from.
@@ -1605,7 +1605,7 @@ paths:
       tags: [Guardrails]
       summary: Download a module
       description: >-
-        For system admins, and members of a team whose rule uses it.
+        For system admins, auditors, and members of a team whose rule uses it.
       responses:
         '200':
           description: The module.
@@ -1988,7 +1988,7 @@ paths:
       tags: [Config]
       summary: Export the records as a file
       description: >-
-        The same records give the same bytes. System admins only.
+        The same records give the same bytes. System admins and auditors only.
       responses:
         '200':
           description: The file.
@@ -2004,7 +2004,7 @@ paths:
       summary: Export the records as a file to commit
       description: >-
         The file has no global isolation switch and no setting that is at its default. Applying it
-        takes its records over, so that a later prune deletes those that it drops. System admins only.
+        takes its records over, so that a later prune deletes those that it drops. System admins and auditors only.
       parameters:
         - name: source
           in: query
@@ -2181,7 +2181,7 @@ paths:
       tags: [Tokens]
       summary: List API tokens
       description: >-
-        Everyone sees their own, and system admins see all.
+        Everyone sees their own, and system admins and auditors see all.
       parameters:
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
@@ -3384,7 +3384,7 @@ components:
         idle: {type: boolean, description: 'It is active and limits nothing yet, since its target is outside the teams and its source is not restricted.'}
         pod_ports:
           type: array
-          description: The ports in the policy. Shown to system admins and the target team.
+          description: The ports in the policy. Shown to system admins, auditors and the target team.
           items: {$ref: '#/components/schemas/Port'}
         labels:
           type: object

@@ -25,6 +25,9 @@ func (p *serverProblem) Error() string {
 	if problem.Code(p.Code) == problem.CodeSameTeam {
 		return detail + pick(inFile, ". For that, add `inside_team: true`", ". For that, add --inside-team")
 	}
+	if problem.Code(p.Code) == problem.CodeReasonRequired && !inFile {
+		return detail + ". `bulkhead exceptions create` and `update` take --reason"
+	}
 	template := p.template(inFile)
 	if template == "" {
 		return detail

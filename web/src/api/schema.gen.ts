@@ -323,7 +323,7 @@ export interface paths {
         };
         /**
          * List the cluster's namespaces
-         * @description System admins only.
+         * @description System admins and auditors only.
          */
         get: operations["listNamespaces"];
         put?: never;
@@ -829,7 +829,7 @@ export interface paths {
         };
         /**
          * Summarise the stored traffic
-         * @description System admins only.
+         * @description System admins and auditors only.
          */
         get: operations["getFlows"];
         put?: never;
@@ -1076,7 +1076,7 @@ export interface paths {
         };
         /**
          * Download a module
-         * @description For system admins, and members of a team whose rule uses it.
+         * @description For system admins, auditors, and members of a team whose rule uses it.
          */
         get: operations["downloadModule"];
         put?: never;
@@ -1347,7 +1347,7 @@ export interface paths {
         };
         /**
          * Export the records as a file
-         * @description The same records give the same bytes. System admins only.
+         * @description The same records give the same bytes. System admins and auditors only.
          */
         get: operations["exportConfig"];
         put?: never;
@@ -1367,7 +1367,7 @@ export interface paths {
         };
         /**
          * Export the records as a file to commit
-         * @description The file has no global isolation switch and no setting that is at its default. Applying it takes its records over, so that a later prune deletes those that it drops. System admins only.
+         * @description The file has no global isolation switch and no setting that is at its default. Applying it takes its records over, so that a later prune deletes those that it drops. System admins and auditors only.
          */
         get: operations["exportSource"];
         put?: never;
@@ -1493,7 +1493,7 @@ export interface paths {
         };
         /**
          * List API tokens
-         * @description Everyone sees their own, and system admins see all.
+         * @description Everyone sees their own, and system admins and auditors see all.
          */
         get: operations["listTokens"];
         put?: never;
@@ -2357,7 +2357,7 @@ export interface components {
             in_cluster?: "still_open" | "not_applied" | "unknown";
             /** @description It is active and limits nothing yet, since its target is outside the teams and its source is not restricted. */
             idle?: boolean;
-            /** @description The ports in the policy. Shown to system admins and the target team. */
+            /** @description The ports in the policy. Shown to system admins, auditors and the target team. */
             pod_ports?: components["schemas"]["Port"][];
             labels?: {
                 [key: string]: string;

@@ -45,6 +45,8 @@ export class Records {
       node_ports: 'open',
       platform_namespaces: null,
       team_admins_approve: false,
+      require_reason: false,
+      max_exception_days: 0,
       plugin: 'auto',
       admin_tier: false,
       blocked_ranges: null,

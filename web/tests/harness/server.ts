@@ -10,6 +10,7 @@ import { start } from './process';
 import type { Provider } from './provider';
 
 export const adminGroup = 'platform-admins';
+export const auditorGroup = 'auditors';
 export const binary = resolve(process.env.BULKHEAD_BIN || '../bin/bulkhead');
 
 export async function freePort() {
@@ -72,6 +73,7 @@ export async function withServer(
     'oidc-issuer': provider.issuer,
     'oidc-client-id': provider.client_id,
     'oidc-admin-group': adminGroup,
+    'oidc-auditor-group': auditorGroup,
     ...(live && { 'hubble-address': hubble.address }),
     ...(webhookAddress && { 'admission-url': `https://${webhookAddress}` }),
   };
