@@ -16,13 +16,16 @@ const batchSize = 1000
 // Batch sends the statements that write executes, in order and many to a round trip, so a
 // failure may be reported late. q must be a transaction's, and write must not read.
 func (q *Queries) Batch(ctx context.Context, write func(*Queries) error) error {
-	b := &batch{Tx: q.db.(pgx.Tx)}
+	b := &batch{Tx: q.Tx()}
 	err := write(New(b))
 	if err == nil {
 		err = b.send(ctx)
 	}
 	return cmp.Or(err, b.deallocate(ctx))
 }
+
+// Tx returns the transaction that q runs in. q must be a transaction's.
+func (q *Queries) Tx() pgx.Tx { return q.db.(pgx.Tx) }
 
 type batch struct {
 	pgx.Tx

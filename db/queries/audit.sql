@@ -28,18 +28,20 @@ ORDER BY audit_log.at DESC, audit_log.id DESC LIMIT @row_limit;
 SELECT cardinality(changed)::integer FROM revisions WHERE revision = $1;
 
 -- name: AuditOfRevision :many
-SELECT * FROM audit_log WHERE revision = $1 ORDER BY id;
+-- Here and below, an expiry is left out: it changes no record, and only repeats the latest revision.
+SELECT * FROM audit_log WHERE revision = $1 AND action <> 'expire' ORDER BY id;
 
 -- name: AuditSince :many
 -- Only a team's documents are read. They tell an edit from a note of a matched namespace.
 SELECT id, revision, actor, kind, object, reverts,
     (CASE WHEN kind = 'team' THEN before END)::jsonb AS before, (CASE WHEN kind = 'team' THEN after END)::jsonb AS after
 FROM audit_log
-WHERE audit_log.revision > @revision AND (kind, object) IN (SELECT a.kind, a.object FROM audit_log a WHERE a.revision = @revision)
+WHERE audit_log.revision > @revision AND audit_log.action <> 'expire'
+    AND (kind, object) IN (SELECT a.kind, a.object FROM audit_log a WHERE a.revision = @revision AND a.action <> 'expire')
 ORDER BY id;
 
 -- name: AuditOfRecord :many
-SELECT id, actor FROM audit_log WHERE revision = $1 AND kind = $2 AND object = $3;
+SELECT id, actor FROM audit_log WHERE revision = $1 AND kind = $2 AND object = $3 AND action <> 'expire';
 
 -- name: TeamsCreatedBefore :many
 SELECT object, max(at)::timestamptz AS at FROM audit_log

@@ -81,6 +81,8 @@ func summarizeOperation(e postgres.AuditEntry) string {
 			return "Removed the import of " + cmp.Or(imported.Name, "a file")
 		}
 		return "Deleted all stored traffic"
+	case "expire exception":
+		return "The exception " + records.ExceptionFrom(decode[document.Exception](e.After)).InWords() + " expired"
 	case "resume install":
 		return "Ended a hold, and accepted this database as the truth about the cluster"
 	}

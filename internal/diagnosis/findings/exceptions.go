@@ -9,8 +9,8 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 )
 
-// expiryNotice is how long before its expiry an exception is reported.
-const expiryNotice = 7 * 24 * time.Hour
+// ExpiryNotice is how long before its expiry an exception is reported.
+const ExpiryNotice = 7 * 24 * time.Hour
 
 // PlaceOf returns the team and the namespace that answer for an exception: its target's or, if that is not in one team, its source's.
 func PlaceOf(v view.View, e *records.Exception) (team, namespace string) {
@@ -52,7 +52,7 @@ func (f *finder) exception(e *records.Exception, unused string) {
 	if unused != "" && r.Status == netpol.Active {
 		add(UnusedException, "%s Delete it, or suspend it first to see whether anything breaks. A rare job, or a connection that has been open all that time, may still need it.", unused)
 	}
-	if e.ExpiresAt != nil && e.ExpiresAt.Sub(f.Now) < expiryNotice {
+	if e.ExpiresAt != nil && e.ExpiresAt.Sub(f.Now) < ExpiryNotice {
 		add(ExpiringException, "It expires at %s, and new connections are blocked from then on. Extend it if they are still needed.", e.ExpiresAt.UTC().Format("2006-01-02 15:04 MST"))
 	}
 	// Pods that are left out are their own team's finding.

@@ -12,7 +12,7 @@ func NextChange(v view.View) (next time.Time) {
 		if e.ExpiresAt == nil {
 			continue
 		}
-		for _, at := range []time.Time{e.ExpiresAt.Add(-expiryNotice), *e.ExpiresAt} {
+		for _, at := range []time.Time{e.ExpiresAt.Add(-ExpiryNotice), *e.ExpiresAt} {
 			if !at.Before(v.Now) && (next.IsZero() || at.Before(next)) {
 				next = at
 			}

@@ -48,13 +48,15 @@ type pools struct {
 	bulk *pgxpool.Pool
 	// live writes the feeds' traffic. It has one connection, which is opened only if a feed reports.
 	live *pgxpool.Pool
+	// queue is for sending notifications. Only a leader with a channel opens it.
+	queue *pgxpool.Pool
 }
 
 // poolSizes divides a replica's connections. Every pool gets what it needs to work, even if that exceeds the total.
-func poolSizes(total int32) (write, follow, lookup, bulk int32) {
-	write, follow = 1, 2
-	rest := max(total-write-follow, 2)
-	return write, follow, rest - rest/2, rest / 2
+func poolSizes(total int32) (write, follow, queue, lookup, bulk int32) {
+	write, follow, queue = 1, 2, 1
+	rest := max(total-write-follow-queue, 2)
+	return write, follow, queue, rest - rest/2, rest / 2
 }
 
 func openPools(ctx context.Context, config *pgxpool.Config) (pools, error) {
@@ -66,9 +68,12 @@ func openPools(ctx context.Context, config *pgxpool.Config) (pools, error) {
 		failed = errors.Join(failed, err)
 		return pool
 	}
-	write, follow, lookup, bulk := poolSizes(config.MaxConns)
+	write, follow, queue, lookup, bulk := poolSizes(config.MaxConns)
 	// A connection that stalls keeps its place in the pool for 15 s after it is given up, so writes have a spare place.
 	p := pools{write: open(write + 1), follow: open(follow), lookup: open(lookup), bulk: open(bulk), live: open(1)}
+	config = config.Copy()
+	config.ConnConfig.Tracer = statementDeadline{}
+	p.queue = open(queue)
 	if failed != nil {
 		p.each((*pgxpool.Pool).Close)
 		return pools{}, fmt.Errorf("connect to PostgreSQL: %w", failed)
@@ -76,10 +81,22 @@ func openPools(ctx context.Context, config *pgxpool.Config) (pools, error) {
 	return p, nil
 }
 
+// statementDeadline gives a deadline to each of River's statements. Some have none, and a stalled connection gives no error.
+type statementDeadline struct{}
+
+func (statementDeadline) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
+	ctx, cancel := context.WithTimeout(ctx, bulkTimeout)
+	return context.WithValue(ctx, statementDeadline{}, cancel)
+}
+
+func (statementDeadline) TraceQueryEnd(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryEndData) {
+	ctx.Value(statementDeadline{}).(context.CancelFunc)()
+}
+
 // each calls f for all pools at once, since closing one can take as long as a stalled connection does.
 func (p pools) each(f func(*pgxpool.Pool)) {
 	var calls sync.WaitGroup
-	for _, pool := range []*pgxpool.Pool{p.write, p.follow, p.lookup, p.bulk, p.live} {
+	for _, pool := range []*pgxpool.Pool{p.write, p.follow, p.lookup, p.bulk, p.live, p.queue} {
 		if pool != nil {
 			calls.Go(func() { f(pool) })
 		}

@@ -9,9 +9,9 @@ import (
 )
 
 func TestEveryKindOfWorkHasAConnection(t *testing.T) {
-	for total, want := range map[int32][4]int32{1: {1, 2, 1, 1}, 5: {1, 2, 1, 1}, 6: {1, 2, 2, 1}, defaultConnections: {1, 2, 5, 4}, 43: {1, 2, 20, 20}} {
-		write, follow, lookup, bulk := poolSizes(total)
-		if got := [4]int32{write, follow, lookup, bulk}; got != want {
+	for total, want := range map[int32][5]int32{1: {1, 2, 1, 1, 1}, 6: {1, 2, 1, 1, 1}, 7: {1, 2, 1, 2, 1}, defaultConnections: {1, 2, 1, 4, 4}, 44: {1, 2, 1, 20, 20}} {
+		write, follow, queue, lookup, bulk := poolSizes(total)
+		if got := [5]int32{write, follow, queue, lookup, bulk}; got != want {
 			t.Errorf("%d: got %v, want %v", total, got, want)
 		}
 	}

@@ -49,6 +49,8 @@ type Store struct {
 	current  atomic.Pointer[records.Snapshot]
 	mu       sync.Mutex // orders calls of onUpdate
 	onUpdate func(Update)
+	// eventsOf may be nil.
+	eventsOf func(Update, time.Time) []Message
 }
 
 // Update is a move from one snapshot to the next.

@@ -29,8 +29,8 @@ type Writer struct {
 
 var errOvertaken = errors.New("another write came first")
 
-// Write runs edit on the newest records and stores what it changed, an audit row for each record and the
-// next revision in one transaction. If nothing changed, After is Before. Errors of edit are returned as they are.
+// Write runs edit on the newest records and stores what it changed, an audit row for each record, the events that
+// this causes and the next revision in one transaction. If nothing changed, After is Before. Errors of edit are returned as they are.
 //
 // Edit first runs with no lock, so a dry run, a refusal and a write that changes nothing delay nobody. It
 // runs again if the records change before it is stored.
@@ -74,7 +74,10 @@ func (s *Store) attempt(ctx context.Context, w Writer, edit func(*records.Draft)
 				return false, err
 			}
 		}
-		return true, s.classify(persist(ctx, q, d.Update, w.Actor, d.now))
+		if err := persist(ctx, q, d.Update, w.Actor, d.now); err != nil {
+			return false, s.classify(err)
+		}
+		return true, s.classify(s.queueEvents(ctx, q, d.Update, d.now))
 	}, func() { s.publish(d.Update) })
 	return d.Update, err
 }
