@@ -104,6 +104,12 @@ linters:
           allow:
             - github.com/bulkhead-dev/bulkhead/internal/base/
             - github.com/bulkhead-dev/bulkhead/internal/model/
+        receiver:
+          files: ["**/internal/infra/receiver/**"]
+          <<: *only-these
+          allow:
+            - github.com/bulkhead-dev/bulkhead/internal/base/
+            - github.com/bulkhead-dev/bulkhead/internal/model/
         postgres:
           files: ["**/internal/infra/postgres/**"]
           <<: *only-these

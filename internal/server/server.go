@@ -24,6 +24,7 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/internal/access/auth"
 	"github.com/bulkhead-dev/bulkhead/internal/app"
+	"github.com/bulkhead-dev/bulkhead/internal/app/notify"
 	"github.com/bulkhead-dev/bulkhead/internal/app/query"
 	"github.com/bulkhead-dev/bulkhead/internal/base/keypair"
 	"github.com/bulkhead-dev/bulkhead/internal/base/version"
@@ -114,6 +115,7 @@ func Run(ctx context.Context, config Config) error {
 		Schedule: config.Schedule, Workers: config.Workers, Log: log, Metrics: metrics,
 	})
 	backend := &query.Backend{Store: db, Cluster: cluster, Manager: m, Live: newRecorder(m, metrics), WaitTimeout: config.WaitTimeout}
+	notifier := notify.New(backend, config.PublicURL, metrics, log)
 	authenticator := auth.New(db, config.AdminGroups)
 	authenticator.AuditorGroups = config.AuditorGroups
 	intake := newIntake(config.AgentToken, backend)
@@ -137,6 +139,7 @@ func Run(ctx context.Context, config Config) error {
 	if intake != nil {
 		running.Go(func() { intake.Run(ctx) })
 	}
+	running.Go(func() { notifier.Run(managing) })
 	running.Go(func() {
 		m.WhileLeading(managing, func(ctx context.Context) { pruneLive(ctx, db, cmp.Or(config.FlowRetention, DefaultFlowRetention), log) })
 	})

@@ -49,7 +49,7 @@ func requestStep(before, after *records.Exception, reverted bool) records.EventT
 
 func exceptionEvent(id string, kind records.EventType, at time.Time, e *records.Exception) event {
 	return event{id, kind, at, func(s query.Scope) *content {
-		if !s.SeesException(e) {
+		if _, hidden := s.VisibleException(e.ID); hidden != nil {
 			return nil
 		}
 		return &content{

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,7 +16,7 @@ import (
 var (
 	waitingDesc  = prometheus.NewDesc("bulkhead_waiting_requests", "Requests and edits that wait for a decision.", nil, nil)
 	oldestDesc   = prometheus.NewDesc("bulkhead_oldest_waiting_request_age_seconds", "How long the oldest of them has waited, or 0.", nil, nil)
-	expiringDesc = prometheus.NewDesc("bulkhead_expiring_exceptions", "Approved exceptions that expire within 7 days, and whose finding nobody has acknowledged.", nil, nil)
+	expiringDesc = prometheus.NewDesc("bulkhead_expiring_exceptions", "Approved exceptions that expire within 7 days.", nil, nil)
 	failingDesc  = prometheus.NewDesc("bulkhead_failing_deliveries", "Notifications that have failed and wait for a retry. Only the leader counts them.", nil, nil)
 	findingsDesc = prometheus.NewDesc("bulkhead_findings", "Findings that nobody has acknowledged. Only the leader has it, from shortly after the first scrape.", []string{"severity"}, nil)
 )
@@ -88,10 +89,13 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 	gauge(oldestDesc, oldest)
 	gauge(expiringDesc, expiring)
 	gauge(failingDesc, float64(g.failing.Load()))
-	if counts := g.findings.Load(); counts != nil {
-		for severity, count := range counts {
-			gauge(findingsDesc, float64(count), findings.Severity(severity).String())
+	counts := g.findings.Load()
+	for severity := findings.Critical; severity <= findings.Info; severity++ {
+		value := math.NaN()
+		if counts != nil {
+			value = float64(counts[severity])
 		}
+		gauge(findingsDesc, value, severity.String())
 	}
 }
 

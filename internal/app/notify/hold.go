@@ -13,8 +13,12 @@ import (
 func (n *Notifier) watchHold() step {
 	var handled *string
 	return func(ctx context.Context, snapshot *records.Snapshot) error {
-		reason, known := n.Manager.HoldReason()
-		if !known || !hasChannels(snapshot) || handled != nil && *handled == reason {
+		leads, reason := n.Manager.Leads()
+		if !leads || !hasChannels(snapshot) {
+			handled = nil
+			return nil
+		}
+		if handled != nil && *handled == reason {
 			return nil
 		}
 		handled = &reason

@@ -58,12 +58,15 @@ func New(backend *query.Backend, publicURL *url.URL, metrics prometheus.Register
 func (n *Notifier) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	while := func(state func(context.Context, func(context.Context)), what string, newStep func() step) {
-		running.Go(func() { state(ctx, func(ctx context.Context) { n.repeat(ctx, what, newStep) }) })
-	}
-	while(n.Manager.WhileElected, "send notifications", func() step { return n.deliver })
-	while(n.Manager.WhileElected, "announce a hold", n.watchHold)
-	while(n.Manager.WhileLeading, "announce expiries", n.watchExpiries)
+	running.Go(func() { n.repeat(ctx, "send notifications", func() step { return n.deliver }) })
+	running.Go(func() { n.repeat(ctx, "announce a hold", n.watchHold) })
+	n.Manager.WhileLeading(ctx, func(ctx context.Context) {
+		defer n.gauges.findings.Store(nil)
+		var leading sync.WaitGroup
+		leading.Go(func() { n.repeat(ctx, "announce expiries", n.watchExpiries) })
+		leading.Go(func() { n.repeat(ctx, "read the findings", n.watchFindings) })
+		leading.Wait()
+	})
 }
 
 // step is one turn of a loop. It may keep state between turns, about one database.

@@ -19,9 +19,14 @@ const (
 	maxWait = 5 * time.Second
 )
 
-// deliver works the queue for as long as there is a channel.
-func (n *Notifier) deliver(ctx context.Context, snapshot *records.Snapshot) error {
-	if !hasChannels(snapshot) {
+// delivers is true on the leader, also during a hold, while there is a channel. With one sender, Slack's rate holds for all replicas.
+func (n *Notifier) delivers() bool {
+	leads, _ := n.Manager.Leads()
+	return leads && hasChannels(n.Store.Last()) && n.Store.Outdated() == nil
+}
+
+func (n *Notifier) deliver(ctx context.Context, _ *records.Snapshot) error {
+	if !n.delivers() {
 		return nil
 	}
 	working, stop := context.WithCancel(ctx)
@@ -30,7 +35,7 @@ func (n *Notifier) deliver(ctx context.Context, snapshot *records.Snapshot) erro
 	defer stop()
 	watching.Go(func() {
 		defer stop()
-		for sleep(working, tick) && hasChannels(n.Store.Last()) && n.Store.Outdated() == nil {
+		for sleep(working, tick) && n.delivers() {
 			continue
 		}
 	})

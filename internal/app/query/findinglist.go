@@ -151,6 +151,11 @@ func groupFindings(listed []listedFinding, grouped bool) (groups [][]listedFindi
 	return groups
 }
 
+// ShowFinding returns one finding as the list has it.
+func (s Scope) ShowFinding(f *findings.Finding) api.Finding {
+	return s.showFindings([]listedFinding{s.listFinding(f)}, false)
+}
+
 // showFindings shows identical findings as the first of them.
 func (s Scope) showFindings(group []listedFinding, withInstances bool) api.Finding {
 	first := group[0]

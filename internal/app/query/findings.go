@@ -66,7 +66,7 @@ func (s Scope) findingsOfTeams(in inventory, teams ...string) (found []*findings
 			}
 		}
 		for _, f := range findings.Find(s.View, name, own) {
-			if s.Caller.Sees(f.Team) || f.Exception != nil && s.seesException(f.Exception) {
+			if s.SeesFinding(&f) {
 				found = append(found, &f)
 			}
 		}
@@ -74,6 +74,11 @@ func (s Scope) findingsOfTeams(in inventory, teams ...string) (found []*findings
 	// An exception between two of the teams is found for both.
 	slices.SortFunc(found, compareFindings)
 	return slices.CompactFunc(found, func(a, b *findings.Finding) bool { return compareFindings(a, b) == 0 })
+}
+
+// SeesFinding reports whether a finding is about one of the caller's teams, or about an exception that touches one.
+func (s Scope) SeesFinding(f *findings.Finding) bool {
+	return s.Caller.Sees(f.Team) || f.Exception != nil && s.seesException(f.Exception)
 }
 
 // allFindings keeps the findings of the whole cluster, for as long as nothing that they depend on changes.
