@@ -11,7 +11,7 @@ import (
 )
 
 const auditOfRecord = `-- name: AuditOfRecord :many
-SELECT id, actor FROM audit_log WHERE revision = $1 AND kind = $2 AND object = $3
+SELECT id, actor FROM audit_log WHERE revision = $1 AND kind = $2 AND object = $3 AND action <> 'expire'
 `
 
 type AuditOfRecordParams struct {
@@ -46,9 +46,10 @@ func (q *Queries) AuditOfRecord(ctx context.Context, arg AuditOfRecordParams) ([
 }
 
 const auditOfRevision = `-- name: AuditOfRevision :many
-SELECT id, revision, at, actor, action, kind, object, teams, before, after, cause, reverts, record_created_at FROM audit_log WHERE revision = $1 ORDER BY id
+SELECT id, revision, at, actor, action, kind, object, teams, before, after, cause, reverts, record_created_at FROM audit_log WHERE revision = $1 AND action <> 'expire' ORDER BY id
 `
 
+// Here and below, an expiry is left out: it changes no record, and only repeats the latest revision.
 func (q *Queries) AuditOfRevision(ctx context.Context, revision int64) ([]AuditLog, error) {
 	rows, err := q.db.Query(ctx, auditOfRevision, revision)
 	if err != nil {
@@ -87,7 +88,8 @@ const auditSince = `-- name: AuditSince :many
 SELECT id, revision, actor, kind, object, reverts,
     (CASE WHEN kind = 'team' THEN before END)::jsonb AS before, (CASE WHEN kind = 'team' THEN after END)::jsonb AS after
 FROM audit_log
-WHERE audit_log.revision > $1 AND (kind, object) IN (SELECT a.kind, a.object FROM audit_log a WHERE a.revision = $1)
+WHERE audit_log.revision > $1 AND audit_log.action <> 'expire'
+    AND (kind, object) IN (SELECT a.kind, a.object FROM audit_log a WHERE a.revision = $1 AND a.action <> 'expire')
 ORDER BY id
 `
 

@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// The findings are read every findingsInterval. After a change they are read sooner, but
-	// at least findingsRest after the last time, and for a twentieth of the time at most.
-	findingsInterval = 30 * time.Second
-	findingsRest     = 2 * time.Second
+	// The findings are read every findingsInterval. For a channel they are read sooner after a change,
+	// but at least findingsRest after the last time, and for a twentieth of the time at most.
+	findingsInterval = time.Minute
+	findingsRest     = 3 * time.Second
 	// A finding is news again once it has been gone for findingsMemory. One that comes and goes with a job's pods is not.
 	findingsMemory = 10 * time.Minute
 	// scrapeMemory is how long after a scrape the findings are still counted for the gauge.
@@ -43,10 +43,11 @@ type findingsWatch struct {
 	facts           weak.Pointer[facts.Facts]
 	channels        []string
 	warnings        []string
+	unsettled       bool
 	readAt, resting time.Time
 }
 
-func (n *Notifier) watchFindings() step { return (&findingsWatch{Notifier: n}).step }
+func (n *Notifier) watchFindings() step { return (&findingsWatch{Notifier: n, readAt: time.Now()}).step }
 
 func findingKey(f *findings.Finding) string { return fmt.Sprint(f.Code, "/", f.Namespace, "/", f.Object) }
 
@@ -72,7 +73,7 @@ func (w *findingsWatch) step(ctx context.Context, snapshot *records.Snapshot) er
 		w.gauges.findings.Store(nil)
 		return nil
 	}
-	changed := snapshot.Head != w.head || weak.Make(s.Facts) != w.facts || len(w.warnings) > 0
+	changed := w.unsettled || len(channels) > 0 && (snapshot.Head != w.head || weak.Make(s.Facts) != w.facts)
 	if slices.Equal(listeners, w.channels) && (s.Now.Before(w.resting) || !changed && s.Now.Sub(w.readAt) < findingsInterval) {
 		return nil
 	}
@@ -82,10 +83,10 @@ func (w *findingsWatch) step(ctx context.Context, snapshot *records.Snapshot) er
 		return err
 	}
 	// Some warnings pass, such as that the pods are still being read. Others stay.
-	settled := len(warnings) == 0 || slices.Equal(warnings, w.warnings)
+	w.unsettled = len(warnings) > 0 && !slices.Equal(warnings, w.warnings)
 	w.head, w.facts, w.channels, w.warnings = snapshot.Head, weak.Make(s.Facts), listeners, warnings
 	w.readAt, w.resting = s.Now, time.Now().Add(max(findingsRest, min(20*time.Since(s.Now), findingsInterval)))
-	if !settled {
+	if w.unsettled {
 		return nil
 	}
 	var counts findingCounts
