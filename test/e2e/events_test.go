@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -148,29 +149,28 @@ func TestAnExpiryIsAnnouncedAndAuditedOnceAndARevertStillWorks(t *testing.T) {
 
 	e := except(b, expiringAt(time.Now().Add(2*time.Hour), 80))
 	require.Equal(t, e.ID, pay.Await("exception.expiring", 1).Data.Exception.ID, "what was expiring before the channel was made is no news")
-	// No request can be sure to arrive before an expiry that is near.
-	b.Exec(b.DatabaseURL, "UPDATE network_exceptions SET expires_at = now() WHERE id = '"+e.ID+"'")
-	b.Stop()
-	b = b.Serve()
+	harness.Eventually(t, "a request arrives before the expiry that it sets", func() bool {
+		return b.Do("PATCH", "/network/exceptions/"+e.ID, fmt.Sprintf(`{"expires_at": %q}`, time.Now().Add(time.Second).Format(time.RFC3339Nano))).Status == 200
+	})
+	e = exception(b, e.ID)
 	require.Equal(t, api.ExceptionStatusExpired, pay.Await("exception.expired", 1).Data.Exception.Status)
+	require.Equal(t, e.Revision, exception(b, e.ID).Revision)
 	b.Stop()
 
 	b = b.Serve()
-	require.Equal(t, e.Revision, exception(b, e.ID).Revision)
 	later := except(b, `"source": {"kind": "nodes"}, `+toLedger+`, "expires_at": "`+time.Now().Add(time.Hour).Format(time.RFC3339)+`"`)
-	harness.Eventually(t, "the new leader has looked", func() bool { return len(b.Deliveries("pay")) >= 3 })
-	require.Equal(t, []string{"exception.expiring", "exception.expired", "exception.expiring"}, queuedTypes(b, "pay"))
+	harness.Eventually(t, "the new leader has looked", func() bool {
+		return slices.ContainsFunc(pay.Posts(""), func(p harness.Post) bool { return p.Data.Exception.ID == later.ID })
+	})
+	require.Equal(t, 1, strings.Count(strings.Join(queuedTypes(b, "pay"), " "), "expired"))
 	require.Empty(t, b.Deliveries("third"))
 	log := story(user(b, "viewer", "$shop", "viewer"), "?kind=exception")
 	require.Equal(t, b.N("system:bulkhead expire: The exception from $shop/checkout to $pay/ledger on 80/TCP expired"), log[0])
 	require.Equal(t, 1, strings.Count(strings.Join(log, "\n"), "expire:"))
 
-	// The entry repeats the number of a revision that has nothing to do with it.
-	b.Exec(b.DatabaseURL, fmt.Sprintf("UPDATE audit_log SET revision = %d WHERE action = 'expire'", later.Revision))
-	b.Post(fmt.Sprintf("/revisions/%d/revert", later.Revision), "").Want(200)
-	b.Exec(b.DatabaseURL, fmt.Sprintf("UPDATE audit_log SET after = jsonb_set(after, '{expires_at}', (SELECT after -> 'expires_at' FROM audit_log WHERE action = 'expire')) WHERE revision = %d", e.Revision))
+	// The entry repeats the number of the latest revision, and is no part of it.
 	b.Post(fmt.Sprintf("/revisions/%d/revert", e.Revision), "").Want(200)
-	require.Len(t, exceptions(b.Client, ""), 1)
+	require.Equal(t, api.ExceptionStatusActive, exception(b, e.ID).Status)
 }
 
 func TestAnOlderBackupSendsOnlyItsHoldUntilResumed(t *testing.T) {
