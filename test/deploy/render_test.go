@@ -176,7 +176,9 @@ func TestAlertsFireOnRealMetricsAndOnlyWhenDue(t *testing.T) {
 	rules, err := yaml.Marshal(rule["spec"])
 	require.NoError(t, err)
 	in := lab.Install(t)
-	metrics := in.Serve().Raw("GET", "/metrics", "").Want(200).Body + webhookMetrics(in)
+	server := in.Serve("--hubble-address", in.Hubble().Address)
+	harness.Eventually(t, "the feed is up", func() bool { return server.Metric("bulkhead_feed_up") == 1 })
+	metrics := server.Raw("GET", "/metrics", "").Want(200).Body + webhookMetrics(in)
 	for _, name := range regexp.MustCompile(`bulkhead_\w+`).FindAllString(string(rules), -1) {
 		require.Contains(t, metrics, "# TYPE "+name+" ")
 	}

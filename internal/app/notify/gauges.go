@@ -18,7 +18,7 @@ var (
 	oldestDesc   = prometheus.NewDesc("bulkhead_oldest_waiting_request_age_seconds", "How long the oldest of them has waited, or 0.", nil, nil)
 	expiringDesc = prometheus.NewDesc("bulkhead_expiring_exceptions", "Approved exceptions that expire within 7 days.", nil, nil)
 	failingDesc  = prometheus.NewDesc("bulkhead_failing_deliveries", "Notifications that have failed and wait for a retry. Only the leader counts them.", nil, nil)
-	findingsDesc = prometheus.NewDesc("bulkhead_findings", "Findings that nobody has acknowledged. Only the leader has it, from about a minute after the first scrape.", []string{"severity"}, nil)
+	findingsDesc = prometheus.NewDesc("bulkhead_findings", "Findings that nobody has acknowledged. NaN except on a leader with no hold, which counts them once a minute.", []string{"severity"}, nil)
 )
 
 // findingCounts is indexed by severity.

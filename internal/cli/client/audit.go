@@ -78,9 +78,9 @@ func agoAsTime(text string) string {
 	return text
 }
 
-// revisionOf leaves out the number that an entry about something other than a record only repeats: reverting it would undo another change.
+// revisionOf leaves out the number that an entry which changes no record only repeats: reverting it would undo another change.
 func revisionOf(e api.AuditEntry) string {
-	if slices.Contains([]api.AuditKind{api.AuditKindToken, api.AuditKindFlows, api.AuditKindModule}, e.Kind) {
+	if slices.Contains([]api.AuditKind{api.AuditKindToken, api.AuditKindFlows, api.AuditKindModule}, e.Kind) || e.Action == "expire" {
 		return "-"
 	}
 	return strconv.FormatInt(e.Revision, 10)

@@ -98,3 +98,24 @@ tests:
       - {expr: *firing, eval_time: 15m, exp_samples: []}
       - {expr: *firing, eval_time: 25m, exp_samples: [{labels: '{alertname="BulkheadCannotRead"}', value: 1}]}
       - {expr: *firing, eval_time: 35m, exp_samples: []}
+
+  - name: people and receivers are slow, and only the leader counts findings and deliveries
+    interval: 1m
+    input_series:
+      - {series: 'bulkhead_leader{@a}', values: 1x120}
+      - {series: 'bulkhead_oldest_waiting_request_age_seconds{@a}', values: 86000+60x20 0x99}
+      - {series: 'bulkhead_expiring_exceptions{@a}', values: 0x20 2x20 0x79}
+      - {series: 'bulkhead_findings{@a,severity="critical"}', values: 0x40 1x20 0x59}
+      - {series: 'bulkhead_findings{@a,severity="warning"}', values: 3x120}
+      - {series: 'bulkhead_findings{@b,severity="critical"}', values: NaN+0x120}
+      - {series: 'bulkhead_failing_deliveries{@a}', values: 1x3 0x56 1x20 0x39}
+      - {series: 'bulkhead_failing_deliveries{@b}', values: 0x120}
+      - {series: 'bulkhead_feed_up{@a,feed="hubble"}', values: 0 0 1x88 0x10 1x19}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 6m, exp_samples: []}
+      - {expr: *firing, eval_time: 18m, exp_samples: [{labels: '{alertname="BulkheadRequestWaiting"}', value: 1}]}
+      - {expr: *firing, eval_time: 39m, exp_samples: [{labels: '{alertname="BulkheadExceptionsExpiring"}', value: 1}]}
+      - {expr: *firing, eval_time: 59m, exp_samples: [{labels: '{alertname="BulkheadCriticalFindings"}', value: 1}]}
+      - {expr: *firing, eval_time: 79m, exp_samples: [{labels: '{alertname="BulkheadDeliveriesFailing"}', value: 1}]}
+      - {expr: *firing, eval_time: 99m, exp_samples: [{labels: '{alertname="BulkheadFeedDown"}', value: 1}]}
+      - {expr: *firing, eval_time: 115m, exp_samples: []}

@@ -61,6 +61,41 @@ groups:
         annotations:
           summary: A team or a service is quarantined.
           description: It is cut off until someone lifts that. bulkhead quarantine list says what, who started it, and why.
+      - alert: BulkheadRequestWaiting
+        expr: max by (namespace) (bulkhead_oldest_waiting_request_age_seconds{job="bulkhead"}) > 86400
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A request for an exception has waited for more than a day.
+          description: bulkhead exceptions --pending lists what waits. Approve or decline it.
+      - alert: BulkheadExceptionsExpiring
+        expr: max by (namespace) (bulkhead_expiring_exceptions{job="bulkhead"}) > 0
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: Some exceptions expire within seven days.
+          description: bulkhead findings names them under expiring-exception. Extend those that are still needed.
+      - alert: BulkheadCriticalFindings
+        expr: max by (namespace) (bulkhead_findings{job="bulkhead",severity="critical"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Something defeats isolation, or is broken by it.
+          description: bulkhead findings lists the critical ones first, and says what to do. Fix or acknowledge each.
+      - alert: BulkheadDeliveriesFailing
+        expr: max by (namespace) (bulkhead_failing_deliveries{job="bulkhead"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A notification channel does not take its events.
+          description: Each is retried for about a day. The leader's log names the channel, and bulkhead channels deliveries says why.
+      - alert: BulkheadFeedDown
+        expr: max by (namespace, feed) (bulkhead_feed_up{job="bulkhead"}) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Bulkhead gets no live traffic from {{ $labels.feed }}.
+          description: Refusals are not seen, and the time counts as not watched. The leader's log says why.
       - alert: BulkheadWebhookUndecided
         expr: min by (namespace) (bulkhead_admission_records_usable{job="bulkhead-admission"}) == 0
         for: 2m
