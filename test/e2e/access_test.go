@@ -146,6 +146,8 @@ var access = map[string]struct{ who, body string }{
 	"getChannel":            {"rS", ""},
 	"updateChannel":         {"S", `{"events": ["sync.held"]}`},
 	"deleteChannel":         {"S", ""},
+	"listDeliveries":        {"rS", ""},
+	"testChannel":           {"S", ""},
 	"exportConfig":          {"rS", ""},
 	"exportSource":          {"rS", ""},
 	"applyConfig":           {"rS", "version: 1\nteams: []\n"},

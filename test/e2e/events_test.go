@@ -263,3 +263,21 @@ func TestTheQueueHasRiversSchema(t *testing.T) {
 	require.Contains(t, want, "river_job_unique_idx")
 	require.Equal(t, want, ours.Query(riverCatalog), "add a migration with what River has changed")
 }
+
+func TestWhatExpiredBeforeAnUpgradeIsNoNews(t *testing.T) {
+	t.Parallel()
+	in := lab.EmptyInstall(t)
+	expire := func(id string, port int) {
+		in.Exec(in.DatabaseURL, in.N(fmt.Sprintf(`INSERT INTO network_exceptions (id, source_kind, target_team, ports, created_at, expires_at)
+			VALUES ('%s', 'any', '$pay', '[{"port": %d, "protocol": "TCP"}]', now() - interval '1 day', now())`, id, port)))
+	}
+	migrate(in, "up", "--to", "19")
+	in.Exec(in.DatabaseURL, in.N("INSERT INTO teams (name) VALUES ('$pay')"))
+	expire("before", 1)
+	migrate(in, "up")
+	expire("after", 2)
+	in.Serve()
+	const expired = "SELECT string_agg(object, ',') FROM audit_log WHERE action = 'expire'"
+	harness.Eventually(t, "an expiry is logged", func() bool { return in.Query(expired) != "" })
+	require.Equal(t, "after", in.Query(expired))
+}

@@ -60,6 +60,7 @@ var rowsOf = map[int]string{
 	17: `INSERT INTO access_uses (key, last_used_at) VALUES ('exception/old', '2026-01-02Z')`,
 	18: `UPDATE network_settings SET require_reason = true, max_exception_days = 30`,
 	19: `INSERT INTO channels (name, kind, events, team) VALUES ('chat', 'slack', '{sync.held}', '$shop')`,
+	20: `INSERT INTO announced (type, key) VALUES ('sync.held', 'a reason')`,
 }
 
 func TestRowsOfEveryVersionOpenAndAnUpgradeLeavesIsolationOff(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 func channelsCommand() *cobra.Command {
 	return commandGroup("channels", "List and change where notifications are sent", []string{"channel"}, channelsList,
-		channelsGet(), channelsCreate(), channelsUpdate(), channelsDelete())
+		channelsGet(), channelsCreate(), channelsUpdate(), channelsDelete(), channelsDeliveries(), channelsTest())
 }
 
 func (s *session) channels() (list[api.Channel], error) {
