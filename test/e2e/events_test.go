@@ -92,7 +92,9 @@ func TestAFailingReceiverIsRetriedDelaysNobodyAndItsURLStaysSecret(t *testing.T)
 	limited, recreated := b.NewChannel("limited", "webhook", writeEvents), b.NewChannel("recreated", "webhook", writeEvents)
 	hanging.Answer(harness.Hang)
 	for _, r := range []*harness.Receiver{failing, limited, recreated} {
-		r.Answer(func(w http.ResponseWriter, request *http.Request) { http.Error(w, "no "+request.URL.Path, http.StatusBadGateway) })
+		r.Answer(func(w http.ResponseWriter, request *http.Request) {
+			http.Error(w, "no "+request.URL.Path, http.StatusBadGateway)
+		})
 	}
 	slack.Answer(func(w http.ResponseWriter, _ *http.Request) {
 		slack.Answer(nil)

@@ -47,9 +47,13 @@ type findingsWatch struct {
 	readAt, resting time.Time
 }
 
-func (n *Notifier) watchFindings() step { return (&findingsWatch{Notifier: n, readAt: time.Now()}).step }
+func (n *Notifier) watchFindings() step {
+	return (&findingsWatch{Notifier: n, readAt: time.Now()}).step
+}
 
-func findingKey(f *findings.Finding) string { return fmt.Sprint(f.Code, "/", f.Namespace, "/", f.Object) }
+func findingKey(f *findings.Finding) string {
+	return fmt.Sprint(f.Code, "/", f.Namespace, "/", f.Object)
+}
 
 // listenerKey is marked among the findings' keys. A channel gets only what is found after the reading that marked it.
 func listenerKey(c *records.Channel) string { return "channel " + postgres.ChannelID(c) }

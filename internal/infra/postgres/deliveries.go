@@ -52,7 +52,9 @@ func ChannelID(c *records.Channel) string {
 // Each channel has its own queues, so that no receiver delays another.
 const urgentSuffix = "-urgent"
 
-func queuesOf(c *records.Channel) []string { return []string{ChannelID(c), ChannelID(c) + urgentSuffix} }
+func queuesOf(c *records.Channel) []string {
+	return []string{ChannelID(c), ChannelID(c) + urgentSuffix}
+}
 
 func (m Message) job() river.InsertManyParams {
 	options := &river.InsertOpts{Queue: m.ChannelID, MaxAttempts: len(retryDelays) + 1}

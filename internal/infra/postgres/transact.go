@@ -50,7 +50,7 @@ func newLocks(p pools) locks {
 		others: map[string]queue{
 			"flows": newQueue(p.bulk, 1, flowTimeout), "module": newQueue(p.bulk, 1, bulkTimeout), kindHistory: newQueue(p.bulk, 1, bulkTimeout),
 			kindEvents: newQueue(p.bulk, 1, bulkTimeout),
-			kindLive: newQueue(p.live, 1, bulkTimeout),
+			kindLive:   newQueue(p.live, 1, bulkTimeout),
 			// Revoking a token must not wait for readers.
 			"token": newQueue(p.lookup, 1, bulkTimeout),
 		},
