@@ -363,25 +363,25 @@ func (e DecidingPolicyDirection) Valid() bool {
 
 // Defines values for DeliveryState.
 const (
-	DeliveryStateDeliveryStateDelivered DeliveryState = "delivered"
-	DeliveryStateDeliveryStateDropped   DeliveryState = "dropped"
-	DeliveryStateDeliveryStateFailed    DeliveryState = "failed"
-	DeliveryStateDeliveryStatePending   DeliveryState = "pending"
-	DeliveryStateDeliveryStateRetrying  DeliveryState = "retrying"
+	DeliveryStateDelivered DeliveryState = "delivered"
+	DeliveryStateDropped   DeliveryState = "dropped"
+	DeliveryStateFailed    DeliveryState = "failed"
+	DeliveryStatePending   DeliveryState = "pending"
+	DeliveryStateRetrying  DeliveryState = "retrying"
 )
 
 // Valid indicates whether the value is a known member of the DeliveryState enum.
 func (e DeliveryState) Valid() bool {
 	switch e {
-	case DeliveryStateDeliveryStateDelivered:
+	case DeliveryStateDelivered:
 		return true
-	case DeliveryStateDeliveryStateDropped:
+	case DeliveryStateDropped:
 		return true
-	case DeliveryStateDeliveryStateFailed:
+	case DeliveryStateFailed:
 		return true
-	case DeliveryStateDeliveryStatePending:
+	case DeliveryStatePending:
 		return true
-	case DeliveryStateDeliveryStateRetrying:
+	case DeliveryStateRetrying:
 		return true
 	default:
 		return false

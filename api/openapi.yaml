@@ -4732,7 +4732,6 @@ components:
       type: string
       description: '`retrying` has failed and will be tried again; `failed` will not. `dropped` was not sent, since the channel may no longer get it or it is too old.'
       enum: [pending, retrying, delivered, failed, dropped]
-      x-enum-varnames: [DeliveryStatePending, DeliveryStateRetrying, DeliveryStateDelivered, DeliveryStateFailed, DeliveryStateDropped]
     DeliveryList:
       type: object
       required: [items, next_cursor]
