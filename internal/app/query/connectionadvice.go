@@ -105,9 +105,9 @@ func (b *observer) show(ctx context.Context, item *connectionItem) api.Connectio
 func (b *observer) explainIn(ctx context.Context, w *check.World, result check.Result, o *observation) *explanation {
 	ev := evaluation{Result: result, reading: reading{world: w, planned: w != b.live}, all: result.All(), some: result.Some()}
 	ev.verification, ev.verificationErr = b.backend.recentVerification(ctx)
-	s := b.Scope
-	s.View = w.View
-	return s.explainFlow(ev, &o.Flow, b.pods)
+	s, flow := b.Scope, o.Flow
+	s.View, flow.Doubt = w.View, o.resolved.Doubt
+	return s.explainFlow(ev, &flow, b.pods)
 }
 
 func (s shadow) inWords() string {
@@ -220,5 +220,5 @@ func (s Scope) stepToSend(e *check.Suggestion, body *api.NewException) nextStep 
 	case c.NeedsApproval(&sent):
 		return nextStep{step: api.ConnectionNextStepRequest, suggestion: body, advice: "to allow it, request the suggested exception, which then waits for approval"}
 	}
-	return nextStep{step: api.ConnectionNextStepCreate, suggestion: body, advice: "to allow it, create the suggested exception, which is in force at once"}
+	return nextStep{step: api.ConnectionNextStepCreate, suggestion: body, advice: "to allow it, create the suggested exception, which needs no approval"}
 }

@@ -59,7 +59,8 @@ func (s Scope) explainFlow(ev evaluation, flow *traffic.Flow, pods func(string) 
 			x.side(api.DecidingPolicyDirectionEgress, ev.Source, path.Source, path.Egress)
 		}
 	}
-	if !slices.ContainsFunc(deciding, func(p check.Path) bool { return ev.world.Quarantined(p.Connection) }) {
+	guessed := flow != nil && flow.Doubt != ""
+	if !guessed && !slices.ContainsFunc(deciding, func(p check.Path) bool { return ev.world.Quarantined(p.Connection) }) {
 		x.fix()
 	}
 	x.caveats()
