@@ -1711,7 +1711,7 @@ type Connection struct {
 	// LastSeenAt Null if its file has no times.
 	LastSeenAt nullable.Nullable[time.Time] `json:"last_seen_at"`
 
-	// NextStep `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or is in force at once. `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
+	// NextStep `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or needs none. `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
 	NextStep ConnectionNextStep `json:"next_step,omitempty,omitzero"`
 
 	// Policies What the policies in the cluster do to it now. It is `unknown` if its ends or its port are not certain.
@@ -1744,7 +1744,7 @@ type Connection struct {
 	WouldBeRefusedBy []string `json:"would_be_refused_by,omitempty,omitzero"`
 }
 
-// ConnectionNextStep `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or is in force at once. `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
+// ConnectionNextStep `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or needs none. `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
 type ConnectionNextStep string
 
 // ConnectionPolicies What the policies in the cluster do to it now. It is `unknown` if its ends or its port are not certain.

@@ -4039,7 +4039,7 @@ components:
         next_step:
           type: string
           description: >-
-            `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or is in force at once.
+            `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or needs none.
             `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
           enum: [request, create, ask, wait, none]
         advice: {type: string, description: The next step in a sentence.}

@@ -49,8 +49,9 @@ func TestARefusedCallIsListedRequestedAndThenSeenToPass(t *testing.T) {
 	}
 	const refusal, pass = "refused $shop/checkout $pay/ledger 9080", "allowed $shop/checkout $pay/ledger 9080"
 
-	forwarded := harness.Flow{From: "$shop/checkout", To: "$pay/ledger", Port: 9080, Service: "ledger", Node: "n1", Time: time.Now().Add(-time.Second)}
-	relay.Send(forwarded, harness.Flow{From: forwarded.From, To: forwarded.To, Port: 9080, Refused: true, Node: "n2", Time: forwarded.Time.Add(-time.Millisecond)})
+	harness.Eventually(t, "Bulkhead follows the feed", func() bool { return relay.Streams() == 1 })
+	forwarded := harness.Flow{From: "$shop/checkout", To: "$pay/ledger", Port: 9080, Service: "ledger", Node: "n1", Time: time.Now()}
+	relay.Send(harness.Flow{From: forwarded.From, To: forwarded.To, Port: 9080, Refused: true, Node: "n2", Time: forwarded.Time.Add(-time.Millisecond)}, forwarded)
 	listed(refusal)
 	printed("refused: $shop/checkout -> $pay/ledger:9080")
 	printed("bulkhead exceptions create $shop/checkout $pay/ledger:80")
@@ -63,9 +64,10 @@ func TestARefusedCallIsListedRequestedAndThenSeenToPass(t *testing.T) {
 	item = listConnections(editor, "verdict=refused").Items[0]
 	require.Equal(t, []any{api.ConnectionNextStepWait, request.ID}, []any{item.NextStep, item.Exception})
 
-	b.Post("/network/exceptions/"+request.ID+"/approve", "{}").Want(200)
+	b.With("If-Match", b.Get("/network/exceptions/"+request.ID).Header.Get("ETag")).Post("/network/exceptions/"+request.ID+"/approve", "{}").Want(200)
 	require.NotContains(t, follow.Output(), "allowed: ")
 	listed(refusal)
+	harness.Eventually(t, "a call is too late to be the refused one", func() bool { return time.Since(forwarded.Time) > time.Second })
 	forwarded.Time = time.Now()
 	relay.Send(forwarded)
 	listed(pass, refusal)
@@ -81,7 +83,6 @@ func TestARefusedCallIsListedRequestedAndThenSeenToPass(t *testing.T) {
 	require.Equal(t, []string{"refused $shop/checkout $pay/ledger 9090"}, connectionRows(b, editor, "after="+list.NextAfter))
 	listed(pass, refusal)
 	follow.Stop()
-	t.Log(follow.Output())
 }
 
 func TestConnectionsOfFilesArePagedAndTheirShadowAgreesWithThePreview(t *testing.T) {
@@ -113,7 +114,6 @@ func TestConnectionsOfFilesArePagedAndTheirShadowAgreesWithThePreview(t *testing
 		p := b.Spawn([]string{"BULKHEAD_URL=" + b.URL, "BULKHEAD_TOKEN=" + b.Token}, strings.Fields(b.N("connections "+args))...)
 		require.Zero(t, p.Wait())
 		require.Contains(t, p.Output(), "would be refused by isolation")
-		t.Log(p.Output())
 	}
 	for _, item := range listConnections(b.Client, shadow).Items {
 		b.Post("/network/exceptions", encoded(item.Suggestion)).Want(201)
@@ -121,8 +121,8 @@ func TestConnectionsOfFilesArePagedAndTheirShadowAgreesWithThePreview(t *testing
 	require.Empty(t, connectionRows(b, viewer, shadow))
 	require.Zero(t, preview(b, "?team=$pay").TotalBlocked)
 
-	for _, query := range []string{"since=yesterday", "since=-5m", "after=x", "cursor=eA", "verdict=refused&would_be_refused_by=any"} {
+	for query, status := range map[string]int{"since=yesterday": 422, "since=-5m": 422, "after=x": 400, "cursor=eA": 400, "verdict=refused&would_be_refused_by=any": 422} {
 		name, _, _ := strings.Cut(query, "=")
-		require.Equal(t, name, b.Get("/network/connections?"+query).Refused(422).Field, query)
+		require.Equal(t, name, b.Get("/network/connections?"+query).Refused(status).Field, query)
 	}
 }

@@ -57,8 +57,11 @@ func (s *session) connections(params api.ListConnectionsParams, n int) (whole ap
 	items := []api.Connection{}
 	for {
 		params.Limit = new(1000)
-		if n > 0 {
+		switch {
+		case n > 0:
 			params.Limit = new(min(1000, n-len(items)))
+		case params.Cursor == nil:
+			params.Limit = nil // A larger page waits for its turn at the server, which a poll should not.
 		}
 		page, err := read[api.ConnectionList](s.ListConnections(s.ctx, &params))
 		if err != nil {

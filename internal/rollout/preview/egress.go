@@ -57,7 +57,7 @@ func WhyNoTarget(w *check.World, f traffic.Flow, c reach.Connection) string {
 	case to.Name == traffic.ManyAddresses:
 		return "it calls more addresses than are kept, and no name is known for them: make an exception to their domains, their network or the internet"
 	case !to.Address.IsValid():
-		return "the file hides the target's address: list its address or its domain in a CSV file, and remove this import"
+		return "the flow log hides the target's address: make the exception by hand, or list the address or its domain in a CSV file in place of an import that hides it"
 	case !to.Address.IsGlobalUnicast() && !to.Address.IsLinkLocalUnicast():
 		return to.Address.String() + " is not the address of one other host: make the exception by hand, if it needs one"
 	}

@@ -124,7 +124,7 @@ func TestWhatARestrictionDoesToAFlow(t *testing.T) {
 		{"the internet may not hold a name", setup{router, internet}, nameOnly, "that is not certain"},
 		{"unless its addresses were public", setup{router, internet}, cdn, "unchanged"},
 		{"too many addresses get nothing", setup{router}, named(calls("address", "", 443), traffic.ManyAddresses), "more addresses than are kept"},
-		{"nor does a hidden one", setup{router}, named(calls("address", "", 443), "public network"), "the file hides"},
+		{"nor does a hidden one", setup{router}, named(calls("address", "", 443), "public network"), "the flow log hides"},
 		{"nor a pod's", setup{router}, calls("10.1.0.9", "", 80), "in the pod range"},
 		{"nor what may be an answer", setup{router}, calls("203.0.113.7", "", 51000), "it may be an answer"},
 

@@ -3006,7 +3006,7 @@ export interface components {
             /** @description Why the reasons may be wrong. */
             uncertain?: string[];
             /**
-             * @description `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or is in force at once. `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
+             * @description `request` and `create`: the caller may send `suggestion` to `POST /network/exceptions`, where it waits for approval, or needs none. `ask`: someone else has to. `wait`: `exception` waits for approval. `none`: no new exception is needed, or none would help.
              * @enum {string}
              */
             next_step?: "request" | "create" | "ask" | "wait" | "none";
