@@ -135,6 +135,7 @@ func Run(ctx context.Context, config Config) error {
 	defer stopManaging()
 	running.Go(func() { m.Run(managing) })
 	running.Go(func() { backend.Live.Run(managing) })
+	running.Go(func() { followUses(managing, config, m) })
 	running.Go(func() { followFeeds(ctx, config, backend, metrics) })
 	if intake != nil {
 		running.Go(func() { intake.Run(ctx) })

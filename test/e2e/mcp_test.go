@@ -69,6 +69,7 @@ func TestMCPAnswersEachCallerAsRESTDoes(t *testing.T) {
 		"list_services":      {`{"team": "$shop"}`, "GET", "/teams/$shop/services", ""},
 		"list_exceptions":    {`{"status": "active"}`, "GET", "/network/exceptions?status=active", ""},
 		"list_findings":      {`{"team": "$shop"}`, "GET", "/network/findings?team=$shop", ""},
+		"review_access":      {`{"team": "$shop"}`, "GET", "/network/review?team=$shop", ""},
 		"get_network_plugin": {`{}`, "GET", "/network/plugin", ""},
 		"preview_isolation":  {`{}`, "GET", "/network/preview", ""},
 	}

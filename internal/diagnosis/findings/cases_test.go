@@ -235,6 +235,7 @@ func exceptionCases() []testCase {
 		{"an exception that ends within a week is reported", setup{checkout, expiresIn(week - time.Minute)}, want{"warning expiring-exception pay/Exception/e": "2030-01-07 23:59 UTC"}},
 		{"one that ends later is not", setup{checkout, expiresIn(week + time.Minute)}, nil},
 		{"one that has ended is not", setup{checkout, expiresIn(-time.Minute)}, nil},
+		{"an unused exception is reported with the evidence", setup{checkout, func(c *cluster) { c.in.Unused = map[string]string{"e": "No call."} }}, want{"warning unused-exception pay/Exception/e": "No call. Delete it"}},
 		{"a range that holds nodes allows whatever they forward", setup{except(cidr("10.0.0.0/24"), modeltest.Ledger())}, want{misleading: "holds node addresses"}},
 		{"a range that holds pods depends on the plugin", setup{except(cidr("10.1.0.0/16"), modeltest.Ledger())}, want{misleading: "overlaps the pod range"}},
 		{"a range outside the cluster is fine", setup{except(cidr("192.0.2.0/24"), modeltest.Ledger())}, nil},

@@ -14,7 +14,7 @@ interface Page<T> {
   warnings?: string[];
   /** Only the audit log has it. */
   pruned_before?: string;
-  /** Only the connections have it. */
+  /** Only the lists that rest on live traffic have it. */
   watched?: Schema<'Watched'>;
 }
 

@@ -3,6 +3,7 @@ import {
   Bell,
   BookOpen,
   Boxes,
+  ClipboardCheck,
   Eye,
   FileCode,
   Grid3x3,
@@ -48,6 +49,7 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
           {link('/teams', Users, 'Teams')}
           {link('/matrix', Grid3x3, 'Who reaches whom')}
           {link('/requests', Inbox, 'Requests', <RequestCount />)}
+          {link('/review', ClipboardCheck, 'Access review')}
           {me.seesAll && link('/namespaces', Boxes, 'Namespaces')}
           <IfImages>{link('/images', BadgeCheck, 'Approved images')}</IfImages>
           {me.seesAll && <IfBundles>{link('/bundles', Package, 'Cluster bundles')}</IfBundles>}

@@ -19,6 +19,7 @@ import { ChannelPage } from '../notifications/ChannelPage';
 import { NotificationsPage } from '../notifications/NotificationsPage';
 import { PreviewPage } from '../preview/PreviewPage';
 import { ReferencePage } from '../reference/ReferencePage';
+import { ReviewPage } from '../review/ReviewPage';
 import { TeamPage } from '../teams/TeamPage';
 import { TeamsPage } from '../teams/TeamsPage';
 import { TokensPage } from '../tokens/TokensPage';
@@ -41,6 +42,7 @@ function ClusterViews() {
         <Route path="/teams/:team/:tab?">{({ team, tab }) => <TeamPage key={team} name={team} tab={tab} />}</Route>
         <Route path="/matrix" component={MatrixPage} />
         <Route path="/requests" component={RequestsPage} />
+        <Route path="/review" component={ReviewPage} />
         {me.seesAll && <Route path="/namespaces" component={NamespacesPage} />}
         <Route path="/images" component={ImagesPage} />
         {me.seesAll && <Route path="/bundles" component={BundlesPage} />}

@@ -5,15 +5,8 @@ import { api, apiRoot, read } from '../api/client';
 import { Form, FormProblem } from '../changes/Form';
 import { Button } from '../ui/Button';
 import { TextField } from '../ui/fields';
+import { saveFile } from '../ui/files';
 import { Section, Setting } from '../ui/Page';
-
-function saveFile(name: string, content: Blob) {
-  const link = document.createElement('a');
-  link.href = URL.createObjectURL(content);
-  link.download = name;
-  link.click();
-  URL.revokeObjectURL(link.href);
-}
 
 /** It fetches the file itself, since a link would save a refusal as if it were the export. */
 function ExportToCommit() {

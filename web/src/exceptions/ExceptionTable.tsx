@@ -50,7 +50,20 @@ const termColumns: Column<Exception>[] = [
 const columns: Column<Exception>[] = [
   ...endColumns,
   ...termColumns,
-  { title: 'Status', kind: 'tight', cell: (e) => <Status exception={e} /> },
+  {
+    title: 'Status',
+    kind: 'tight',
+    cell: (e) => (
+      <>
+        <Status exception={e} />
+        {e.last_used_at && (
+          <p className="hint">
+            Used <Time value={e.last_used_at} />
+          </p>
+        )}
+      </>
+    ),
+  },
 ];
 
 /** In a list of requests, the terms that matter are those that were asked for. */

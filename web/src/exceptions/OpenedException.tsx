@@ -5,6 +5,7 @@ import { Modal, ModalActions, ModalBody } from '../ui/Modal';
 import { Notice } from '../ui/Notice';
 import { Loaded } from '../ui/Problem';
 import { Sentence, Warnings } from '../ui/Prose';
+import { Time } from '../ui/Time';
 import { setParams, useParam } from '../ui/url';
 import { DecisionDialog, DeleteExceptionDialog, ResumeDialog, SuspendDialog } from './decisions';
 import { ExceptionForm } from './ExceptionForm';
@@ -28,6 +29,8 @@ function Details({ exception }: { exception: Exception }) {
             suspension && byAndWhen(suspension.by, suspension.at) + (suspension.reason && `: “${suspension.reason}”`),
           Created: byAndWhen(exception.created_by, exception.created_at),
           Approved: approved && (byAndWhen(approved_by, approved_at) || 'It was not recorded who approved these terms'),
+          'Last used':
+            approved && (exception.last_used_at ? <Time value={exception.last_used_at} /> : 'No call was seen'),
           ID: <code>{exception.id}</code>,
         }}
       />

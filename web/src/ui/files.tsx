@@ -5,6 +5,14 @@ import { toast } from './toasts';
 
 type OnFile = (file: File) => void;
 
+export function saveFile(name: string, content: Blob) {
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(content);
+  link.download = name;
+  link.click();
+  URL.revokeObjectURL(link.href);
+}
+
 export function FileButton({ onFile, ...button }: ComponentProps<typeof Button> & { onFile: OnFile }) {
   const input = useRef<HTMLInputElement>(null);
   return (
