@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/check"
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/reach"
 	"github.com/bulkhead-dev/bulkhead/internal/isolation/netpol"
@@ -93,6 +95,8 @@ func exceptionGrant(v view.View, p view.Placement, e *records.Exception) *grant 
 // mayMatch are the doubts under which a policy may admit a call although the evaluator's best guess is that it does not.
 const mayMatch = reach.UnknownAddress | reach.UnknownPod | reach.DomainAddress | reach.PrivateDomain | reach.IgnoredLabel | reach.LinkerdPort | reach.OtherPolicy
 
+var bothDirections = []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress}
+
 func (t *Tally) admits(g *grant, s side, c reach.Connection) bool {
 	peer, evaluate := &c.Source, t.world.IngressUnder
 	if s.egress {
@@ -106,7 +110,12 @@ func (t *Tally) admits(g *grant, s side, c reach.Connection) bool {
 			peer.Address = g.clusterAddress()[peer.Kind]
 		}
 	}
-	verdict := evaluate(c, g.policies())
+	// Without isolation the call would pass either way, and the evaluator would drop its doubts.
+	policies := g.policies()
+	isolation := &reach.Policy{}
+	isolation.Namespace, isolation.Spec.PolicyTypes = s.namespace, bothDirections
+	policies.Plain = append(slices.Clip(policies.Plain), isolation)
+	verdict := evaluate(c, policies)
 	return len(verdict.AllowedBy()) > 0 || verdict.Caveats&doubts != 0
 }
 

@@ -101,6 +101,7 @@ func TestACallUsesAllThatAdmitsIt(t *testing.T) {
 		{"not from another team", nil, "third/checkout", "pay/ledger", 9080, ""},
 		{"not the other way", nil, "pay/ledger", "shop/checkout", 9080, ""},
 		{"a pod of which nothing is known may be the one", nil, "shop/?", "pay/ledger", 9080, "exception/e"},
+		{"also as the target", nil, "shop/checkout", "pay/?", 9080, "exception/e"},
 		{"two exceptions", other(shop, pay, modeltest.TCP(9080)), "shop/checkout", "pay/ledger", 9080, "exception/e exception/x"},
 		{"a team that is not isolated yet", func(w w) { w.SetIsolation("pay", records.IsolationOff) }, "shop/checkout", "pay/ledger", 9080, "exception/e"},
 		{"selectors at both ends", other(modeltest.Teams("*"), records.Target{Teams: "*"}, modeltest.TCP(1)), "third/a", "shop-pr-1/b", 1, "exception/x"},
