@@ -8,7 +8,7 @@ import (
 )
 
 // hasFeed reports whether live traffic may arrive, at this replica or at another with the same flags.
-func (c Config) hasFeed() bool { return c.Hubble != nil || c.Whisker != nil }
+func (c Config) hasFeed() bool { return c.Hubble != nil || c.Whisker != nil || c.AgentToken != "" }
 
 func followUses(ctx context.Context, config Config, m *reconciler.Manager) {
 	if config.hasFeed() {
