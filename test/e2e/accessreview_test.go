@@ -108,7 +108,7 @@ func TestTheReviewListsAllAccessAndCallsUnusedOnlyWhatWasWatched(t *testing.T) {
 	require.Contains(t, slices.Concat(rows...), "'=1+1, \"really\"\nsecond line")
 
 	// The exception is old. Each step then changes only the evidence, so the findings' cache must notice that.
-	b.Exec(b.DatabaseURL, `UPDATE network_exceptions SET created_at = '2020-01-01Z', signoff = jsonb_set(signoff, '{at}', '"2020-01-01T00:00:00Z"') WHERE id = '`+asked.ID+`'`)
+	b.Exec(b.DatabaseURL, `UPDATE network_exceptions SET created_at = '2020-01-01Z', history = jsonb_set(history, '{signoff,at}', '"2020-01-01T00:00:00Z"') WHERE id = '`+asked.ID+`'`)
 	b.Sweep()
 	requireUnused := func(sql string, want int) []api.Finding {
 		t.Helper()
