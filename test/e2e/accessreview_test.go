@@ -83,7 +83,7 @@ func TestTheReviewListsAllAccessAndCallsUnusedOnlyWhatWasWatched(t *testing.T) {
 	asked := harness.As[api.Exception](ann.Post("/network/exceptions",
 		`{"source": {"kind": "team", "team": "$shop"}, "target": {"team": "$pay", "service": "ledger"}, "reason": "=1+1, \"really\"\nsecond line"}`).Want(201))
 	require.Empty(t, reviewed(b, ann, "")[asked.ID].ApprovedBy)
-	approver := harness.As[api.Exception](b.Post("/network/exceptions/"+asked.ID+"/approve", "{}").Want(200)).ApprovedBy
+	approver := harness.As[api.Exception](b.With("If-Match", fmt.Sprint(asked.Revision)).Post("/network/exceptions/"+asked.ID+"/approve", "{}").Want(200)).ApprovedBy
 	user(b, "bob", "$shop", "editor").Patch("/network/exceptions/"+asked.ID, `{"reason": "waits"}`).Want(200)
 	young := except(b, shopToPay(1))
 	b.Sweep()

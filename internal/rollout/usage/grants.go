@@ -74,15 +74,11 @@ func (t *Tally) grantsAt(s side) (grants []*grant) {
 func exceptionGrant(v view.View, p view.Placement, e *records.Exception) *grant {
 	return &grant{
 		key: traffic.ExceptionKey(e.ID), exception: e,
-		// This only saves rendering the policies of exceptions from other teams.
 		mayAdmit: func(source view.Placement) bool {
-			ofTeams := e.Source.Team != "" || e.Source.Teams != ""
-			return !ofTeams || source.Name == "" || v.CallsFrom(e.Source, source)
+			return e.Source.Team == "" && e.Source.Teams == "" || v.CallsFrom(e.Source, source)
 		},
 		policies: sync.OnceValue(func() reach.Policies {
-			// The call may be from before it expired or was suspended.
-			open := *e
-			open.ExpiresAt, open.Suspension = nil, nil
+			open := forOneSide(*e, p.Team)
 			if e.Target.Outside() {
 				return check.PoliciesOf(netpol.EgressObjects(v, p, &open))
 			}
@@ -90,6 +86,23 @@ func exceptionGrant(v view.View, p view.Placement, e *records.Exception) *grant 
 		}),
 		clusterAddress: sync.OnceValue(func() map[reach.Kind]netip.Addr { return clusterAddresses(v, e.Source.CIDR+e.Target.CIDR) }),
 	}
+}
+
+// forOneSide lifts the expiry and the suspension, since a call may be from before them. It also replaces the team selectors,
+// which mayAdmit and the side have matched already: their policies would list a thousand namespaces for each call.
+func forOneSide(e records.Exception, team *records.Team) records.Exception {
+	e.ExpiresAt, e.Suspension = nil, nil
+	if e.Target.ManyTeams() {
+		e.Target = records.Target{Team: team.Name}
+	}
+	switch {
+	case e.Source.Kind != records.FromTeams:
+	case e.Target.Outside():
+		e.Source = records.Source{Kind: records.FromTeam, Team: team.Name}
+	default:
+		e.Source = records.Source{Kind: records.FromAny}
+	}
+	return e
 }
 
 // mayMatch are the doubts under which a policy may admit a call although the evaluator's best guess is that it does not.

@@ -105,6 +105,9 @@ func TestACallUsesAllThatAdmitsIt(t *testing.T) {
 		{"two exceptions", other(shop, pay, modeltest.TCP(9080)), "shop/checkout", "pay/ledger", 9080, "exception/e exception/x"},
 		{"a team that is not isolated yet", func(w w) { w.SetIsolation("pay", records.IsolationOff) }, "shop/checkout", "pay/ledger", 9080, "exception/e"},
 		{"selectors at both ends", other(modeltest.Teams("*"), records.Target{Teams: "*"}, modeltest.TCP(1)), "third/a", "shop-pr-1/b", 1, "exception/x"},
+		{"a selector matches no host", other(modeltest.Teams("*"), pay, modeltest.TCP(1)), "192.0.2.7", "pay/b", 1, ""},
+		{"nor a team without its label", other(modeltest.Teams("tier=web"), pay, modeltest.TCP(1)), "third/a", "pay/b", 1, ""},
+		{"a selector's egress", other(modeltest.Teams("*"), records.OutsideTarget(records.ToCIDR, "192.0.2.0/24")), "third/a", "192.0.2.7", 1, "exception/x"},
 		{"a policy that a strict service splits", func(w w) {
 			w.MakeStrict(modeltest.Ledger())
 			w.Except("x", shop, pay, modeltest.TCP(9080))
