@@ -22,6 +22,7 @@ test('a refused call appears by itself, is requested from its row, and is allowe
   await hubble.refuses('search/indexer', 'payments/ledger');
   await hubble.refuses('shop/checkout', 'payments/ledger');
   await expect(tab.refusals).toHaveText([/shop\/checkout.*payments\/ledger.*8080.*Refused.*isolated/]);
+  await expect(listed(tab)).toHaveCount(1);
   await tab.inspect('connections-refused');
 
   // More refusals than the table shows take neither the focus nor the open form.
@@ -53,6 +54,14 @@ test('a refused call appears by itself, is requested from its row, and is allowe
   await approver.save('Approve', 'Request approved');
   await expect(call).toContainText('Refused earlier');
   expect(await cluster.openPorts('payments')).toEqual([8080]);
+
+  const body = { name: 'audit', owner: 'auditor@example.com', auditor: true };
+  const auditor = await open(
+    `/login?return_to=/connections#token=${(await records.api.POST('/tokens', { body })).data?.secret}`,
+  );
+  await auditor.button('Show 4 more').click();
+  await expect(auditor.refusals.filter({ hasText: 'search/indexer' })).toContainText('Refused');
+  await expect(auditor.page.getByRole('button', { name: /^(Allow|Request) / })).toHaveCount(0);
 
   await approver.refusals.getByRole('button', { name: /^Allow search\/indexer/ }).click();
   await approver.review();
@@ -111,18 +120,20 @@ test('a team’s map tells the verdicts apart, and it and shadow mode filter the
 
   const long = 'nightly-reconciliation-of-customer-accounts-in-europe-west';
   for (let n = 10; n < 22; n++) await hubble.forwards(`reports/${long}-${n}`, 'orders/worker');
-  await expect.poll(async () => (await records.api.GET('/network/flows')).data?.live).toBe(17);
+  await hubble.refuses(`orders/${long.slice(0, 40)}`, `billing/${long.slice(0, 40)}`);
+  await expect.poll(async () => (await records.api.GET('/network/flows')).data?.live).toBe(18);
   await page.goto('/connections?team=orders');
   await expect(column('Callers')).toHaveCount(7);
   await tab.button('Show 7 more').click();
   await expect(column('Callers')).toHaveCount(14);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(1280);
   await tab.inspect('connections-many');
 
   const watched = page.getByRole('group', { name: 'Watched traffic' });
   await page.goto('/preview?team=orders');
   await expect(watched).toContainText('through Hubble');
   await page.goto('/preview/traffic');
-  await expect(page.getByText('0 connections from files, 17 seen live')).toBeVisible();
+  await expect(page.getByText('0 connections from files, 18 seen live')).toBeVisible();
   await expect(watched).toContainText('through Hubble');
   await tab.inspect('stored-traffic');
 });

@@ -22,7 +22,15 @@ const needsNothing = (connection: Connection, shadow?: Shadow) =>
 
 function Why({ connection }: { connection: Connection }) {
   const shadow = useShadow();
-  if (needsNothing(connection, shadow)) return <VerdictBadge verdict="allowed" />;
+  if (needsNothing(connection, shadow)) {
+    return (
+      <div className="why">
+        <span>
+          <VerdictBadge verdict="allowed" />
+        </span>
+      </div>
+    );
+  }
   const { verdict, policies, reasons = [], uncertain = [], next_step: step, advice, exception } = connection;
   const explained = step === 'request' || step === 'create' || step === 'wait';
   return (

@@ -19,7 +19,7 @@ const periods = { '15m': 'Last 15 minutes', '1h': 'Last hour', '24h': 'Last 24 h
 
 function MapOf({ team, since }: { team: string; since?: string }) {
   const query = useQuery({
-    queryKey: recordKey('connection map', team, since),
+    queryKey: recordKey('connections', 'map', team, since),
     queryFn: () => read(api.GET('/network/connections/map', { params: { query: { team, since } } })),
     refetchInterval: 10_000,
   });

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { CircleCheck, CircleHelp } from 'lucide-react';
-import { recordKey } from '../api/cache';
+import { useEffect, useRef } from 'react';
+import { queryClient, recordKey } from '../api/cache';
 import { api, read } from '../api/client';
 import { pageSize } from '../api/records';
 import { NoFeed, type Coverage } from '../traffic/Watched';
@@ -18,9 +19,20 @@ function useRecentRefusals(team?: string) {
   return useQuery({
     queryKey: recordKey('recent refusals', team),
     queryFn: () => read(api.GET('/network/connections', { params: { query } })),
-    refetchInterval: 1_000,
+    refetchInterval: ({ state }) => (state.data?.watched ? 1_000 : 5_000),
     staleTime: 0,
   });
+}
+
+/** The map and the list are read less often, and must not go on saying that nothing was refused. */
+function useRefreshOnChange(refusals?: number) {
+  const seen = useRef(refusals);
+  useEffect(() => {
+    if (seen.current !== undefined && seen.current !== refusals) {
+      void queryClient.invalidateQueries({ queryKey: recordKey('connections') }, { cancelRefetch: false });
+    }
+    seen.current = refusals;
+  }, [refusals]);
 }
 
 function NoRefusals({ watched }: { watched?: Coverage }) {
@@ -56,6 +68,7 @@ function NoRefusals({ watched }: { watched?: Coverage }) {
 
 export function RecentRefusals({ team, onSuggest }: { team?: string; onSuggest: OnSuggest }) {
   const query = useRecentRefusals(team);
+  useRefreshOnChange(query.data?.items.length);
   const total = query.data?.items.length ?? 0;
   const more = Boolean(query.data?.next_cursor);
   return (
