@@ -126,9 +126,16 @@ func TestAFailingReceiverIsRetriedDelaysNobodyAndItsURLStaysSecret(t *testing.T)
 		return harness.As[api.Delivery](b.Do("POST", "/notifications/channels/"+channel+"/test", "").Want(200))
 	}
 	require.Equal(t, test("failing").ID, failing.Await("channel.test", 1).ID)
-	refused := test("limited")
+	cli := func(args ...string) (string, int) {
+		p := b.Spawn([]string{"BULKHEAD_URL=" + b.URL, "BULKHEAD_TOKEN=" + harness.AdminToken}, append([]string{"channels"}, args...)...)
+		code := p.Wait()
+		return p.Output(), code
+	}
+	_, code := cli("test", "limited")
+	require.Equal(t, 2, code)
 	awaitDelivery(b, "limited", 1, api.DeliveryStateFailed)
-	require.Equal(t, "channel.test", refused.Type)
+	listed, _ := cli("deliveries", "limited")
+	require.Regexp(t, `channel.test +failed +1 +the receiver answered 502`, listed)
 
 	stored := b.Query("SELECT string_agg(j::text, '') FROM river_job j")
 	for _, secret := range []string{harness.ReceiverSecretPath, failing.Secret} {
@@ -234,6 +241,40 @@ func TestOnlyANewCriticalFindingIsAnnouncedAndOnlyToThoseWhoSeeIt(t *testing.T) 
 	open("$third", "meanwhile")
 	b = b.Serve()
 	require.Contains(t, third.Await("finding.critical", 1).Data.Summary, "NetworkPolicy/meanwhile")
+	require.Len(t, b.Deliveries("pay"), 1)
+	require.Len(t, b.Deliveries("third"), 1)
+}
+
+func TestAScanIsOneMessageForEachChannelThatMaySeeIt(t *testing.T) {
+	t.Parallel()
+	in := lab.Install(t)
+	hubble := in.Hubble()
+	b := populate(in.Serve("--hubble-address", hubble.Address))
+	hubble.Send(harness.Flow{From: "$shop/old", To: "$pay/ledger", Port: 1, Refused: true})
+	harness.Eventually(t, "it is listed", func() bool { return strings.Contains(b.Get("/network/connections?verdict=refused").Body, `"old"`) })
+	const events = `"events": ["connection.refused"]`
+	all, pay := b.NewChannel("all", "webhook", events), b.NewChannel("pay", "webhook", events, `"team": "$pay"`)
+	third := b.NewChannel("third", "webhook", events, `"team": "$third"`)
+
+	scan := []harness.Flow{{From: "$shop/web", To: "$pay/ledger", Port: 1, Refused: true}}
+	for len(scan) < 100 {
+		next := scan[len(scan)-1]
+		next.Port++
+		scan = append(scan, next)
+	}
+	hubble.Send(scan...)
+	for team, r := range map[string]*harness.Receiver{"$shop": all, "$pay": pay} {
+		data := r.Await("connection.refused", 1).Data
+		require.Equal(t, b.N(team), data.Team)
+		require.Contains(t, data.Summary, b.N("refused: $shop/web to $pay/ledger on "))
+		require.NotContains(t, data.Summary, "/old")
+	}
+
+	b.Stop()
+	b = in.Serve("--hubble-address", hubble.Address)
+	hubble.Send(append(scan, harness.Flow{From: "$third/job", To: "$shop/checkout", Port: 1, Refused: true})...)
+	require.NotContains(t, third.Await("connection.refused", 1).Body, b.N("$pay"))
+	require.Len(t, b.Deliveries("all"), 2)
 	require.Len(t, b.Deliveries("pay"), 1)
 	require.Len(t, b.Deliveries("third"), 1)
 }

@@ -65,6 +65,7 @@ func (n *Notifier) Run(ctx context.Context) {
 		var leading sync.WaitGroup
 		leading.Go(func() { n.repeat(ctx, "announce expiries", n.watchExpiries) })
 		leading.Go(func() { n.repeat(ctx, "read the findings", n.watchFindings) })
+		leading.Go(func() { n.repeat(ctx, "announce refusals", n.watchRefusals) })
 		leading.Wait()
 	})
 }

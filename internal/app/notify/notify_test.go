@@ -156,7 +156,7 @@ func TestThePacerKeepsEachChannelToItsOwnRate(t *testing.T) {
 func TestAScanMakesOneMessageAndLaterRefusalsWaitTheirTurn(t *testing.T) {
 	groups := refusalGroups{}
 	refuse := func(at time.Duration, source, target string, port int32) {
-		f := api.PreviewFlow{Source: api.End{Team: source, Namespace: source, Name: "web"}, Target: api.End{Team: target, Namespace: target, Name: "db"}, Port: port, Protocol: "TCP"}
+		f := api.Connection{Source: api.End{Team: source, Namespace: source, Name: "web"}, Target: api.End{Team: target, Namespace: target, Name: "db"}, Port: port, Protocol: "TCP"}
 		groups.add("", f, start.Add(at), start.Add(at))
 	}
 	expect := func(at time.Duration, want ...string) {

@@ -57,7 +57,7 @@ type refusalGroup struct {
 type refusalGroups map[string]*refusalGroup
 
 // add takes a refusal that an audience may see. For the whole cluster the caller's team decides the group, so that a scan of all teams is one.
-func (groups refusalGroups) add(audience string, f api.PreviewFlow, seenAt, now time.Time) {
+func (groups refusalGroups) add(audience string, f api.Connection, seenAt, now time.Time) {
 	team := cmp.Or(audience, f.Source.Team)
 	key := audience + "/" + team
 	if groups[key] == nil {
