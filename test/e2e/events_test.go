@@ -126,16 +126,10 @@ func TestAFailingReceiverIsRetriedDelaysNobodyAndItsURLStaysSecret(t *testing.T)
 		return harness.As[api.Delivery](b.Do("POST", "/notifications/channels/"+channel+"/test", "").Want(200))
 	}
 	require.Equal(t, test("failing").ID, failing.Await("channel.test", 1).ID)
-	cli := func(args ...string) (string, int) {
-		p := b.Spawn([]string{"BULKHEAD_URL=" + b.URL, "BULKHEAD_TOKEN=" + harness.AdminToken}, append([]string{"channels"}, args...)...)
-		code := p.Wait()
-		return p.Output(), code
-	}
-	_, code := cli("test", "limited")
-	require.Equal(t, 2, code)
+	cli := consoleOf(b)
+	cli.exits(2, "channels test limited")
 	awaitDelivery(b, "limited", 1, api.DeliveryStateFailed)
-	listed, _ := cli("deliveries", "limited")
-	require.Regexp(t, `channel.test +failed +1 +the receiver answered 502`, listed)
+	cli.ok("channels deliveries limited", "channel.test", "the receiver answered 502", "dropped")
 
 	stored := b.Query("SELECT string_agg(j::text, '') FROM river_job j")
 	for _, secret := range []string{harness.ReceiverSecretPath, failing.Secret} {
