@@ -34,6 +34,7 @@ func (ch *change) checkExceptionLimits() error {
 			removed.add(extentOf(ch.Scope, e))
 		}
 	}
+	var excused bool
 	for _, c := range changes {
 		after, is := c.After.(*records.Exception)
 		if !is {
@@ -42,13 +43,17 @@ func (ch *change) checkExceptionLimits() error {
 		before, _ := c.Before.(*records.Exception)
 		err := ch.checkVersion(before, after, &removed)
 		if blame := ch.blame[after.ID]; err != nil && blame != nil {
-			err = blame(err)
+			err, excused = blame(err), true
 		}
 		if err != nil {
 			return err
 		}
 	}
-	ch.warnPastLimits()
+	was := ch.draft.Base().Settings()
+	if excused {
+		was = &records.Settings{}
+	}
+	ch.warnPastLimits(was)
 	return nil
 }
 
@@ -134,9 +139,9 @@ func (ch *change) noWider(x, was *extent) bool {
 	return len(was.Ports) == 0 || len(ports) > 0 && !slices.ContainsFunc(ports, func(p records.Port) bool { return !p.CoveredBy(was.Ports) })
 }
 
-// warnPastLimits names the exceptions and requests that break a limit which the change sets or lowers.
-func (ch *change) warnPastLimits() {
-	was, is := ch.draft.Base().Settings(), ch.Records.Settings()
+// warnPastLimits names the exceptions and requests that break a limit which is new, or lower than it was.
+func (ch *change) warnPastLimits(was *records.Settings) {
+	is := ch.Records.Settings()
 	required, lowered := is.RequireReason && !was.RequireReason, outlasts(was.LatestExpiry(ch.Now), is.LatestExpiry(ch.Now))
 	if !required && !lowered {
 		return

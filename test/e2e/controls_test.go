@@ -115,9 +115,9 @@ func TestTheLimitsOnExceptionsHoldOnEveryPathAndEndNoAccess(t *testing.T) {
 	b.Post("/network/preview/accept", `{"suggestions": [{`+fresh+`}]}`).Refused(422, "suggestions[0].reason")
 	const file = "version: 1\nsettings: {max_exception_days: 30}\nteams: [{name: $pay}]\nexceptions:\n- {source: {kind: any}, target: {team: $pay}, ports: [1], reason: x}\n"
 	for _, path := range []string{"/config/apply", "/config/apply?dry_run=true", "/config/render"} {
-		b.Post(path, file).Refused(422, "line 5", "max_exception_days")
+		b.Do("POST", path, file).Refused(422, "line 5", "max_exception_days")
 	}
-	b.Post("/config/render", export).Want(200)
+	b.Do("POST", "/config/render", export).Want(200)
 
 	body := "{" + fresh + `, "reason": "orders"}`
 	digest := harness.As[api.Exception](editor.Post("/network/exceptions?dry_run=true", body).Want(200)).DryRun.Digest
