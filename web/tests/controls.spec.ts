@@ -17,13 +17,16 @@ test('an auditor sees every team, is offered no change, and searches the audit l
     ['/settings/config', 'Export'],
     ['/settings/guardrails', 'Exemptions'],
     ['/settings/network', 'Require a reason'],
-    [`/settings/network?exception=${id}`, 'Approved by'],
   ] as const) {
     await page.goto(path);
     await expect(page.getByText(shows).first()).toBeVisible();
     await expect(writes).toHaveCount(0);
     await expect(page.getByRole('switch', { disabled: false })).toHaveCount(0);
   }
+
+  await page.goto(`/settings/network?exception=${id}`);
+  await expect(tab.dialog).toContainText('books');
+  await expect(writes).toHaveCount(0);
 
   await page.goto('/audit?team=books&kind=team');
   const entry = tab.row('Added team books').first();
