@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { ClipboardCheck, Download } from 'lucide-react';
 import { Link } from 'wouter';
-import { api, read, type Schema } from '../api/client';
+import { api, read, type Reply, type Schema } from '../api/client';
 import { usePages } from '../api/records';
 import { FromFile } from '../config/FromFile';
 import { statuses } from '../exceptions/labels';
@@ -116,9 +116,11 @@ const columns = (watched: boolean): Column<Access>[] => [
 export function ReviewPage() {
   const unused = useChoiceParam('usage', usages) && true;
   const filter = { q: useSearchText(), team: useParam('team'), unused };
-  const pages = usePages(['review', filter], (page) =>
-    api.GET('/network/review', { params: { query: { ...filter, ...page } } }),
-  );
+  const pages = usePages(['review', filter], (page) => {
+    const reply = api.GET('/network/review', { params: { query: { ...filter, ...page } } });
+    // Without `format` it is never the CSV file.
+    return reply as Promise<Reply<Schema<'AccessReview'>>>;
+  });
   // A link would save a refusal as if it were the file.
   const download = useMutation({
     mutationFn: () =>
