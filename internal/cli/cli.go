@@ -42,7 +42,7 @@ func New() *cobra.Command {
 	section("Admission", client.Guardrails()...)
 	section("Config as code", client.Config(renderOffline)...)
 	section("Signing in", client.Access()...)
-	section("Running Bulkhead", serverCommands(withMemoryLimit(serveCommand()), withMemoryLimit(devCommand()), migrateCommand(), adminTokenCommand(), verifyCommand(), doctorCommand(), uninstallCommand())...)
+	section("Running Bulkhead", serverCommands(withMemoryLimit(serveCommand()), withMemoryLimit(devCommand()), withMemoryLimit(agentCommand()), migrateCommand(), adminTokenCommand(), verifyCommand(), doctorCommand(), uninstallCommand())...)
 	root.AddCommand(versionCommand())
 	return root
 }

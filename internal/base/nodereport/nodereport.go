@@ -22,8 +22,8 @@ const (
 	MaxSpans       = 1_000
 	// MaxAge is how long an agent keeps what it cannot send. The server ignores older spans.
 	MaxAge = time.Hour
-	// maxCount keeps sums of counts far from overflowing.
-	maxCount = 1 << 32
+	// MaxCount keeps sums of counts far from overflowing.
+	MaxCount = 1 << 32
 )
 
 // Report is what one node saw. Its times are by the server's clock, which the agent learns from each Receipt.
@@ -112,7 +112,7 @@ func (s Span) validate(count int64) error {
 	switch {
 	case s.From.Unix() <= 0 || s.To.Before(s.From):
 		return errors.New("give the times from and to, in that order")
-	case count < 0 || count > maxCount:
+	case count < 0 || count > MaxCount:
 		return errors.New("the count is out of range")
 	}
 	return nil
