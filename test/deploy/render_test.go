@@ -121,6 +121,11 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"networkPolicy.enable=false":                      "enable",
 		"image.repository=example.com/b:v1":               "image.tag",
 		"audit.retention=3months":                         "retention",
+		"flows.retention=0d":                              "retention",
+		"hubble.address=http://relay:80":                  "address",
+		"hubble.tls.enabled=true":                         "hubble.address",
+		"whisker.caSecret=ca":                             "https://",
+		"agent.enabled=true,networkPolicy.from[0].x=y":    "agent.from",
 		"logLevel=loud":                                   "logLevel",
 	} {
 		require.Contains(t, refusal(t, template(t, trial, "--set="+values)), want, values)

@@ -118,6 +118,51 @@ audit:
   # Deletes audit entries and revisions that are older, such as 90d or 12w. Default: keep everything.
   retention: ""
 
+# Live traffic comes from Hubble, Whisker or the agent: docs/live-traffic.md.
+flows:
+  # Deletes live traffic that is older, from 1d to 400d. Default: 30d.
+  retention: ""
+
+hubble:
+  # Setting it follows Cilium's flows, such as hubble-relay.kube-system.svc:80.
+  address: ""
+  tls:
+    # TLS with the system's authorities. A Secret or a server name implies it.
+    enabled: false
+    # A Secret in this namespace with ca.crt, and with clientCertificate also tls.crt and tls.key.
+    existingSecret: ""
+    clientCertificate: true
+    # The name in Hubble's certificate, such as relay.hubble-relay.cilium.io. Default: the address's host.
+    serverName: ""
+
+whisker:
+  # Setting it follows Calico's flows, such as http://whisker.calico-system.svc:8081.
+  url: ""
+  # A Secret in this namespace with ca.crt, for an https:// address. Default: the system's authorities.
+  caSecret: ""
+
+# A pod on each node that reports connections, for plugins with no flow log: docs/node-agent.md.
+# It has the node's network and NET_ADMIN, so this namespace needs Pod Security "privileged".
+agent:
+  enabled: false
+  # Holds the agents' token, of 32 characters or more. Default: one that is generated once.
+  existingSecret: ""
+  key: token
+  # With tls: the key of that Secret that holds the authority. "" trusts the system's and trustedCAConfigMap.
+  caKey: ca.crt
+  # With tls: a name in the certificate. Default: NAME.NAMESPACE.svc.
+  serverName: ""
+  # With networkPolicy.from: the ipBlock peers that your nodes call pods from.
+  from: []
+  # The limit holds a table of about 250,000 connections.
+  resources:
+    requests: {cpu: 20m, memory: 48Mi}
+    limits: {memory: 512Mi}
+  priorityClassName: ""
+  # A node without an agent is a gap in what was watched.
+  nodeSelector: {kubernetes.io/os: linux}
+  tolerations: [{operator: Exists}]
+
 # HTTPS in the pod, from a kubernetes.io/tls Secret. A renewed certificate needs no restart.
 tls:
   existingSecret: ""

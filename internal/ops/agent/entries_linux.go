@@ -34,7 +34,7 @@ type collector struct {
 	own     map[netip.Addr]bool
 	joined  map[joinKey]nodereport.Connection
 	dropped nodereport.Loss
-	// expiries has the open TCP entries of the last dump, by id.
+	// expiries has the open entries of the last dump, by id.
 	expiries map[uint32]expiry
 }
 
@@ -112,16 +112,13 @@ func (c *collector) add(key joinKey, seen nodereport.Connection) {
 	c.joined[key] = seen
 }
 
-// timeouts are the node's settings for an open TCP connection.
-type timeouts struct {
-	established time.Duration
-	// unacknowledged replaces it while data is on its way.
-	unacknowledged time.Duration
-}
+// timeouts say how long the node keeps an entry after a packet. Short replaces long while TCP has data on
+// its way, and until UDP has become a stream.
+type timeouts struct{ long, short time.Duration }
 
 // dump takes the whole table. The entry of a pod that was killed stays for days, so each comes with
 // the time of its last packet, which follows from how long it has left.
-func (c *collector) dump(table []conntrack.Flow, t timeouts, now time.Time) {
+func (c *collector) dump(table []conntrack.Flow, byProtocol map[string]timeouts, now time.Time) {
 	before := c.expiries
 	c.expiries = map[uint32]expiry{}
 	for i := range table {
@@ -135,11 +132,11 @@ func (c *collector) dump(table []conntrack.Flow, t timeouts, now time.Time) {
 			seen.Unanswered = !f.Status.SeenReply()
 		case ends.Protocol == "SCTP" && f.Status.Assured():
 		case f.Status.SeenReply() && f.ProtoInfo.TCP != nil && f.ProtoInfo.TCP.State == tcpEstablished:
-			e := t.expiry(time.Duration(f.Timeout)*time.Second, before[f.ID], now)
-			c.expiries[f.ID], seen.From = e, e.lastPacket
 		default:
 			continue
 		}
+		e := byProtocol[ends.Protocol].expiry(time.Duration(f.Timeout)*time.Second, before[f.ID], now)
+		c.expiries[f.ID], seen.From = e, e.lastPacket
 		c.add(joinKey{Ends: ends, open: true}, seen)
 	}
 }
@@ -152,10 +149,10 @@ func (t timeouts) expiry(left time.Duration, before expiry, now time.Time) expir
 	case at.Sub(before.at).Abs() < slack:
 		// Otherwise an old entry would look active in its last minutes.
 		return before
-	case left <= t.unacknowledged:
-		return expiry{at, now.Add(left - t.unacknowledged)}
+	case left <= t.short:
+		return expiry{at, now.Add(left - t.short)}
 	}
-	return expiry{at, now.Add(min(left-t.established, 0))}
+	return expiry{at, now.Add(min(left-t.long, 0))}
 }
 
 // flush returns the interval's connections, and starts the next.

@@ -21,14 +21,18 @@ func setting(name string) int {
 	return value
 }
 
-func readTimeouts() timeouts {
+func readTimeouts() map[string]timeouts {
 	seconds := func(name string, otherwise time.Duration) time.Duration {
-		if value := setting("netfilter/nf_conntrack_tcp_timeout_" + name); value > 0 {
+		if value := setting("netfilter/nf_conntrack_" + name); value > 0 {
 			return time.Duration(value) * time.Second
 		}
 		return otherwise
 	}
-	return timeouts{established: seconds("established", 5*24*time.Hour), unacknowledged: seconds("unacknowledged", 5*time.Minute)}
+	return map[string]timeouts{
+		"TCP":  {long: seconds("tcp_timeout_established", 5*24*time.Hour), short: seconds("tcp_timeout_unacknowledged", 5*time.Minute)},
+		"UDP":  {long: seconds("udp_timeout_stream", 2*time.Minute), short: seconds("udp_timeout", 30*time.Second)},
+		"SCTP": {long: seconds("sctp_timeout_established", 210*time.Second)},
+	}
 }
 
 func ownAddresses() (map[netip.Addr]bool, error) {

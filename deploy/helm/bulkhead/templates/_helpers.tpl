@@ -133,3 +133,14 @@ topologySpreadConstraints:
 {{- define "bulkhead.number" -}}
 {{- if not (kindIs "invalid" .) }}{{ int64 . }}{{ end -}}
 {{- end -}}
+
+{{- define "bulkhead.agent.selector" -}}
+app.kubernetes.io/name: bulkhead
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/component: agent
+{{- end -}}
+
+{{- define "bulkhead.agent.tokenVolume" -}}
+{{- $secret := .Values.agent.existingSecret | default (printf "%s-agent-token" (include "bulkhead.name" .)) -}}
+{{- dict "name" "agent-token" "secret" (dict "secretName" $secret "items" (list (dict "key" .Values.agent.key "path" "token"))) | toJson -}}
+{{- end -}}

@@ -36,3 +36,20 @@
 {{- if eq (toString $v.admission.port) "8080" }}
   {{- fail "admission.port cannot be 8080, where the webhook serves its metrics." }}
 {{- end }}
+{{- with $v.agent }}
+  {{- if and .enabled (not .key) }}
+    {{- fail "agent.enabled needs the chart's other values under agent: upgrade with --reset-then-reuse-values, and not --reuse-values." }}
+  {{- else if and .enabled $v.networkPolicy.enabled $v.networkPolicy.from (not .from) }}
+    {{- fail "networkPolicy.from would block the agents, which no selector matches: list your nodes' addresses in agent.from, such as [{ipBlock: {cidr: 10.0.0.0/24}}]." }}
+  {{- end }}
+{{- end }}
+{{- with ($v.hubble).tls }}
+  {{- if and (or .enabled .existingSecret .serverName) (not $v.hubble.address) }}
+    {{- fail "hubble.tls needs hubble.address, such as hubble-relay.kube-system.svc:443." }}
+  {{- else if and .existingSecret (not (hasKey . "clientCertificate")) }}
+    {{- fail "Set hubble.tls.clientCertificate to true or false." }}
+  {{- end }}
+{{- end }}
+{{- if and ($v.whisker).caSecret (not (hasPrefix "https://" (toString $v.whisker.url))) }}
+  {{- fail "whisker.caSecret needs an https:// address in whisker.url." }}
+{{- end }}

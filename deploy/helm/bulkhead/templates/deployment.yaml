@@ -9,6 +9,9 @@
   "BULKHEAD_SYNC_SCHEDULE" $v.syncSchedule
   "BULKHEAD_RATE_LIMIT" (include "bulkhead.number" $v.rateLimit)
   "BULKHEAD_AUDIT_RETENTION" ($v.audit).retention
+  "BULKHEAD_FLOW_RETENTION" ($v.flows).retention
+  "BULKHEAD_HUBBLE_ADDRESS" ($v.hubble).address
+  "BULKHEAD_WHISKER_URL" ($v.whisker).url
   "BULKHEAD_WAIT_FOR_DATABASE" "true"
   "BULKHEAD_SHUTDOWN_DELAY" (printf "%ds" (int $v.shutdownDelaySeconds))
   "BULKHEAD_SHUTDOWN_TIMEOUT" "35s"
@@ -66,6 +69,30 @@
   {{- $_ := merge $env (dict "BULKHEAD_TLS_CERT_FILE" "/etc/bulkhead/tls/tls.crt" "BULKHEAD_TLS_KEY_FILE" "/etc/bulkhead/tls/tls.key") }}
   {{- $volumes = append $volumes (dict "name" "tls" "secret" (dict "secretName" .)) }}
   {{- $mounts = append $mounts (dict "name" "tls" "mountPath" "/etc/bulkhead/tls" "readOnly" true) }}
+{{- end }}
+
+{{- with ($v.hubble).tls }}
+  {{- $_ := merge $env (dict "BULKHEAD_HUBBLE_TLS" (ternary "true" "" (default false .enabled)) "BULKHEAD_HUBBLE_SERVER_NAME" .serverName) }}
+  {{- if .existingSecret }}
+    {{- $_ := set $env "BULKHEAD_HUBBLE_CA_FILE" "/etc/bulkhead/hubble/ca.crt" }}
+    {{- if .clientCertificate }}
+      {{- $_ := merge $env (dict "BULKHEAD_HUBBLE_CERT_FILE" "/etc/bulkhead/hubble/tls.crt" "BULKHEAD_HUBBLE_KEY_FILE" "/etc/bulkhead/hubble/tls.key") }}
+    {{- end }}
+    {{- $volumes = append $volumes (dict "name" "hubble-tls" "secret" (dict "secretName" .existingSecret)) }}
+    {{- $mounts = append $mounts (dict "name" "hubble-tls" "mountPath" "/etc/bulkhead/hubble" "readOnly" true) }}
+  {{- end }}
+{{- end }}
+
+{{- with ($v.whisker).caSecret }}
+  {{- $_ := set $env "BULKHEAD_WHISKER_CA_FILE" "/etc/bulkhead/whisker/ca.crt" }}
+  {{- $volumes = append $volumes (dict "name" "whisker-ca" "secret" (dict "secretName" . "items" (list (dict "key" "ca.crt" "path" "ca.crt")))) }}
+  {{- $mounts = append $mounts (dict "name" "whisker-ca" "mountPath" "/etc/bulkhead/whisker" "readOnly" true) }}
+{{- end }}
+
+{{- if ($v.agent).enabled }}
+  {{- $_ := set $env "BULKHEAD_AGENT_TOKEN_FILE" "/etc/bulkhead/agent/token" }}
+  {{- $volumes = append $volumes (include "bulkhead.agent.tokenVolume" . | fromJson) }}
+  {{- $mounts = append $mounts (dict "name" "agent-token" "mountPath" "/etc/bulkhead/agent" "readOnly" true) }}
 {{- end }}
 
 {{- with $v.trustedCAConfigMap }}

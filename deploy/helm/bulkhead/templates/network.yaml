@@ -81,4 +81,8 @@ spec:
       {{- with .Values.networkPolicy.from }}
       from: {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- if and .Values.networkPolicy.from (.Values.agent).enabled }}
+    - ports: [{port: 8080, protocol: TCP}]
+      from: {{- toYaml .Values.agent.from | nindent 8 }}
+    {{- end }}
 {{- end }}

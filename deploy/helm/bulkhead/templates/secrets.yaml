@@ -11,6 +11,9 @@ since the Secret is immutable.
 {{- if and .Values.postgresql.enabled (not .Values.postgresql.existingSecret) }}
   {{- $_ := set $generated "postgresql" "-postgresql" }}
 {{- end }}
+{{- if and (.Values.agent).enabled (not .Values.agent.existingSecret) }}
+  {{- $_ := set $generated "agent" "-agent-token" }}
+{{- end }}
 {{- if and $generated (.Capabilities.APIVersions.Has "apps/v1/Deployment") (not (lookup "v1" "Namespace" "" "kube-system")) }}
   {{- fail (printf "This render cannot read the cluster, so a generated secret would change each time. Under Argo CD, create the Secret yourself and set %s.existingSecret. For a dry run, use --dry-run=server." (keys $generated | sortAlpha | join ".existingSecret and ")) }}
 {{- end }}
