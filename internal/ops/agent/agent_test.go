@@ -1,0 +1,77 @@
+package agent
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"net/url"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/bulkhead-dev/bulkhead/internal/base/nodereport"
+)
+
+func reportOf(connections int, at time.Time) nodereport.Report {
+	c := nodereport.Connection{
+		Ends: nodereport.Ends{Protocol: "TCP", Source: netip.MustParseAddr("2001:db8::1"), Target: netip.MustParseAddrPort("[2001:db8::2]:80")},
+		Span: nodereport.Span{From: at, To: at}, Count: 1,
+	}
+	return nodereport.Report{Connections: slices.Repeat([]nodereport.Connection{c}, connections), Watched: []nodereport.Span{{From: at.Add(-reportInterval), To: at}}}
+}
+
+func TestWhileTheServerIsDownTheOldestAreDroppedAndCounted(t *testing.T) {
+	ahead := 3 * time.Hour
+	reports := make(chan nodereport.Report, 100)
+	status := make(chan int, 2)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var report nodereport.Report
+		if json.NewDecoder(http.MaxBytesReader(w, r.Body, nodereport.MaxBytes)).Decode(&report) != nil || report.Validate() != nil {
+			w.WriteHeader(http.StatusBadRequest)
+		} else if len(status) > 0 {
+			w.WriteHeader(<-status)
+		} else {
+			reports <- report
+			_ = json.NewEncoder(w).Encode(nodereport.Receipt{Now: time.Now().Add(ahead)})
+		}
+	}))
+	defer server.Close()
+	address, err := url.Parse(server.URL)
+	require.NoError(t, err)
+	out, now := newOutbox(), time.Now()
+	s := newSender(Config{Node: "a", Server: address}, out)
+	require.NoError(t, s.drain(t.Context()))
+
+	out.add(reportOf(1, now.Add(-2*nodereport.MaxAge)), now.Add(-2*nodereport.MaxAge))
+	out.add(reportOf(10, now.Add(-time.Minute)), now)
+	status <- http.StatusServiceUnavailable
+	require.ErrorContains(t, s.drain(t.Context()), "503")
+	out.add(reportOf(maxQueued, now), now)
+	require.NoError(t, s.drain(t.Context()))
+
+	close(reports)
+	var all nodereport.Report
+	for r := range reports {
+		require.Empty(t, all.Watched, "a span comes after its connections")
+		all.Connections, all.Dropped, all.Watched = append(all.Connections, r.Connections...), append(all.Dropped, r.Dropped...), r.Watched
+	}
+	require.Len(t, all.Connections, maxQueued)
+	require.Len(t, all.Dropped, 1)
+	require.EqualValues(t, 11, all.Dropped[0].Count)
+	require.Len(t, all.Watched, 1)
+	require.WithinDuration(t, now.Add(ahead), all.Watched[0].To, time.Hour, "by the server's clock")
+}
+
+func TestASlowAnswerDoesNotMoveTheClock(t *testing.T) {
+	local := time.Unix(1000, 0)
+	at := func(second int64) time.Time { return local.Add(time.Duration(second) * time.Second) }
+	var c serverClock
+	c.learn(at(0), at(0), at(500))
+	c.learn(at(5), at(12), at(506))
+	require.Equal(t, at(520), c.at(at(20)))
+	c.learn(at(20), at(20), at(400))
+	require.Equal(t, at(410), c.at(at(30)), "the server's clock was set")
+}

@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"log/slog"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/ti-mo/conntrack"
+	"golang.org/x/sys/unix"
+
+	"github.com/bulkhead-dev/bulkhead/internal/base/nodereport"
+)
+
+// entry is a call to a Service, which leads to 10.244.2.5:8080.
+func entry(protocol uint8, status conntrack.Status, tcpState uint8, timeout uint32) *conntrack.Flow {
+	f := conntrack.NewFlow(protocol, status, netip.MustParseAddr("10.244.1.5"), netip.MustParseAddr("10.96.0.9"), 40000, 80, timeout, 0)
+	f.TupleReply.IP.SourceAddress, f.TupleReply.Proto.SourcePort = netip.MustParseAddr("10.244.2.5"), 8080
+	if protocol == unix.IPPROTO_TCP {
+		f.ProtoInfo.TCP = &conntrack.ProtoInfoTCP{State: tcpState}
+	}
+	return &f
+}
+
+func newCollector() *collector { return &collector{joined: map[joinKey]nodereport.Connection{}} }
+
+func TestOnlyAnAnsweredStreamIsReported(t *testing.T) {
+	const synSent, closed = 1, 8
+	c, now := newCollector(), time.Now()
+	c.event(conntrack.Event{Type: conntrack.EventNew, Flow: entry(unix.IPPROTO_TCP, 0, synSent, 120)}, now)
+	c.event(conntrack.Event{Type: conntrack.EventUpdate, Flow: entry(unix.IPPROTO_TCP, conntrack.StatusSeenReply, closed, 10)}, now)
+	c.event(conntrack.Event{Type: conntrack.EventNew, Flow: entry(unix.IPPROTO_SCTP, 0, 0, 3)}, now)
+	c.dump([]conntrack.Flow{*entry(unix.IPPROTO_TCP, 0, synSent, 120), *entry(unix.IPPROTO_TCP, 0, tcpEstablished, 300)}, nil, now)
+	require.Empty(t, c.flush().Connections)
+
+	for _, state := range []uint8{tcpSynReceived, tcpEstablished, closed} {
+		c.event(conntrack.Event{Type: conntrack.EventUpdate, Flow: entry(unix.IPPROTO_TCP, conntrack.StatusSeenReply, state, 60)}, now)
+	}
+	want := nodereport.Connection{
+		Ends: nodereport.Ends{Protocol: "TCP", Source: netip.MustParseAddr("10.244.1.5"), Target: netip.MustParseAddrPort("10.244.2.5:8080")},
+		Span: nodereport.Span{From: now, To: now}, Count: 1, Opened: true,
+	}
+	require.Equal(t, []nodereport.Connection{want}, c.flush().Connections)
+
+	want.Protocol = "UDP"
+	c.event(conntrack.Event{Type: conntrack.EventNew, Flow: entry(unix.IPPROTO_UDP, 0, 0, 30)}, now)
+	c.event(conntrack.Event{Type: conntrack.EventUpdate, Flow: entry(unix.IPPROTO_UDP, conntrack.StatusSeenReply, 0, 30)}, now)
+	require.Equal(t, []nodereport.Connection{want}, c.flush().Connections)
+	c.event(conntrack.Event{Type: conntrack.EventNew, Flow: entry(unix.IPPROTO_UDP, 0, 0, 30)}, now)
+	require.True(t, c.flush().Connections[0].Unanswered)
+}
+
+func TestAnOpenConnectionComesWithTheTimeOfItsLastPacket(t *testing.T) {
+	c, start := newCollector(), time.Now()
+	idle := func(after time.Duration, left uint32) time.Duration {
+		c.dump([]conntrack.Flow{*entry(unix.IPPROTO_TCP, conntrack.StatusSeenReply, tcpEstablished, left)}, map[string]timeouts{"TCP": {time.Hour, 5 * time.Minute}}, start.Add(after))
+		seen := c.flush().Connections[0]
+		return seen.To.Sub(seen.From)
+	}
+	require.Equal(t, 50*time.Minute, idle(0, 600))
+	require.Equal(t, 58*time.Minute, idle(8*time.Minute, 120), "about to expire")
+	require.Zero(t, idle(9*time.Minute, 300), "data is on its way")
+}
+
+func TestANodeThatHidesTrafficIsNotWatched(t *testing.T) {
+	for _, c := range []struct {
+		device device
+		off    string
+		want   string
+	}{
+		{device{name: "eth0"}, "netfilter/nf_conntrack_events", "nf_conntrack_events"},
+		{device{name: "cni0"}, "bridge/bridge-nf-call-iptables", "br_netfilter"},
+		{device{name: "cni0", ipv6: true}, "bridge/bridge-nf-call-ip6tables", "IPv6"},
+		{device{name: "cilium_host"}, "", "Hubble"},
+		{device{name: "cni0"}, "bridge/bridge-nf-call-ip6tables", ""},
+		{device{name: "docker0"}, "bridge/bridge-nf-call-iptables", ""},
+	} {
+		got := blindSpot([]device{c.device}, func(name string) int { return map[bool]int{false: 1}[name == c.off] })
+		require.Contains(t, got, c.want)
+		require.Equal(t, c.want == "", got == "", got)
+	}
+}
+
+func TestOnlyAProbesEventMakesATimeWatched(t *testing.T) {
+	start := time.Now()
+	w := &watcher{collector: *newCollector(), out: newOutbox(), state: condition{log: slog.New(slog.DiscardHandler)}, dumped: start}
+	probe := func(second time.Duration) []nodereport.Span {
+		w.probe, w.probedAt = netip.MustParseAddrPort("127.0.1.1:9"), start.Add(second*time.Second)
+		own := conntrack.NewFlow(unix.IPPROTO_UDP, 0, w.probe.Addr(), w.probe.Addr(), 9, 9, 30, 0)
+		w.take(conntrack.Event{Type: conntrack.EventNew, Flow: &own})
+		report, _ := w.out.take()
+		return report.Watched
+	}
+	require.Empty(t, probe(0))
+	require.Equal(t, []nodereport.Span{{From: start, To: start.Add(5 * time.Second)}}, probe(5))
+	w.interrupt("events were lost")
+	require.Empty(t, probe(15))
+	require.Equal(t, []nodereport.Span{{From: start.Add(15 * time.Second), To: start.Add(20 * time.Second)}}, probe(20))
+}
