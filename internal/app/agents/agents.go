@@ -130,26 +130,30 @@ func (in *Intake) read(now time.Time) {
 	}
 	reader := flows.NewConntrack(v, in.config.History, now)
 	var freed int
+	// A node's spans stay in order, or an earlier one that waits would look like a gap.
+	waiting := map[string]bool{}
 	in.held = slices.DeleteFunc(in.held, func(report *nodereport.Report) bool {
 		freed += sizeOf(report)
 		batch := resolve(reader, report)
+		waiting[report.Node] = waiting[report.Node] || len(report.Connections) > 0
+		if waiting[report.Node] {
+			freed -= sizeOf(report)
+		} else {
+			addSpans(&batch, report)
+		}
 		if len(batch.Flows)+len(batch.Gaps)+len(batch.Watched) > 0 {
 			in.config.Record(batch)
 		}
-		if len(report.Connections) > 0 {
-			freed -= sizeOf(report)
-		}
-		return len(report.Connections) == 0
+		return !waiting[report.Node]
 	})
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.size -= freed
 }
 
-// resolve leaves in a report only the connections that must wait. Its spans wait with them.
+// resolve leaves in a report only the connections that must wait.
 func resolve(reader *flows.Conntrack, report *nodereport.Report) traffic.Batch {
 	batch := traffic.Batch{Feed: traffic.ConntrackFeed}
-	span := func(s nodereport.Span) traffic.Span { return traffic.Span{Node: report.Node, From: s.From, To: s.To} }
 	var early []nodereport.Connection
 	for _, c := range report.Connections {
 		switch flow, reading := reader.Read(report.Node, c); reading {
@@ -157,24 +161,28 @@ func resolve(reader *flows.Conntrack, report *nodereport.Report) traffic.Batch {
 			batch.Flows = append(batch.Flows, flow)
 		case flows.Unresolved:
 			// It names no namespace, since the pod that is not known may be any team's.
-			batch.Gaps = append(batch.Gaps, traffic.Gap{Span: span(c.Span), Cause: traffic.Unreadable, Lost: max(c.Count, 1)})
+			batch.Gaps = append(batch.Gaps, traffic.Gap{Span: spanOf(report, c.Span), Cause: traffic.Unreadable, Lost: max(c.Count, 1)})
 		case flows.Early:
 			early = append(early, c)
 		case flows.Ignored:
 		}
 	}
 	report.Connections = early
-	if len(early) > 0 {
-		return batch
-	}
+	return batch
+}
+
+func spanOf(report *nodereport.Report, s nodereport.Span) traffic.Span {
+	return traffic.Span{Node: report.Node, From: s.From, To: s.To}
+}
+
+func addSpans(batch *traffic.Batch, report *nodereport.Report) {
 	for _, s := range report.Watched {
-		batch.Watched = append(batch.Watched, span(s))
+		batch.Watched = append(batch.Watched, spanOf(report, s))
 	}
 	for _, l := range report.Overruns {
-		batch.Gaps = append(batch.Gaps, traffic.Gap{Span: span(l.Span), Cause: traffic.EventsLost, Lost: l.Count})
+		batch.Gaps = append(batch.Gaps, traffic.Gap{Span: spanOf(report, l.Span), Cause: traffic.EventsLost, Lost: l.Count})
 	}
 	for _, l := range report.Dropped {
-		batch.Gaps = append(batch.Gaps, traffic.Gap{Span: span(l.Span), Cause: traffic.OverLimit, Lost: l.Count})
+		batch.Gaps = append(batch.Gaps, traffic.Gap{Span: spanOf(report, l.Span), Cause: traffic.OverLimit, Lost: l.Count})
 	}
-	return batch
 }

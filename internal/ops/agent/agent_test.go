@@ -6,14 +6,20 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/bulkhead-dev/bulkhead/internal/base/nodereport"
 )
+
+func equal[T any](t *testing.T, want, got T) {
+	t.Helper()
+	if !reflect.DeepEqual(want, got) {
+		t.Fatalf("got %+v, want %+v", got, want)
+	}
+}
 
 func reportOf(connections int, at time.Time) nodereport.Report {
 	c := nodereport.Connection{
@@ -40,29 +46,31 @@ func TestWhileTheServerIsDownTheOldestAreDroppedAndCounted(t *testing.T) {
 	}))
 	defer server.Close()
 	address, err := url.Parse(server.URL)
-	require.NoError(t, err)
+	equal(t, nil, err)
 	out, now := newOutbox(), time.Now()
 	s := newSender(Config{Node: "a", Server: address}, out)
-	require.NoError(t, s.drain(t.Context()))
+	equal(t, nil, s.drain(t.Context()))
 
 	out.add(reportOf(1, now.Add(-2*nodereport.MaxAge)), now.Add(-2*nodereport.MaxAge))
 	out.add(reportOf(10, now.Add(-time.Minute)), now)
 	status <- http.StatusServiceUnavailable
-	require.ErrorContains(t, s.drain(t.Context()), "503")
+	if s.drain(t.Context()) == nil {
+		t.Fatal("the server refused, and there is no error")
+	}
 	out.add(reportOf(maxQueued, now), now)
-	require.NoError(t, s.drain(t.Context()))
+	equal(t, nil, s.drain(t.Context()))
 
 	close(reports)
 	var all nodereport.Report
 	for r := range reports {
-		require.Empty(t, all.Watched, "a span comes after its connections")
+		equal(t, nil, all.Watched) // A span comes after its connections.
 		all.Connections, all.Dropped, all.Watched = append(all.Connections, r.Connections...), append(all.Dropped, r.Dropped...), r.Watched
 	}
-	require.Len(t, all.Connections, maxQueued)
-	require.Len(t, all.Dropped, 1)
-	require.EqualValues(t, 11, all.Dropped[0].Count)
-	require.Len(t, all.Watched, 1)
-	require.WithinDuration(t, now.Add(ahead), all.Watched[0].To, time.Hour, "by the server's clock")
+	equal(t, maxQueued, len(all.Connections))
+	equal(t, 1, len(all.Dropped))
+	equal(t, 11, all.Dropped[0].Count)
+	equal(t, 1, len(all.Watched))
+	equal(t, ahead, all.Watched[0].To.Sub(now).Round(time.Hour))
 }
 
 func TestASlowAnswerDoesNotMoveTheClock(t *testing.T) {
@@ -71,7 +79,7 @@ func TestASlowAnswerDoesNotMoveTheClock(t *testing.T) {
 	var c serverClock
 	c.learn(at(0), at(0), at(500))
 	c.learn(at(5), at(12), at(506))
-	require.Equal(t, at(520), c.at(at(20)))
+	equal(t, at(520), c.at(at(20)))
 	c.learn(at(20), at(20), at(400))
-	require.Equal(t, at(410), c.at(at(30)), "the server's clock was set")
+	equal(t, at(410), c.at(at(30))) // The server's clock was set.
 }

@@ -53,7 +53,7 @@ func (c *collector) ends(f *conntrack.Flow) (nodereport.Ends, bool) {
 	to := e.Target.Addr()
 	e.FromHost, e.ToHost = c.own[e.Source] || e.Source.IsLoopback(), c.own[to] || to.IsLoopback()
 	unicast := (e.FromHost || e.Source.IsGlobalUnicast()) && (e.ToHost || to.IsGlobalUnicast() || to.IsLinkLocalUnicast())
-	return e, e.Protocol != "" && e.Target.Port() != 0 && unicast && !(e.FromHost && e.ToHost)
+	return e, e.Protocol != "" && e.Target.Port() != 0 && unicast && (!e.FromHost || !e.ToHost)
 }
 
 func protocolName(number uint8) string {

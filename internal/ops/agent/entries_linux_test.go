@@ -3,10 +3,10 @@ package agent
 import (
 	"log/slog"
 	"net/netip"
+	"strings"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
 	"github.com/ti-mo/conntrack"
 	"golang.org/x/sys/unix"
 
@@ -32,7 +32,7 @@ func TestOnlyAnAnsweredStreamIsReported(t *testing.T) {
 	c.event(conntrack.Event{Type: conntrack.EventUpdate, Flow: entry(unix.IPPROTO_TCP, conntrack.StatusSeenReply, closed, 10)}, now)
 	c.event(conntrack.Event{Type: conntrack.EventNew, Flow: entry(unix.IPPROTO_SCTP, 0, 0, 3)}, now)
 	c.dump([]conntrack.Flow{*entry(unix.IPPROTO_TCP, 0, synSent, 120), *entry(unix.IPPROTO_TCP, 0, tcpEstablished, 300)}, nil, now)
-	require.Empty(t, c.flush().Connections)
+	equal(t, nil, c.flush().Connections)
 
 	for _, state := range []uint8{tcpSynReceived, tcpEstablished, closed} {
 		c.event(conntrack.Event{Type: conntrack.EventUpdate, Flow: entry(unix.IPPROTO_TCP, conntrack.StatusSeenReply, state, 60)}, now)
@@ -41,14 +41,14 @@ func TestOnlyAnAnsweredStreamIsReported(t *testing.T) {
 		Ends: nodereport.Ends{Protocol: "TCP", Source: netip.MustParseAddr("10.244.1.5"), Target: netip.MustParseAddrPort("10.244.2.5:8080")},
 		Span: nodereport.Span{From: now, To: now}, Count: 1, Opened: true,
 	}
-	require.Equal(t, []nodereport.Connection{want}, c.flush().Connections)
+	equal(t, []nodereport.Connection{want}, c.flush().Connections)
 
 	want.Protocol = "UDP"
 	c.event(conntrack.Event{Type: conntrack.EventNew, Flow: entry(unix.IPPROTO_UDP, 0, 0, 30)}, now)
 	c.event(conntrack.Event{Type: conntrack.EventUpdate, Flow: entry(unix.IPPROTO_UDP, conntrack.StatusSeenReply, 0, 30)}, now)
-	require.Equal(t, []nodereport.Connection{want}, c.flush().Connections)
+	equal(t, []nodereport.Connection{want}, c.flush().Connections)
 	c.event(conntrack.Event{Type: conntrack.EventNew, Flow: entry(unix.IPPROTO_UDP, 0, 0, 30)}, now)
-	require.True(t, c.flush().Connections[0].Unanswered)
+	equal(t, true, c.flush().Connections[0].Unanswered)
 }
 
 func TestAnOpenConnectionComesWithTheTimeOfItsLastPacket(t *testing.T) {
@@ -58,9 +58,9 @@ func TestAnOpenConnectionComesWithTheTimeOfItsLastPacket(t *testing.T) {
 		seen := c.flush().Connections[0]
 		return seen.To.Sub(seen.From)
 	}
-	require.Equal(t, 50*time.Minute, idle(0, 600))
-	require.Equal(t, 58*time.Minute, idle(8*time.Minute, 120), "about to expire")
-	require.Zero(t, idle(9*time.Minute, 300), "data is on its way")
+	equal(t, 50*time.Minute, idle(0, 600))
+	equal(t, 58*time.Minute, idle(8*time.Minute, 120)) // It is about to expire.
+	equal(t, 0, idle(9*time.Minute, 300))              // Data is on its way.
 }
 
 func TestANodeThatHidesTrafficIsNotWatched(t *testing.T) {
@@ -77,8 +77,9 @@ func TestANodeThatHidesTrafficIsNotWatched(t *testing.T) {
 		{device{name: "docker0"}, "bridge/bridge-nf-call-iptables", ""},
 	} {
 		got := blindSpot([]device{c.device}, func(name string) int { return map[bool]int{false: 1}[name == c.off] })
-		require.Contains(t, got, c.want)
-		require.Equal(t, c.want == "", got == "", got)
+		if !strings.Contains(got, c.want) || (c.want == "") != (got == "") {
+			t.Errorf("%+v: got %q", c, got)
+		}
 	}
 }
 
@@ -92,9 +93,9 @@ func TestOnlyAProbesEventMakesATimeWatched(t *testing.T) {
 		report, _ := w.out.take()
 		return report.Watched
 	}
-	require.Empty(t, probe(0))
-	require.Equal(t, []nodereport.Span{{From: start, To: start.Add(5 * time.Second)}}, probe(5))
+	equal(t, nil, probe(0))
+	equal(t, []nodereport.Span{{From: start, To: start.Add(5 * time.Second)}}, probe(5))
 	w.interrupt("events were lost")
-	require.Empty(t, probe(15))
-	require.Equal(t, []nodereport.Span{{From: start.Add(15 * time.Second), To: start.Add(20 * time.Second)}}, probe(20))
+	equal(t, nil, probe(15))
+	equal(t, []nodereport.Span{{From: start.Add(15 * time.Second), To: start.Add(20 * time.Second)}}, probe(20))
 }

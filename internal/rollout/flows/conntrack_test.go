@@ -3,11 +3,11 @@ package flows
 import (
 	"fmt"
 	"net/netip"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -115,7 +115,9 @@ func TestAReportedAddressIsThePodThatHadItThen(t *testing.T) {
 		if reading == Resolved {
 			got = trackedEnd(flow.Source) + " > " + trackedEnd(flow.Target) + strings.Repeat("?", min(len(flow.Doubt), 1))
 		}
-		require.Equal(t, c.want, got, name)
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
 	}
 }
 
@@ -140,5 +142,7 @@ func TestAReportedPodLooksAsInAHubbleCapture(t *testing.T) {
 		Span: nodereport.Span{From: trackedAt(5), To: trackedAt(5)},
 	})
 	captured := hubbleEndpoint{Namespace: "shop", Pod: pod.Name, Labels: []string{"k8s:app=web", "k8s:io.kubernetes.pod.namespace=shop"}}
-	require.Equal(t, captured.end(), flow.Source)
+	if !reflect.DeepEqual(flow.Source, captured.end()) {
+		t.Errorf("got %+v, want %+v", flow.Source, captured.end())
+	}
 }
