@@ -81,9 +81,9 @@ func (r *review) openings(t *records.Team) (items []api.Access) {
 	}
 	if usage.AdmitsPlatform(r.View, t) {
 		a := r.teamAccess(t, api.AccessKindPlatform)
-		a.Source, a.Reason = "the platform: every namespace that is in no team", "The team admits the platform, to all but its strict services."
+		a.Source, a.Reason = "the platform (every namespace in no team)", "The team admits the platform, to all but its strict services."
 		if listed := r.Records.Settings().PlatformNamespaces; listed != nil {
-			a.Source = "the platform: " + strings.Join(listed, ", ")
+			a.Source = "the platform (" + strings.Join(listed, ", ") + ")"
 		}
 		add(a, traffic.PlatformKey(t.Name), r.Namespaces(t)...)
 	}
