@@ -32,6 +32,8 @@ function Why({ connection }: { connection: Connection }) {
     );
   }
   const { verdict, policies, reasons = [], uncertain = [], next_step: step, advice, exception } = connection;
+  // The row's button opens the exception, so its id would only be noise.
+  const withoutId = (text: string) => text.replace(`exception ${exception}`, 'an exception');
   const explained = step === 'request' || step === 'create' || step === 'wait';
   return (
     <div className="why">
@@ -42,7 +44,7 @@ function Why({ connection }: { connection: Connection }) {
       </span>
       {reasons.map((reason) => (
         <p key={reason}>
-          <Sentence text={reason} />
+          <Sentence text={withoutId(reason)} />
         </p>
       ))}
       {uncertain.map((doubt) => (
@@ -52,8 +54,7 @@ function Why({ connection }: { connection: Connection }) {
       ))}
       {advice && !explained && (
         <p className="muted">
-          {/* The row's button opens it, so its id would only be noise. */}
-          <Sentence text={advice.replace(`exception ${exception}`, 'an exception')} />
+          <Sentence text={withoutId(advice)} />
         </p>
       )}
     </div>
