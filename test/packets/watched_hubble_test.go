@@ -147,10 +147,10 @@ func TestHubbleOfOneAgentWantsACertificateAndCoversOnlyItsNode(t *testing.T) {
 	s.awaitAbsent(s.node2, started)
 }
 
-// member returns the token of a new member of a team, and a client with it.
-func (s *scene) member(team, name string, role api.Role) (string, *api.ClientWithResponses) {
+// editor returns the token of a new editor of a team, and a client with it.
+func (s *scene) editor(team, name string) (string, *api.ClientWithResponses) {
 	s.Helper()
-	s.applied(bulkhead.API.CreateMemberWithResponse(s.ctx, team, &api.CreateMemberParams{}, api.NewMember{Kind: api.MemberKindUser, Name: name, Role: role}))
+	s.applied(bulkhead.API.CreateMemberWithResponse(s.ctx, team, &api.CreateMemberParams{}, api.NewMember{Kind: api.MemberKindUser, Name: name, Role: api.RoleEditor}))
 	r, err := bulkhead.API.CreateTokenWithResponse(s.ctx, &api.CreateTokenParams{}, api.NewToken{Name: s.unique("lab"), Owner: name})
 	s.must(succeeded(r, err))
 	client, err := api.Connect(bulkhead.URL(), r.JSON201.Secret)
@@ -158,8 +158,8 @@ func (s *scene) member(team, name string, role api.Role) (string, *api.ClientWit
 	return r.JSON201.Secret, client
 }
 
-// webhook gives a team a channel, and returns a function that waits for a message with some texts.
-func (s *scene) webhook(team string) (await func(texts ...string)) {
+// webhook makes a channel for all teams, and returns a function that waits for a message with some texts.
+func (s *scene) webhook(name string) (await func(texts ...string)) {
 	s.Helper()
 	var mu sync.Mutex
 	var bodies []string
@@ -170,9 +170,9 @@ func (s *scene) webhook(team string) (await func(texts ...string)) {
 		bodies = append(bodies, string(body))
 	}))
 	s.Cleanup(receiver.Close)
-	channel := api.NewChannel{Name: team, Kind: api.ChannelKindWebhook, URL: receiver.URL, Team: team}
+	channel := api.NewChannel{Name: name, Kind: api.ChannelKindWebhook, URL: receiver.URL}
 	s.applied(bulkhead.API.CreateChannelWithResponse(s.ctx, &api.CreateChannelParams{}, channel))
-	s.Cleanup(func() { s.applied(bulkhead.API.DeleteChannelWithResponse(s.ctx, team, &api.DeleteChannelParams{})) })
+	s.Cleanup(func() { s.applied(bulkhead.API.DeleteChannelWithResponse(s.ctx, name, &api.DeleteChannelParams{})) })
 	return func(texts ...string) {
 		s.Helper()
 		s.must(lab.Await(s.ctx, func() error {
@@ -207,9 +207,9 @@ func TestHubbleShowsARefusedCallThatIsRequestedApprovedAndUsed(t *testing.T) {
 	checkout, ledger := s.pod(shop, "checkout", s.node1), s.pod(payments, "ledger", s.node2)
 	address := s.service(ledger, forward(80, "8080")...).at(80)
 	s.applied(bulkhead.API.CreateServiceWithResponse(s.ctx, payments, &api.CreateServiceParams{Wait: new(true)}, api.NewService{Name: "ledger"}))
-	token, requester := s.member(shop, "sam@example.com", api.RoleEditor)
-	_, approver := s.member(payments, "pat@example.com", api.RoleAdmin)
-	awaitMessage := s.webhook(payments)
+	token, requester := s.editor(shop, "sam@example.com")
+	// By default only a system admin approves.
+	approver, awaitMessage := bulkhead.API, s.webhook("approvers")
 	s.awaitWatched()
 
 	s.expect(blocked(checkout.Host, ledger, 8080).via(address))
@@ -217,7 +217,7 @@ func TestHubbleShowsARefusedCallThatIsRequestedApprovedAndUsed(t *testing.T) {
 	s.awaitListed(requester, shop, "refused "+call)
 	s.requestInThePage(token, shop+"/checkout", payments+"/ledger")
 
-	waiting, err := approver.ListExceptionsWithResponse(s.ctx, &api.ListExceptionsParams{AwaitingApproval: new(true)})
+	waiting, err := approver.ListExceptionsWithResponse(s.ctx, &api.ListExceptionsParams{AwaitingApproval: new(true), Team: &payments})
 	s.must(succeeded(waiting, err))
 	if len(waiting.JSON200.Items) != 1 {
 		t.Fatalf("one request should wait: %s", waiting.Body)
