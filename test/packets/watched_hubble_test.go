@@ -224,7 +224,10 @@ func TestHubbleShowsARefusedCallThatIsRequestedApprovedAndUsed(t *testing.T) {
 	}
 	id := waiting.JSON200.Items[0].ID
 	awaitMessage(`"exception.requested"`, id)
-	s.applied(approver.ApproveExceptionWithResponse(s.ctx, id, &api.ApproveExceptionParams{Wait: new(true)}, api.Decision{}))
+	request, err := approver.GetExceptionWithResponse(s.ctx, id)
+	s.must(succeeded(request, err))
+	asRead := &api.ApproveExceptionParams{Wait: new(true), IfMatch: new(request.HTTPResponse.Header.Get("ETag"))}
+	s.applied(approver.ApproveExceptionWithResponse(s.ctx, id, asRead, api.Decision{}))
 	lastUsed := func() (time.Time, error) {
 		r, err := approver.GetExceptionWithResponse(s.ctx, id)
 		s.must(succeeded(r, err))
