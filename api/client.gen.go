@@ -1431,7 +1431,7 @@ type ApprovalList struct {
 
 // AuditEntry defines model for AuditEntry.
 type AuditEntry struct {
-	// Action What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, release, end (a namespace is no longer retired), quarantine, lift, resume (an exception, or writes that were on hold), import, scan, revoke or suspend (an exception, or the sessions and tokens of a user). Later releases add actions.
+	// Action What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, expire (an exception reached its expiry), release, end (a namespace is no longer retired), quarantine, lift, resume (an exception, or writes that were on hold), import, scan, revoke or suspend (an exception, or the sessions and tokens of a user). Later releases add actions.
 	Action string                            `json:"action"`
 	Actor  string                            `json:"actor"`
 	After  nullable.Nullable[map[string]any] `json:"after"`
@@ -1443,7 +1443,7 @@ type AuditEntry struct {
 	// Object The record's name or id.
 	Object string `json:"object"`
 
-	// Revertible Whether it is of a sort that reverting its revision undoes. Tokens, modules, traffic, the start of a quarantine and the changes that Bulkhead makes itself are not. An entry about the first three only repeats the latest revision.
+	// Revertible Whether it is of a sort that reverting its revision undoes. Tokens, modules, traffic, the start of a quarantine and the changes that Bulkhead makes itself are not. An entry about the first three, or with the action `expire`, only repeats the latest revision.
 	Revertible bool `json:"revertible,omitempty,omitzero"`
 
 	// Reverts The revision that this change undid.

@@ -4640,11 +4640,11 @@ components:
       properties:
         id: {type: integer, format: int64}
         revision: {type: integer, format: int64, description: Entries of one request share it.}
-        revertible: {type: boolean, description: 'Whether it is of a sort that reverting its revision undoes. Tokens, modules, traffic, the start of a quarantine and the changes that Bulkhead makes itself are not. An entry about the first three only repeats the latest revision.'}
+        revertible: {type: boolean, description: 'Whether it is of a sort that reverting its revision undoes. Tokens, modules, traffic, the start of a quarantine and the changes that Bulkhead makes itself are not. An entry about the first three, or with the action `expire`, only repeats the latest revision.'}
         reverts: {type: integer, format: int64, description: The revision that this change undid.}
         at: {type: string, format: date-time}
         actor: {type: string}
-        action: {type: string, description: 'What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, release, end (a namespace is no longer retired), quarantine, lift, resume (an exception, or writes that were on hold), import, scan, revoke or suspend (an exception, or the sessions and tokens of a user). Later releases add actions.'}
+        action: {type: string, description: 'What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, expire (an exception reached its expiry), release, end (a namespace is no longer retired), quarantine, lift, resume (an exception, or writes that were on hold), import, scan, revoke or suspend (an exception, or the sessions and tokens of a user). Later releases add actions.'}
         summary: {type: string, description: 'What was done, in words.'}
         kind: {$ref: '#/components/schemas/AuditKind'}
         object: {type: string, description: The record's name or id.}

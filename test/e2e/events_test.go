@@ -151,6 +151,7 @@ func TestAnExpiryIsAnnouncedAndAuditedOnceAndARevertStillWorks(t *testing.T) {
 	b.NewChannel("third", "webhook", events, `"team": "$third"`)
 
 	e := except(b, expiringAt(time.Now().Add(2*time.Hour), 80))
+	require.True(t, pay.Await("exception.expiring", 1).Data.Exception.LastUsedAt.IsNull(), "it was read, and there is none")
 	require.Equal(t, e.ID, pay.Await("exception.expiring", 1).Data.Exception.ID, "what was expiring before the channel was made is no news")
 	harness.Eventually(t, "a request arrives before the expiry that it sets", func() bool {
 		return b.Do("PATCH", "/network/exceptions/"+e.ID, fmt.Sprintf(`{"expires_at": %q}`, time.Now().Add(time.Second).Format(time.RFC3339Nano))).Status == 200
@@ -211,7 +212,7 @@ func TestAnOlderBackupSendsOnlyItsHoldUntilResumed(t *testing.T) {
 	require.Contains(t, all.Await("quarantine.started", 1).Data.Summary, "takes effect only when the hold ends")
 }
 
-func TestOnlyANewCriticalFindingIsAnnouncedAndOnlyToThoseWhoSeeIt(t *testing.T) {
+func TestACriticalFindingIsAnnouncedOnceAndOnlyToThoseWhoSeeIt(t *testing.T) {
 	b := scene(t)
 	open := func(namespace, name string) {
 		_, err := b.Kube.NetworkingV1().NetworkPolicies(b.N(namespace)).Create(t.Context(), &networkingv1.NetworkPolicy{
@@ -224,18 +225,18 @@ func TestOnlyANewCriticalFindingIsAnnouncedAndOnlyToThoseWhoSeeIt(t *testing.T) 
 	harness.Eventually(t, "it is found", func() bool { return strings.Contains(b.Get("/network/findings?team=$pay").Body, "NetworkPolicy/old") })
 	const events = `"events": ["finding.critical"]`
 	pay, third := b.NewChannel("pay", "webhook", events, `"team": "$pay"`), b.NewChannel("third", "webhook", events, `"team": "$third"`)
-	harness.Eventually(t, "both listen", func() bool { return b.Query("SELECT count(*) FROM announced WHERE key LIKE 'channel %'") == "2" })
+	require.Contains(t, pay.Await("finding.critical", 1).Data.Summary, "NetworkPolicy/old")
 	require.Positive(t, b.Metric(`bulkhead_findings{severity="critical"`))
 
 	open("$pay", "new")
-	found := pay.Await("finding.critical", 1).Data.Findings
+	found := pay.Await("finding.critical", 2).Data.Findings
 	require.Len(t, found, 1)
 	require.Equal(t, "NetworkPolicy/new", found[0].Object)
 	b.Stop()
 	open("$third", "meanwhile")
 	b = b.Serve()
 	require.Contains(t, third.Await("finding.critical", 1).Data.Summary, "NetworkPolicy/meanwhile")
-	require.Len(t, b.Deliveries("pay"), 1)
+	require.Len(t, b.Deliveries("pay"), 2)
 	require.Len(t, b.Deliveries("third"), 1)
 }
 

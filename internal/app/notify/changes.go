@@ -5,6 +5,9 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/oapi-codegen/nullable"
+
+	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/app/query"
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
@@ -17,7 +20,7 @@ func eventsOf(changes []records.Change, now time.Time) (events []event) {
 		case *records.Exception:
 			before, _ := c.Before.(*records.Exception)
 			if kind := requestStep(before, after, c.Reverts != 0); kind != "" {
-				events = append(events, exceptionEvent(newEventID(), kind, now, after))
+				events = append(events, exceptionEvent(newEventID(), kind, now, after, nil))
 			}
 		case *records.Quarantine:
 			if c.Before == nil {
@@ -47,14 +50,20 @@ func requestStep(before, after *records.Exception, reverted bool) records.EventT
 	return ""
 }
 
-func exceptionEvent(id string, kind records.EventType, at time.Time, e *records.Exception) event {
+// eventException leaves out a last use that was not read, as during a write, since null would say that none was seen.
+type eventException struct {
+	api.Exception
+	LastUsedAt nullable.Nullable[time.Time] `json:"last_used_at,omitempty"`
+}
+
+func exceptionEvent(id string, kind records.EventType, at time.Time, e *records.Exception, lastUse nullable.Nullable[time.Time]) event {
 	return event{id, kind, at, func(s query.Scope) *content {
 		if _, hidden := s.VisibleException(e.ID); hidden != nil {
 			return nil
 		}
 		return &content{
 			summary: exceptionSummary(s, kind, e), path: "/requests?exception=" + url.QueryEscape(e.ID),
-			data: map[string]any{"exception": s.ShowException(e)},
+			data: map[string]any{"exception": eventException{s.ShowException(e), lastUse}},
 		}
 	}}
 }

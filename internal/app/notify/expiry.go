@@ -7,6 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/oapi-codegen/nullable"
+
+	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/app/query"
 	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/findings"
 	"github.com/bulkhead-dev/bulkhead/internal/infra/postgres"
@@ -68,8 +71,7 @@ func (n *Notifier) watchExpiries() step {
 		}
 		for kind, exceptions := range due {
 			for keys := range slices.Chunk(slices.Sorted(maps.Keys(exceptions)), expiryBatch) {
-				err := n.Store.AnnounceOnce(ctx, kind, keys, func(fresh []string) postgres.News { return expiryNews(s, kind, fresh, exceptions) })
-				if err != nil {
+				if err := n.announceExpiries(ctx, s, kind, keys, exceptions); err != nil {
 					return err
 				}
 			}
@@ -79,7 +81,22 @@ func (n *Notifier) watchExpiries() step {
 	}
 }
 
-func expiryNews(s query.Scope, kind records.EventType, keys []string, exceptions map[string]*records.Exception) postgres.News {
+func (n *Notifier) announceExpiries(ctx context.Context, s query.Scope, kind records.EventType, keys []string, exceptions map[string]*records.Exception) error {
+	uses := make([]api.Exception, len(keys))
+	for i, key := range keys {
+		uses[i].ID = exceptions[key].ID
+	}
+	if err := n.AddLastUses(ctx, uses); err != nil {
+		return err
+	}
+	lastUses := map[string]nullable.Nullable[time.Time]{}
+	for _, e := range uses {
+		lastUses[e.ID] = e.LastUsedAt
+	}
+	return n.Store.AnnounceOnce(ctx, kind, keys, func(fresh []string) postgres.News { return expiryNews(s, kind, fresh, exceptions, lastUses) })
+}
+
+func expiryNews(s query.Scope, kind records.EventType, keys []string, exceptions map[string]*records.Exception, lastUses map[string]nullable.Nullable[time.Time]) postgres.News {
 	news := postgres.News{Records: s.Records}
 	var events []event
 	for _, key := range keys {
@@ -88,7 +105,7 @@ func expiryNews(s query.Scope, kind records.EventType, keys []string, exceptions
 			at = *e.ExpiresAt
 			news.Expired = append(news.Expired, e)
 		}
-		events = append(events, exceptionEvent(eventIDOf(s.Records, kind, key), kind, at, e))
+		events = append(events, exceptionEvent(eventIDOf(s.Records, kind, key), kind, at, e, lastUses[e.ID]))
 	}
 	news.Messages = address(s, events)
 	return news

@@ -55,14 +55,16 @@ func findingKey(f *findings.Finding) string {
 	return fmt.Sprint(f.Code, "/", f.Namespace, "/", f.Object)
 }
 
-// listenerKey is marked among the findings' keys. A channel gets only what is found after the reading that marked it.
-func listenerKey(c *records.Channel) string { return "channel " + postgres.ChannelID(c) }
+// markOf is marked once a channel has been told of a finding. So a new channel is told of those that exist.
+func markOf(c *records.Channel, f *findings.Finding) string {
+	return postgres.ChannelID(c) + " " + findingKey(f)
+}
 
 func (w *findingsWatch) step(ctx context.Context, snapshot *records.Snapshot) error {
 	channels := channelsWanting(snapshot, records.EventFindingCritical)
 	var listeners []string
 	for _, c := range channels {
-		listeners = append(listeners, listenerKey(c))
+		listeners = append(listeners, postgres.ChannelID(c))
 	}
 	if len(channels) == 0 && len(w.lastSeen) > 0 {
 		w.lastSeen = nil
@@ -122,19 +124,9 @@ func (w *findingsWatch) announce(ctx context.Context, s query.Scope, critical ma
 			w.lastSeen[key] = s.Now
 		}
 	}
-	var keys []string
-	note := func(key string) (known bool) {
-		_, known = w.lastSeen[key]
-		if !known {
-			keys = append(keys, key)
-		}
-		w.lastSeen[key] = s.Now
-		return known
-	}
-	maps.DeleteFunc(critical, func(key string, _ *findings.Finding) bool { return note(key) })
-	channels = slices.DeleteFunc(channels, func(c *records.Channel) bool { return !note(listenerKey(c)) })
+	keys, news := w.untold(s, critical, channels)
 	if len(keys) > 0 {
-		visible, err := w.visibleFindings(ctx, s, critical, channels)
+		visible, err := w.visibleFindings(ctx, s, news, channels)
 		if err != nil {
 			return err
 		}
@@ -151,6 +143,25 @@ func (w *findingsWatch) announce(ctx context.Context, s query.Scope, critical ma
 		return nil
 	}
 	return w.Store.ForgetAnnounced(ctx, records.EventFindingCritical, slices.Collect(maps.Keys(w.lastSeen)))
+}
+
+// untold returns the marks that are missing, with their findings, and notes all as seen.
+func (w *findingsWatch) untold(s query.Scope, critical map[string]*findings.Finding, channels []*records.Channel) (marks []string, news map[string]*findings.Finding) {
+	news = map[string]*findings.Finding{}
+	for _, c := range channels {
+		viewer := seenBy(s, c.Team)
+		for key, f := range critical {
+			if !viewer.SeesFinding(f) {
+				continue
+			}
+			mark := markOf(c, f)
+			if _, told := w.lastSeen[mark]; !told {
+				marks, news[key] = append(marks, mark), f
+			}
+			w.lastSeen[mark] = s.Now
+		}
+	}
+	return marks, news
 }
 
 // visibleFindings returns the new findings by the team that a channel is limited to. A team's are
@@ -177,20 +188,18 @@ func (w *findingsWatch) visibleFindings(ctx context.Context, s query.Scope, news
 
 // findingMessages makes one event of each code, since one mistake can cause the same finding in hundreds of namespaces.
 func findingMessages(s query.Scope, visible map[string][]*findings.Finding, fresh sets.Set[string], channels []*records.Channel) (messages []postgres.Message) {
-	events := map[string][]event{}
-	for team, found := range visible {
+	for _, c := range channels {
 		byCode := map[findings.Code][]*findings.Finding{}
-		for _, f := range found {
-			if fresh.Has(findingKey(f)) {
+		for _, f := range visible[c.Team] {
+			if fresh.Has(markOf(c, f)) {
 				byCode[f.Code] = append(byCode[f.Code], f)
 			}
 		}
+		var events []event
 		for _, code := range slices.Sorted(maps.Keys(byCode)) {
-			events[team] = append(events[team], findingsEvent(s.Now, byCode[code]))
+			events = append(events, findingsEvent(s.Now, byCode[code]))
 		}
-	}
-	for _, c := range channels {
-		messages = append(messages, addressTo(s, c, events[c.Team])...)
+		messages = append(messages, addressTo(s, c, events)...)
 	}
 	return messages
 }
@@ -206,9 +215,9 @@ func findingsEvent(at time.Time, found []*findings.Finding) event {
 		if first.Namespace != "" && first.Object != "Namespace/"+first.Namespace {
 			where += " in namespace " + first.Namespace
 		}
-		summary := fmt.Sprintf("New critical finding %s on %s: %s", first.Code, where, first.Message)
+		summary := fmt.Sprintf("Critical finding %s on %s: %s", first.Code, where, first.Message)
 		if len(found) > 1 {
-			summary = fmt.Sprintf("%d new critical findings %s. The first is on %s: %s", len(found), first.Code, where, first.Message)
+			summary = fmt.Sprintf("%d critical findings %s. The first is on %s: %s", len(found), first.Code, where, first.Message)
 		}
 		return &content{summary: summary, path: "/findings", data: map[string]any{"findings": shown, "total": len(found)}}
 	}}

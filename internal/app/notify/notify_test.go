@@ -10,6 +10,7 @@ import (
 
 	"github.com/bulkhead-dev/bulkhead/api"
 	"github.com/bulkhead-dev/bulkhead/internal/app/query"
+	"github.com/bulkhead-dev/bulkhead/internal/diagnosis/findings"
 	"github.com/bulkhead-dev/bulkhead/internal/infra/postgres"
 	"github.com/bulkhead-dev/bulkhead/internal/model/modeltest"
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
@@ -85,6 +86,9 @@ func TestAChannelGetsWhatItWantsAndItsTeamMaySee(t *testing.T) {
 	var got []string
 	for _, m := range address(query.Scope{View: w.View}, eventsOf(w.Draft.Changes(), start)) {
 		got = append(got, fmt.Sprint(m.Channel, " ", m.Type))
+		if strings.Contains(m.Data, "last_used_at") {
+			t.Errorf("a write does not know the last use: %s", m.Data)
+		}
 		if m.Type == records.EventExceptionRequested && !strings.HasSuffix(m.Summary, "“first bob approved it ”") {
 			t.Errorf("the summary is %q", m.Summary)
 		}
@@ -153,11 +157,54 @@ func TestThePacerKeepsEachChannelToItsOwnRate(t *testing.T) {
 	}
 }
 
+func TestRetryAfterHoldsBackNeitherANewURLNorATest(t *testing.T) {
+	p, old, moved := pacer{next: map[string]time.Time{}}, &records.Channel{URLRevision: 1}, &records.Channel{URLRevision: 2}
+	p.delay(urlKey(old), start.Add(time.Hour))
+	m := message(old, event{kind: records.EventSyncHeld}, &content{})
+	got := []time.Duration{p.waitFor(m, old, start), p.waitFor(m, moved, start), p.waitFor(m, nil, start), p.waitFor(TestMessage(old, start), old, start)}
+	if diff := cmp.Diff([]time.Duration{time.Hour, 0, 0, 0}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEachChannelIsToldOfAFindingOnce(t *testing.T) {
+	s, w := query.Scope{View: modeltest.New().View}, &findingsWatch{lastSeen: map[string]time.Time{}}
+	f, first, second := &findings.Finding{Object: "NetworkPolicy/open"}, &records.Channel{Name: "first"}, &records.Channel{Name: "second"}
+	for i, want := range [][]string{{markOf(first, f)}, {markOf(second, f)}, nil} {
+		got, _ := w.untold(s, map[string]*findings.Finding{findingKey(f): f}, []*records.Channel{first, second}[:min(i+1, 2)])
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("reading %d: %s", i, diff)
+		}
+	}
+}
+
+func TestRefusalsAreGroupedForEachChannelFromItsCreation(t *testing.T) {
+	groups, later := refusalGroups{}, start.Add(time.Minute)
+	old, gone, narrowed := &records.Channel{Name: "old"}, &records.Channel{Name: "gone"}, &records.Channel{Name: "narrowed"}
+	young := &records.Channel{Name: "young", Meta: records.Meta{CreatedAt: later}}
+	channels := map[string]*records.Channel{}
+	for _, c := range []*records.Channel{old, young, {Name: "narrowed", Team: "pay"}} {
+		channels[postgres.ChannelID(c)] = c
+	}
+	expect := func(at time.Time, want *records.Channel, offered ...*records.Channel) {
+		t.Helper()
+		for _, c := range offered {
+			groups.add(c, api.Connection{Source: api.End{Team: "shop"}}, at, at)
+		}
+		groups.keepFor(channels)
+		if got := refusalMessages(query.Scope{View: modeltest.New().View}, groups.takeDue(at.Add(refusalGather)), channels); len(got) != 1 || got[0].Channel != want.Name {
+			t.Errorf("got %v, want one message for %s", got, want.Name)
+		}
+	}
+	expect(start, old, old, gone, narrowed, young)
+	expect(later, young, old, young)
+}
+
 func TestAScanMakesOneMessageAndLaterRefusalsWaitTheirTurn(t *testing.T) {
 	groups := refusalGroups{}
 	refuse := func(at time.Duration, source, target string, port int32) {
 		f := api.Connection{Source: api.End{Team: source, Namespace: source, Name: "web"}, Target: api.End{Team: target, Namespace: target, Name: "db"}, Port: port, Protocol: "TCP"}
-		groups.add("", f, start.Add(at), start.Add(at))
+		groups.add(&records.Channel{}, f, start.Add(at), start.Add(at))
 	}
 	expect := func(at time.Duration, want ...string) {
 		t.Helper()

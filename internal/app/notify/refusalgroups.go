@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/bulkhead-dev/bulkhead/api"
+	"github.com/bulkhead-dev/bulkhead/internal/infra/postgres"
+	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 )
 
 // This file groups refused connections into few messages. It is pure, and its types are stored as JSON.
@@ -41,9 +43,10 @@ type refusedPort struct {
 	Protocol string `json:"protocol"`
 }
 
-// refusalGroup is what one audience is told about one team.
+// refusalGroup is what one channel is told about one team.
 type refusalGroup struct {
-	// Audience is the team that the channels are limited to, or "". Team is "" for callers that are in no team.
+	ChannelID string `json:"channel_id"`
+	// Audience is the team that the channel is limited to, or "". Team is "" for callers that are in no team.
 	Audience string    `json:"audience"`
 	Team     string    `json:"team"`
 	Waiting  []refusal `json:"waiting"`
@@ -56,12 +59,15 @@ type refusalGroup struct {
 
 type refusalGroups map[string]*refusalGroup
 
-// add takes a refusal that an audience may see. For the whole cluster the caller's team decides the group, so that a scan of all teams is one.
-func (groups refusalGroups) add(audience string, f api.Connection, seenAt, now time.Time) {
-	team := cmp.Or(audience, f.Source.Team)
-	key := audience + "/" + team
+// add takes a refusal that a channel may see. For the whole cluster the caller's team decides the group, so that a scan of all teams is one.
+func (groups refusalGroups) add(c *records.Channel, f api.Connection, seenAt, now time.Time) {
+	if seenAt.Before(c.CreatedAt) {
+		return
+	}
+	id, team := postgres.ChannelID(c), cmp.Or(c.Team, f.Source.Team)
+	key := id + "/" + team
 	if groups[key] == nil {
-		groups[key] = &refusalGroup{Audience: audience, Team: team, Known: map[string]time.Time{}}
+		groups[key] = &refusalGroup{ChannelID: id, Audience: c.Team, Team: team, Known: map[string]time.Time{}}
 	}
 	g, port := groups[key], refusedPort{f.Port, f.Protocol}
 	if i := slices.IndexFunc(g.Waiting, func(r refusal) bool { return r.Source == f.Source && r.Target == f.Target }); i >= 0 {
@@ -83,6 +89,14 @@ func (groups refusalGroups) add(audience string, f api.Connection, seenAt, now t
 		return
 	}
 	g.Waiting = append(g.Waiting, refusal{Source: f.Source, Target: f.Target, Ports: []refusedPort{port}, LastSeenAt: seenAt})
+}
+
+// keepFor drops the groups of other channels, and those that were gathered for another audience.
+func (groups refusalGroups) keepFor(channels map[string]*records.Channel) {
+	maps.DeleteFunc(groups, func(_ string, g *refusalGroup) bool {
+		c := channels[g.ChannelID]
+		return c == nil || c.Team != g.Audience
+	})
 }
 
 func (r *refusal) note(port refusedPort, seenAt time.Time) {

@@ -46,6 +46,11 @@ func (w *refusalWatch) step(ctx context.Context, snapshot *records.Snapshot) err
 			return err
 		}
 	}
+	byID := map[string]*records.Channel{}
+	for _, c := range channels {
+		byID[postgres.ChannelID(c)] = c
+	}
+	w.progress.Groups.keepFor(byID)
 	if err := w.read(ctx, s, channels); err != nil {
 		return err
 	}
@@ -58,7 +63,7 @@ func (w *refusalWatch) step(ctx context.Context, snapshot *records.Snapshot) err
 		return err
 	}
 	w.version++
-	return w.Store.PutRefusalProgress(ctx, w.version, state, refusalMessages(s, due, channels))
+	return w.Store.PutRefusalProgress(ctx, w.version, state, refusalMessages(s, due, byID))
 }
 
 func (w *refusalWatch) load(ctx context.Context) error {
@@ -72,11 +77,9 @@ func (w *refusalWatch) load(ctx context.Context) error {
 
 // read adds the refusals that were stored since the last time to the groups of those who may see them.
 func (w *refusalWatch) read(ctx context.Context, s query.Scope, channels []*records.Channel) (err error) {
-	since := map[string]time.Time{}
+	listeners := map[string][]*records.Channel{}
 	for _, c := range channels {
-		if first, found := since[c.Team]; !found || c.CreatedAt.Before(first) {
-			since[c.Team] = c.CreatedAt
-		}
+		listeners[c.Team] = append(listeners[c.Team], c)
 	}
 	// The flows are collected first, so that no connection is held while they are evaluated.
 	var flows []traffic.LiveFlow
@@ -96,21 +99,23 @@ func (w *refusalWatch) read(ctx context.Context, s query.Scope, channels []*reco
 		audiences := []string{"", teamOf(f.Source), teamOf(f.Target)}
 		slices.Sort(audiences)
 		for _, audience := range slices.Compact(audiences) {
-			if first, listens := since[audience]; !listens || f.LastSeen.Before(first) {
+			if len(listeners[audience]) == 0 {
 				continue
 			}
 			if viewers[audience] == nil {
 				viewers[audience] = w.RefusalViewer(ctx, seenBy(s, audience))
 			}
 			if shown, visible := viewers[audience](f); visible {
-				w.progress.Groups.add(audience, shown, f.LastSeen.UTC(), s.Now)
+				for _, c := range listeners[audience] {
+					w.progress.Groups.add(c, shown, f.LastSeen.UTC(), s.Now)
+				}
 			}
 		}
 	}
 	return nil
 }
 
-func refusalMessages(s query.Scope, due []refusalGroup, channels []*records.Channel) (messages []postgres.Message) {
+func refusalMessages(s query.Scope, due []refusalGroup, channels map[string]*records.Channel) (messages []postgres.Message) {
 	for _, g := range due {
 		view := url.Values{"verdict": {"refused"}}
 		if g.Team != "" {
@@ -118,11 +123,7 @@ func refusalMessages(s query.Scope, due []refusalGroup, channels []*records.Chan
 		}
 		e := event{id: newEventID(), kind: records.EventConnectionRefused, at: s.Now}
 		shown := &content{summary: g.summary(), path: "/connections?" + view.Encode(), data: map[string]any{"team": g.Team, "connections": g.Waiting, "more": g.More}}
-		for _, c := range channels {
-			if c.Team == g.Audience {
-				messages = append(messages, message(c, e, shown))
-			}
-		}
+		messages = append(messages, message(channels[g.ChannelID], e, shown))
 	}
 	return messages
 }

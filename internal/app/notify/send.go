@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -17,6 +18,8 @@ const (
 	slackInterval = time.Second
 	// A message waits up to maxWait in its worker, which keeps the order. For longer it goes back into the queue.
 	maxWait = 5 * time.Second
+	// maxPostponement is how soon a message that waits notices a new URL.
+	maxPostponement = 30 * time.Second
 )
 
 // delivers is true on the leader, also during a hold, while there is a channel. With one sender, Slack's rate holds for all replicas.
@@ -53,8 +56,8 @@ func (n *Notifier) deliver(ctx context.Context, _ *records.Snapshot) error {
 
 func (n *Notifier) send(ctx context.Context, m postgres.Message) error {
 	// The wait comes first, so that the channel is read just before the post.
-	if wait := n.pacer.wait(m.ChannelID, time.Now()); wait > maxWait || !sleep(ctx, wait) {
-		return postgres.Postpone(wait)
+	if wait := n.pacer.waitFor(m, n.Store.Last().Channel(m.Channel), time.Now()); wait > maxWait || !sleep(ctx, wait) {
+		return postgres.Postpone(min(wait, maxPostponement))
 	}
 	snapshot, err := n.Store.Records(ctx)
 	if err != nil || !m.Urgent && !n.Manager.Trusts(ctx, snapshot) {
@@ -73,7 +76,7 @@ func (n *Notifier) send(ctx context.Context, m postgres.Message) error {
 	}
 	err = n.client.Post(ctx, channel, e)
 	if status, is := errors.AsType[*receiver.StatusError](err); is {
-		n.pacer.delay(m.ChannelID, time.Now().Add(status.RetryAfter))
+		n.pacer.delay(urlKey(channel), time.Now().Add(status.RetryAfter))
 	}
 	if err != nil && ctx.Err() == nil {
 		n.log.Warn("a notification was not delivered", "channel", m.Channel, "event", m.ID, "type", m.Type, "error", err)
@@ -98,17 +101,29 @@ func dropReason(channel *records.Channel, m postgres.Message, now time.Time) str
 	return ""
 }
 
-// pacer knows when each channel may next be posted to.
+// urlKey stands for a channel's present URL, since a Retry-After says nothing about the next one.
+func urlKey(c *records.Channel) string { return fmt.Sprint(postgres.ChannelID(c), "@", c.URLRevision) }
+
+// pacer knows when each channel, and each URL, may next be posted to.
 type pacer struct {
 	mu   sync.Mutex
 	next map[string]time.Time
 }
 
-func (p *pacer) wait(channel string, now time.Time) time.Duration {
+// waitFor lets a test skip a Retry-After, since someone waits for its answer. The channel may be nil.
+func (p *pacer) waitFor(m postgres.Message, channel *records.Channel, now time.Time) time.Duration {
+	wait := p.wait(m.ChannelID, now)
+	if channel == nil || m.Type == eventTest {
+		return wait
+	}
+	return max(wait, p.wait(urlKey(channel), now))
+}
+
+func (p *pacer) wait(key string, now time.Time) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	maps.DeleteFunc(p.next, func(_ string, at time.Time) bool { return at.Before(now) })
-	return max(p.next[channel].Sub(now), 0)
+	return max(p.next[key].Sub(now), 0)
 }
 
 // take reports whether the channel is free now, and then keeps others from it for an interval.
@@ -122,10 +137,10 @@ func (p *pacer) take(channel string, now time.Time, interval time.Duration) bool
 	return true
 }
 
-func (p *pacer) delay(channel string, until time.Time) {
+func (p *pacer) delay(key string, until time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if until.After(p.next[channel]) {
-		p.next[channel] = until
+	if until.After(p.next[key]) {
+		p.next[key] = until
 	}
 }

@@ -98,6 +98,11 @@ func (b *observer) show(ctx context.Context, item *connectionItem) api.Connectio
 	default:
 		next = noStep("no exception is suggested, since it is not certain that one is needed")
 	}
+	if next.suggestion != nil && b.Records.Settings().RequireReason {
+		// That it was observed does not say why it is needed.
+		next.suggestion.Reason = ""
+		next.advice += "; the settings require a reason, so add one"
+	}
 	shown.NextStep, shown.Advice, shown.Suggestion, shown.Exception = next.step, next.advice, next.suggestion, next.exception
 	return shown
 }

@@ -59,6 +59,11 @@ func TestAnObservedConnectionSaysWhatEachCallerCanDo(t *testing.T) {
 	quarantined := func(w *modeltest.World) { w.Quarantine("q1", modeltest.Ledger()) }
 	ownIngress := func(w *modeltest.World) { w.AddPolicy("pay", "secret", "podSelector: {}, policyTypes: [Ingress]") }
 	ownEgress := func(w *modeltest.World) { w.AddPolicy("shop", "secret", "podSelector: {}, policyTypes: [Egress]") }
+	needsReason := func(w *modeltest.World) {
+		settings := *w.Records.Settings()
+		settings.RequireReason = true
+		w.Draft.Put(&settings)
+	}
 	const refused, allowed = true, false
 	for _, tc := range []struct {
 		name, who, target string
@@ -69,6 +74,8 @@ func TestAnObservedConnectionSaysWhatEachCallerCanDo(t *testing.T) {
 	}{
 		{"an editor requests", "editor", "pay/ledger", refused, []worldEdit{open}, "refuse request []", `"service":"ledger","team":"pay"`, ""},
 		{"an admin creates", "admin", "pay/ledger", refused, []worldEdit{open}, "refuse create []", "is isolated by policy", ""},
+		{"a required reason is the caller's to give", "editor", "pay/ledger", refused, []worldEdit{open, needsReason}, "refuse request []", "require a reason", `"reason":`},
+		{"also ahead of isolation", "admin", "pay/ledger", allowed, []worldEdit{open, payOff, needsReason}, "allow create [isolation restriction]", "require a reason", `"reason":`},
 		{"a viewer asks", "shop", "pay/ledger", refused, []worldEdit{open}, "refuse ask []", "an editor of team shop", ""},
 		{"so does the target's team", "pay", "pay/ledger", refused, []worldEdit{open}, "refuse ask []", "an editor of team shop", ""},
 		{"a request waits", "editor", "pay/ledger", refused, []worldEdit{open, requested}, "refuse wait []", `"exception":"e1"`, "suggestion"},

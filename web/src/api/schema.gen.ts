@@ -3476,7 +3476,7 @@ export interface components {
              * @description Entries of one request share it.
              */
             revision: number;
-            /** @description Whether it is of a sort that reverting its revision undoes. Tokens, modules, traffic, the start of a quarantine and the changes that Bulkhead makes itself are not. An entry about the first three only repeats the latest revision. */
+            /** @description Whether it is of a sort that reverting its revision undoes. Tokens, modules, traffic, the start of a quarantine and the changes that Bulkhead makes itself are not. An entry about the first three, or with the action `expire`, only repeats the latest revision. */
             revertible?: boolean;
             /**
              * Format: int64
@@ -3486,7 +3486,7 @@ export interface components {
             /** Format: date-time */
             at: string;
             actor: string;
-            /** @description What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, release, end (a namespace is no longer retired), quarantine, lift, resume (an exception, or writes that were on hold), import, scan, revoke or suspend (an exception, or the sessions and tokens of a user). Later releases add actions. */
+            /** @description What was done, such as create, update, delete, request, approve, decline, withdraw, supersede, expire (an exception reached its expiry), release, end (a namespace is no longer retired), quarantine, lift, resume (an exception, or writes that were on hold), import, scan, revoke or suspend (an exception, or the sessions and tokens of a user). Later releases add actions. */
             action: string;
             /** @description What was done, in words. */
             summary?: string;

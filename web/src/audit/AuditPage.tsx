@@ -98,7 +98,11 @@ const columns: Column<Entry>[] = [
 
 const asText = (record: Entry['before']) => (record ? `${JSON.stringify(record, null, 2)}\n` : '');
 
-function EntryView({ entry: { summary, actor, at, object, revision, reverts, before, after } }: { entry: Entry }) {
+/** An entry that changes no record only repeats the latest revision, which is another change's. */
+const hasOwnRevision = ({ kind, action }: Entry) => action !== 'expire' && !['token', 'flows', 'module'].includes(kind);
+
+function EntryView({ entry }: { entry: Entry }) {
+  const { summary, actor, at, object, revision, reverts, before, after } = entry;
   return (
     <>
       {summary && (
@@ -111,7 +115,7 @@ function EntryView({ entry: { summary, actor, at, object, revision, reverts, bef
           Record: object && <code>{object}</code>,
           By: actor,
           When: formatTime(at),
-          Revision: revision,
+          Revision: hasOwnRevision(entry) && revision,
           Undoes: reverts && `Revision ${reverts}`,
         }}
       />
