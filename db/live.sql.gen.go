@@ -245,6 +245,25 @@ func (q *Queries) InsertLiveSpans(ctx context.Context, arg InsertLiveSpansParams
 	return err
 }
 
+const joinLiveLosses = `-- name: JoinLiveLosses :exec
+WITH old AS (
+    DELETE FROM live_losses WHERE live_losses.bucket < $1::timestamptz AND live_losses.bucket <> date_trunc('day', live_losses.bucket, 'UTC')
+        AND (live_losses.source_namespace <> '' OR live_losses.target_namespace <> '')
+    RETURNING bucket, cause, node, source_namespace, target_namespace, started_at, ended_at, lost
+)
+INSERT INTO live_losses AS l (bucket, cause, node, source_namespace, target_namespace, started_at, ended_at, lost)
+SELECT date_trunc('day', bucket, 'UTC'), cause, node, source_namespace, target_namespace, min(started_at), max(ended_at), sum(lost)
+FROM old GROUP BY 1, 2, 3, 4, 5
+ON CONFLICT (bucket, cause, node, source_namespace, target_namespace) DO UPDATE
+SET started_at = least(l.started_at, excluded.started_at), ended_at = greatest(l.ended_at, excluded.ended_at), lost = l.lost + excluded.lost
+`
+
+// Older losses of known namespaces become one for each day, so that one scanner cannot fill the table.
+func (q *Queries) JoinLiveLosses(ctx context.Context, before time.Time) error {
+	_, err := q.db.Exec(ctx, joinLiveLosses, before)
+	return err
+}
+
 const listLiveLosses = `-- name: ListLiveLosses :many
 SELECT bucket, cause, node, source_namespace, target_namespace, started_at, ended_at, lost FROM live_losses WHERE ended_at >= $1
     AND ($2::boolean OR source_namespace = '' AND target_namespace = '' OR source_namespace = ANY($3::text[]) OR target_namespace = ANY($3::text[]))

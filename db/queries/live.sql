@@ -88,6 +88,19 @@ DELETE FROM live_flows WHERE id IN (SELECT id FROM live_flows WHERE count <= 0 L
 -- name: SetLiveKeptSince :exec
 UPDATE live_state SET kept_since = greatest(kept_since, @kept_since::timestamptz);
 
+-- name: JoinLiveLosses :exec
+-- Older losses of known namespaces become one for each day, so that one scanner cannot fill the table.
+WITH old AS (
+    DELETE FROM live_losses WHERE live_losses.bucket < @before::timestamptz AND live_losses.bucket <> date_trunc('day', live_losses.bucket, 'UTC')
+        AND (live_losses.source_namespace <> '' OR live_losses.target_namespace <> '')
+    RETURNING *
+)
+INSERT INTO live_losses AS l (bucket, cause, node, source_namespace, target_namespace, started_at, ended_at, lost)
+SELECT date_trunc('day', bucket, 'UTC'), cause, node, source_namespace, target_namespace, min(started_at), max(ended_at), sum(lost)
+FROM old GROUP BY 1, 2, 3, 4, 5
+ON CONFLICT (bucket, cause, node, source_namespace, target_namespace) DO UPDATE
+SET started_at = least(l.started_at, excluded.started_at), ended_at = greatest(l.ended_at, excluded.ended_at), lost = l.lost + excluded.lost;
+
 -- name: LiveLossAt :many
 -- The end of the newest loss past a limit.
 SELECT ended_at FROM live_losses ORDER BY ended_at DESC OFFSET @row_limit LIMIT 1;

@@ -99,12 +99,15 @@ func TestOldLiveTrafficExpiresByTheDayAndDowntimeIsAGap(t *testing.T) {
 		UPDATE live_spans SET started_at = started_at - interval '10 days', ended_at = ended_at - interval '10 days';
 		INSERT INTO live_spans VALUES ('hubble', '', now() - interval '9 days', now() - interval '2 days');
 		INSERT INTO live_buckets SELECT date_trunc('day', now() - interval '2 days', 'UTC'), id, 5 FROM live_flows WHERE source_namespace LIKE '%shop';
+		INSERT INTO live_losses SELECT at, 'over-limit', '', 'scanner', 'scanned', at, at, 2
+		FROM generate_series(0, 9) n, LATERAL (SELECT date_trunc('day', now(), 'UTC') - interval '4 days' + n * interval '10 minutes' AS at) times;
 		UPDATE live_flows SET count = count + 5 WHERE source_namespace LIKE '%shop'`)
 	b = in.Serve("--flow-retention", "7d")
 	awaitLiveFlows(b, 1)
 	p = preview(b, "")
 	require.EqualValues(t, 5, p.Blocked[0].Count)
 	require.False(t, p.Watched.Live)
-	require.Regexp(t, `through Hubble for \d+ % of the last 7 days, .*Bulkhead or the feed was down. Nothing is watched now.$`, p.Watched.Summary)
+	require.EqualValues(t, 20, gapsOf(p.Watched, traffic.OverLimit)[0].Lost, "a day's losses are joined")
+	require.Regexp(t, `through Hubble for \d+ % of the last 7 days, .*Bulkhead or the feed was down.* Nothing is watched now.$`, p.Watched.Summary)
 	require.InDelta(t, 48, p.Watched.Gaps[0].To.Sub(p.Watched.Gaps[0].From).Hours(), 0.5)
 }

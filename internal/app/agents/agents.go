@@ -139,7 +139,7 @@ func (in *Intake) read(now time.Time) {
 		if waiting[report.Node] {
 			freed -= sizeOf(report)
 		} else {
-			addSpans(&batch, report)
+			addSpans(&batch, reader, report)
 		}
 		if len(batch.Flows)+len(batch.Gaps)+len(batch.Watched) > 0 {
 			in.config.Record(batch)
@@ -175,7 +175,7 @@ func spanOf(report *nodereport.Report, s nodereport.Span) traffic.Span {
 	return traffic.Span{Node: report.Node, From: s.From, To: s.To}
 }
 
-func addSpans(batch *traffic.Batch, report *nodereport.Report) {
+func addSpans(batch *traffic.Batch, reader *flows.Conntrack, report *nodereport.Report) {
 	for _, s := range report.Watched {
 		batch.Watched = append(batch.Watched, spanOf(report, s))
 	}
@@ -183,6 +183,8 @@ func addSpans(batch *traffic.Batch, report *nodereport.Report) {
 		batch.Gaps = append(batch.Gaps, traffic.Gap{Span: spanOf(report, l.Span), Cause: traffic.EventsLost, Lost: l.Count})
 	}
 	for _, l := range report.Dropped {
-		batch.Gaps = append(batch.Gaps, traffic.Gap{Span: spanOf(report, l.Span), Cause: traffic.OverLimit, Lost: l.Count})
+		gap := traffic.Gap{Span: spanOf(report, l.Span), Cause: traffic.OverLimit, Lost: l.Count}
+		gap.SourceNamespace, gap.TargetNamespace = reader.Namespaces(report.Node, l)
+		batch.Gaps = append(batch.Gaps, gap)
 	}
 }

@@ -126,6 +126,9 @@ func (i *intervals) flow(interval traffic.Span, now time.Time) {
 
 // report returns the span that is now complete, if there is one.
 func (i *intervals) report(now time.Time) []traffic.Span {
+	if i.latest.From.IsZero() {
+		return nil
+	}
 	to := i.latest.From
 	paused := now.Sub(i.heard) > time.Second
 	if paused {
@@ -133,7 +136,8 @@ func (i *intervals) report(now time.Time) []traffic.Span {
 	}
 	i.resume = later(i.resume, to)
 	if paused {
-		to = later(to, now.Add(-whiskerDelay))
+		// A cluster is never quiet for long, so silence vouches for one more interval at most.
+		to = later(to, earlier(now.Add(-whiskerDelay), i.heard.Add(whiskerInterval)))
 	}
 	if to.Sub(i.from) < time.Second {
 		return nil

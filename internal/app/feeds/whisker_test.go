@@ -143,12 +143,16 @@ func TestWhichTimesWhiskerHasWatched(t *testing.T) {
 	}
 	i.open(second(-600), second(0))
 	check(2, "")
+	i.open(second(-600), second(-100))
+	check(0, "")
+	i.open(second(-600), second(0))
 	// Calico holds less than was asked for, and more flows of the last interval may follow.
 	i.flow(traffic.Span{From: second(-300), To: second(-285)}, second(3))
 	i.flow(traffic.Span{From: second(-30), To: second(-15)}, second(3))
 	check(3, "-300..-30")
 	check(5, "-30..-15")
-	check(60, "-15..40")
+	check(60, "-15..18")
+	check(100, "")
 	if !i.resume.Equal(second(-15)) {
 		t.Errorf("it would resume at %s", i.resume)
 	}

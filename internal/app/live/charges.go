@@ -1,8 +1,6 @@
 package live
 
 import (
-	"cmp"
-
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-dev/bulkhead/internal/model/records"
@@ -35,8 +33,10 @@ func (c charges) serves(namespace string, port records.Port) bool {
 	if !known {
 		served = sets.New[records.Port]()
 		for _, service := range c.view.Facts.Services.In(namespace) {
-			for _, p := range service.Ports {
-				served.Insert(records.Port{Port: cmp.Or(p.TargetPort.IntVal, p.Port), Protocol: string(p.Protocol)})
+			for _, p := range c.view.LivePorts(service) {
+				for _, number := range p.PodPorts {
+					served.Insert(records.Port{Port: number, Protocol: p.Protocol})
+				}
 			}
 		}
 		c.ports[namespace] = served

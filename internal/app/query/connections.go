@@ -165,13 +165,19 @@ func (r *connectionReader) watched(ctx context.Context) (_ *api.Watched, warning
 	if recent := r.Now.Add(-time.Minute); r.filter.After != nil || since.After(r.Now) {
 		since = recent
 	}
-	coverage, err := r.backend.FlowCoverage(ctx, since, r.filter.Namespaces)
+	measure := r.backend.refusalCoverage
+	if r.filter.Denied != nil && !*r.filter.Denied {
+		measure = r.backend.FlowCoverage
+	}
+	coverage, err := measure(ctx, since, r.filter.Namespaces)
 	switch {
 	case err != nil:
 		return nil, nil, err
 	case !coverage.Ever():
 		warnings = append(warnings, "no feed has reported live traffic, so only imported files are listed: "+
 			"a system admin sets one up with --hubble-address, --whisker-url or the chart's node agent")
+	case !coverage.Live && coverage.SeesRefusals():
+		warnings = append(warnings, "no feed that sees refusals is reporting now, so the newest refusals are missing, and other connections may be")
 	case !coverage.Live:
 		warnings = append(warnings, "no feed is reporting now, so the newest connections and refusals are missing")
 	}

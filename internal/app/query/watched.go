@@ -28,14 +28,30 @@ func (b *Backend) Coverage(ctx context.Context, since time.Time, namespaces []st
 
 // FlowCoverage is Coverage for an answer that is made of stored flows. It starts no earlier than they do.
 func (b *Backend) FlowCoverage(ctx context.Context, since time.Time, namespaces []string) (traffic.Coverage, error) {
-	state, err := b.Store.LiveState(ctx)
+	since, err := b.flowsSince(ctx, since)
 	if err != nil {
 		return traffic.Coverage{}, err
 	}
+	return b.Coverage(ctx, since, namespaces)
+}
+
+// refusalCoverage is FlowCoverage for an answer that would list refusals.
+func (b *Backend) refusalCoverage(ctx context.Context, since time.Time, namespaces []string) (traffic.Coverage, error) {
+	since, err := b.flowsSince(ctx, since)
+	if err != nil {
+		return traffic.Coverage{}, err
+	}
+	now := time.Now().UTC()
+	log, err := b.Store.WatchLog(ctx, since, now, namespaces)
+	return log.OfRefusals().Coverage(since.UTC(), now), err
+}
+
+func (b *Backend) flowsSince(ctx context.Context, since time.Time) (time.Time, error) {
+	state, err := b.Store.LiveState(ctx)
 	if state.KeptSince.After(since) {
 		since = state.KeptSince
 	}
-	return b.Coverage(ctx, since, namespaces)
+	return since, err
 }
 
 // ShowWatched returns nil if no feed has ever reported.

@@ -52,6 +52,14 @@ type Span struct {
 type Loss struct {
 	Span
 	Count int64 `json:"count,omitempty"`
+	// Between is set if they all had the same two addresses.
+	Between Pair `json:"between,omitzero"`
+}
+
+// Pair is the addresses at the ends of some connections.
+type Pair struct {
+	Source netip.Addr `json:"source"`
+	Target netip.Addr `json:"target"`
 }
 
 // Ends is what connections are joined by.

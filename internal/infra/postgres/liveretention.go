@@ -21,6 +21,9 @@ func (s *Store) PruneLive(ctx context.Context, keep time.Duration) (flows int64,
 	now := time.Now()
 	cut := now.Add(-keep).Truncate(liveBucket)
 	err := s.transactLive(ctx, func(ctx context.Context, q *db.Queries) error {
+		if err := q.JoinLiveLosses(ctx, now.Add(-time.Hour)); err != nil {
+			return err
+		}
 		before := now.Add(-max(keep, watchLogRetention))
 		excess, err := q.LiveLossAt(ctx, maxLosses)
 		if err != nil {

@@ -54,6 +54,15 @@ func (c Coverage) Covers(since time.Time) bool {
 	return c.Watched > 0 && c.Watched.Seconds() >= coveredShare*c.now.Sub(since).Seconds()
 }
 
+// OfRefusals leaves out the feeds that see no refusals, if another has reported. Their watching says nothing of those.
+func (l WatchLog) OfRefusals() WatchLog {
+	seeing := slices.DeleteFunc(slices.Clone(l.Spans), func(s FeedSpan) bool { return !s.Feed.SeesRefusals() })
+	if len(seeing) > 0 {
+		l.Spans = seeing
+	}
+	return l
+}
+
 // Coverage measures the time from since to now. The log must hold all that reaches into it, or into the last ReportDelay.
 func (l WatchLog) Coverage(since, now time.Time) Coverage {
 	if l.First.IsZero() {

@@ -83,3 +83,10 @@ func TestTooManyKindsOfLossConcernEveryone(t *testing.T) {
 		t.Errorf("%d kinds, and the rest is %+v", len(gaps), rest)
 	}
 }
+
+func TestTheNodeAgentDoesNotStandInForAFeedThatSeesRefusals(t *testing.T) {
+	log := WatchLog{First: start, Spans: []FeedSpan{{ConntrackFeed, span("", 0, 1000)}, {WhiskerFeed, span("", 0, 100)}}}
+	if all, refusals := log.Coverage(start, at(1000)), log.OfRefusals().Coverage(start, at(1000)); !all.Complete() || refusals.Complete() || refusals.Live {
+		t.Errorf("all: %+v; refusals: %+v", all, refusals)
+	}
+}

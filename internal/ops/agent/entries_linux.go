@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"maps"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/ti-mo/conntrack"
@@ -19,8 +21,15 @@ const (
 	tcpEstablished = 3
 )
 
-// maxJoined is the most distinct connections in one interval.
-const maxJoined = 50_000
+const (
+	// maxJoined is the most distinct connections in one interval. One address may begin an eighth of them.
+	maxJoined    = 50_000
+	maxPerSource = maxJoined / 8
+	// maxUnanswered is the most UDP ports between two addresses that have not answered. More is a scan.
+	maxUnanswered = 128
+	// maxScans is the most pairs of addresses whose losses are counted apart.
+	maxScans = 50
+)
 
 type joinKey struct {
 	nodereport.Ends
@@ -31,9 +40,13 @@ type joinKey struct {
 // collector joins the connections of one interval.
 type collector struct {
 	// own has the addresses of the node's interfaces.
-	own     map[netip.Addr]bool
-	joined  map[joinKey]nodereport.Connection
-	dropped nodereport.Loss
+	own    map[netip.Addr]bool
+	joined map[joinKey]nodereport.Connection
+	// perSource and unanswered count what is in joined.
+	perSource  map[netip.Addr]int
+	unanswered map[nodereport.Pair]int
+	// dropped has the losses of any other addresses under the zero pair.
+	dropped map[nodereport.Pair]nodereport.Loss
 	// expiries has the open entries of the last dump, by id.
 	expiries map[uint32]expiry
 }
@@ -93,8 +106,7 @@ func (c *collector) event(e conntrack.Event, now time.Time) {
 func (c *collector) add(key joinKey, seen nodereport.Connection) {
 	old, known := c.joined[key]
 	switch {
-	case !known && len(c.joined) >= maxJoined:
-		c.dropped = join(c.dropped, nodereport.Loss{Span: nodereport.Span{From: seen.To, To: seen.To}, Count: 1})
+	case !known && !c.admit(seen):
 		return
 	case !known:
 	case key.open:
@@ -110,6 +122,26 @@ func (c *collector) add(key joinKey, seen nodereport.Connection) {
 		seen.Unanswered, seen.Opened = seen.Unanswered && old.Unanswered, seen.Opened || old.Opened
 	}
 	c.joined[key] = seen
+}
+
+// admit counts a new connection against the limits, or as lost.
+func (c *collector) admit(seen nodereport.Connection) bool {
+	pair := nodereport.Pair{Source: seen.Source, Target: seen.Target.Addr()}
+	scan := seen.Unanswered && c.unanswered[pair] >= maxUnanswered
+	if !scan && len(c.joined) < maxJoined && c.perSource[seen.Source] < maxPerSource {
+		c.perSource[seen.Source]++
+		if seen.Unanswered {
+			c.unanswered[pair]++
+		}
+		return true
+	}
+	if _, counted := c.dropped[pair]; !scan || !counted && len(c.dropped) >= maxScans {
+		pair = nodereport.Pair{}
+	}
+	loss := join(c.dropped[pair], nodereport.Loss{Span: nodereport.Span{From: seen.To, To: seen.To}, Count: 1})
+	loss.Between = pair
+	c.dropped[pair] = loss
+	return false
 }
 
 // timeouts say how long the node keeps an entry after a packet. Short replaces long while TCP has data on
@@ -160,9 +192,18 @@ func (c *collector) flush() (r nodereport.Report) {
 	for _, seen := range c.joined {
 		r.Connections = append(r.Connections, seen)
 	}
-	if c.dropped.Count > 0 {
-		r.Dropped = []nodereport.Loss{c.dropped}
-	}
-	c.joined, c.dropped = map[joinKey]nodereport.Connection{}, nodereport.Loss{}
+	r.Dropped = slices.Collect(maps.Values(c.dropped))
+	c.startInterval()
 	return r
+}
+
+func newCollector() *collector {
+	c := &collector{}
+	c.startInterval()
+	return c
+}
+
+func (c *collector) startInterval() {
+	c.joined, c.dropped = map[joinKey]nodereport.Connection{}, map[nodereport.Pair]nodereport.Loss{}
+	c.perSource, c.unanswered = map[netip.Addr]int{}, map[nodereport.Pair]int{}
 }

@@ -23,7 +23,19 @@ func entry(protocol uint8, status conntrack.Status, tcpState uint8, timeout uint
 	return &f
 }
 
-func newCollector() *collector { return &collector{joined: map[joinKey]nodereport.Connection{}} }
+func TestAScanLeavesRoomForOtherPods(t *testing.T) {
+	c, now := newCollector(), time.Now()
+	for port := range uint16(65_000) {
+		f := entry(unix.IPPROTO_UDP, 0, 0, 30)
+		f.TupleReply.Proto.SourcePort = 1 + port
+		c.event(conntrack.Event{Type: conntrack.EventNew, Flow: f}, now)
+	}
+	c.event(conntrack.Event{Type: conntrack.EventUpdate, Flow: entry(unix.IPPROTO_TCP, conntrack.StatusSeenReply, tcpSynReceived, 60)}, now)
+	report := c.flush()
+	equal(t, maxUnanswered+1, len(report.Connections))
+	between := nodereport.Pair{Source: netip.MustParseAddr("10.244.1.5"), Target: netip.MustParseAddr("10.244.2.5")}
+	equal(t, []nodereport.Loss{{Span: nodereport.Span{From: now, To: now}, Count: 65_000 - maxUnanswered, Between: between}}, report.Dropped)
+}
 
 func TestOnlyAnAnsweredStreamIsReported(t *testing.T) {
 	const synSent, closed = 1, 8

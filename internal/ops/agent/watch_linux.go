@@ -50,7 +50,7 @@ type dumpResult struct {
 
 func watch(ctx context.Context, out *outbox, log *slog.Logger) error {
 	w := &watcher{
-		collector: collector{joined: map[joinKey]nodereport.Connection{}}, out: out,
+		collector: *newCollector(), out: out,
 		state: condition{log: log, failing: "this node does not count as watched", normal: "watching"},
 	}
 	for {

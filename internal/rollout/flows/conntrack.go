@@ -81,6 +81,19 @@ func NewConntrack(v view.View, history *facts.AddressHistory, now time.Time) *Co
 	return r
 }
 
+// Namespaces returns those of the pods between which a node dropped connections. Both are "" if either end is not known.
+func (r *Conntrack) Namespaces(node string, loss nodereport.Loss) (source, target string) {
+	if !loss.Between.Source.IsValid() || !loss.Between.Target.IsValid() {
+		return "", ""
+	}
+	from, fromIs := r.party(node, loss.Between.Source, false, loss.Span)
+	to, toIs := r.party(node, loss.Between.Target, false, loss.Span)
+	if fromIs != Resolved || toIs != Resolved {
+		return "", ""
+	}
+	return from.Namespace, to.Namespace
+}
+
 // Read resolves a connection that a node reported. The flow names no Service, which only the sender's
 // node knows: so both nodes of a connection make the same flow.
 func (r *Conntrack) Read(node string, c nodereport.Connection) (traffic.Flow, Reading) {

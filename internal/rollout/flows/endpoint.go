@@ -100,6 +100,10 @@ func (e hubbleEndpoint) end() traffic.End {
 		if e.Workloads[0].Kind == "ReplicaSet" || e.Workloads[0].Kind == "Job" {
 			end.Name = ownerOf(end.Name)
 		}
+		if end.Namespace != "" && e.Pod != "" && validateEnd(traffic.End{Kind: traffic.Pods, Namespace: end.Namespace, Name: end.Name}) != nil {
+			// Whoever makes a pod can give its owner any name.
+			end.Name = workloadOf(e.Pod)
+		}
 	}
 	reserved := func(prefix string) bool {
 		return slices.ContainsFunc(e.Labels, func(label string) bool { return strings.HasPrefix(label, "reserved:"+prefix) })

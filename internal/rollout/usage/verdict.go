@@ -3,8 +3,6 @@ package usage
 import (
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -38,27 +36,28 @@ type Verdict struct {
 type Evidence struct {
 	view view.View
 	uses map[traffic.AccessKey]traffic.Use
-	// log has only the losses that concern everyone. The others are in losses, under each of their namespaces.
-	log       traffic.WatchLog
-	losses    map[string][]traffic.Gap
-	coverages map[string]traffic.Coverage
+	// coverage has only the losses that concern everyone. The namespaces of the others are in lossy.
+	coverage traffic.Coverage
+	lossy    sets.Set[string]
 	// anyUsed shows that the feed sees calls to pods at all.
 	anyUsed bool
 }
 
 // NewEvidence takes all stored uses, and the log of the last Period for all namespaces.
 func NewEvidence(v view.View, uses map[traffic.AccessKey]traffic.Use, log traffic.WatchLog) *Evidence {
-	ev := &Evidence{view: v, uses: uses, log: log, losses: map[string][]traffic.Gap{}, coverages: map[string]traffic.Coverage{}}
-	ev.log.Losses = nil
-	for _, loss := range log.Losses {
-		if loss.SourceNamespace == "" && loss.TargetNamespace == "" {
-			ev.log.Losses = append(ev.log.Losses, loss)
-		}
-		for _, namespace := range slices.Compact([]string{loss.SourceNamespace, loss.TargetNamespace}) {
-			ev.losses[namespace] = append(ev.losses[namespace], loss)
+	ev := &Evidence{view: v, uses: uses, lossy: sets.New[string]()}
+	losses := log.Losses
+	log.Losses = nil
+	for _, loss := range losses {
+		switch {
+		case loss.SourceNamespace == "" && loss.TargetNamespace == "":
+			log.Losses = append(log.Losses, loss)
+		case loss.Cause != traffic.RefusalsOverLimit:
+			ev.lossy.Insert(loss.SourceNamespace, loss.TargetNamespace)
 		}
 	}
-	delete(ev.losses, "")
+	ev.lossy.Delete("")
+	ev.coverage = log.Coverage(v.Now.Add(-Period), v.Now)
 	for _, use := range uses {
 		ev.anyUsed = ev.anyUsed || v.Now.Sub(use.LastUsed) < Period
 	}
@@ -122,18 +121,19 @@ func (ev *Evidence) verdict(use traffic.Use, since time.Time, source records.Sou
 		return Verdict{Used, "A call was seen in the last 30 days."}
 	case since.IsZero():
 		return Verdict{Unknown, "It is not in force."}
-	case ev.log.First.IsZero():
+	case !ev.coverage.Ever():
 		return Verdict{Unknown, "Traffic is not watched: no live feed has ever reported."}
 	case since.After(start):
 		return Verdict{Unknown, "It is not known to have been in force on these terms for 30 days."}
 	}
-	coverage := ev.coverage(nil)
-	if coverage.Covers(start) {
-		coverage = ev.coverage(namespaces())
-	}
+	coverage := ev.coverage
 	share := math.Floor(1000*coverage.Watched.Seconds()/coverage.Until.Sub(start).Seconds()) / 10
 	if !coverage.Covers(start) {
 		return Verdict{Unknown, fmt.Sprintf("Only %g %% of the last 30 days were watched in full, so a call may have been missed.", math.Floor(share))}
+	}
+	if len(ev.lossy) > 0 && ev.lossy.HasAny(namespaces()...) {
+		// However short the loss: a limit drops the same rare call each time.
+		return Verdict{Unknown, "Flows of a namespace at one of its ends were lost in the last 30 days, so a call may have been missed."}
 	}
 	for _, feed := range coverage.Feeds {
 		if why := ev.blindSpot(feed, source); why != "" {
@@ -149,29 +149,6 @@ func (ev *Evidence) verdict(use traffic.Use, since time.Time, source records.Sou
 		last = "the last was on " + use.LastUsed.UTC().Format(time.DateOnly)
 	}
 	return Verdict{Unused, fmt.Sprintf("No call has used it for 30 days, %s, and %s.", watched, last)}
-}
-
-// coverage is the same for all access whose namespaces have lost no flows, which is most.
-func (ev *Evidence) coverage(namespaces []string) traffic.Coverage {
-	lossy := sets.New[string]()
-	for _, namespace := range namespaces {
-		if ev.losses[namespace] != nil {
-			lossy.Insert(namespace)
-		}
-	}
-	key := strings.Join(sets.List(lossy), " ")
-	coverage, known := ev.coverages[key]
-	if !known {
-		log := ev.log
-		log.Losses = slices.Clip(log.Losses)
-		for namespace := range lossy {
-			log.Losses = append(log.Losses, ev.losses[namespace]...)
-		}
-		coverage = log.Coverage(ev.view.Now.Add(-Period), ev.view.Now)
-		coverage.Gaps = nil // Nothing reads them, and they may be many.
-		ev.coverages[key] = coverage
-	}
-	return coverage
 }
 
 // blindSpot says why a feed may not see the calls of a kind of source, or returns "".

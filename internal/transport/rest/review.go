@@ -97,7 +97,7 @@ func nullableTimeCell(n nullable.Nullable[time.Time]) string {
 }
 
 // asText puts an apostrophe before what a spreadsheet would run as a formula. Where the list separator is the semicolon,
-// a spreadsheet starts a cell after each one, whatever the quotes say.
+// a spreadsheet starts a cell after each one and after each line break, whatever the quotes say.
 func asText(cell string) string {
 	var text strings.Builder
 	for cell != "" {
@@ -105,7 +105,7 @@ func asText(cell string) string {
 		if strings.ContainsRune("=+-@＝＋－＠", first) {
 			text.WriteByte('\'')
 		}
-		end := strings.IndexByte(cell, ';') + 1
+		end := strings.IndexAny(cell, ";\r\n") + 1
 		if end == 0 {
 			end = len(cell)
 		}

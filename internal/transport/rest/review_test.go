@@ -11,17 +11,18 @@ import (
 
 func TestUsersTextStaysTextInTheReviewsFile(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                     "",
-		"a = b - c; fine":      "a = b - c; fine",
-		"\"größer\",\n- twice": "\"größer\",\n- twice",
-		"=1+1":                 "'=1+1",
-		"+1":                   "'+1",
-		"-1":                   "'-1",
-		"@SUM(A1)":             "'@SUM(A1)",
-		"\t \u200b=1":          "'\t \u200b=1",
-		"＝1":                   "'＝1",
-		"a;=1":                 "a;'=1",
-		`a;"=1"`:               `a;'"=1"`,
+		"":                   "",
+		"a = b - c; fine":    "a = b - c; fine",
+		"\"größer\",\ntwice": "\"größer\",\ntwice",
+		"=1+1":               "'=1+1",
+		"+1":                 "'+1",
+		"-1":                 "'-1",
+		"@SUM(A1)":           "'@SUM(A1)",
+		"\t \u200b=1":        "'\t \u200b=1",
+		"＝1":                 "'＝1",
+		"a\n=1":              "a\n'=1",
+		"a;=1":               "a;'=1",
+		`a;"=1"`:             `a;'"=1"`,
 	} {
 		var file strings.Builder
 		item := api.Access{Reason: text, RequestedBy: []string{text}, ApprovedBy: text, AppliedBy: text}

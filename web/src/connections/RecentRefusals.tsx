@@ -59,9 +59,10 @@ function NoRefusals({ watched }: { watched?: Coverage }) {
       </Empty>
     );
   }
+  const delay = watched.feeds.includes('hubble') ? 'seconds' : 'about a minute';
   return (
     <Empty icon={watched.complete ? CircleCheck : CircleHelp} title="No refusal was seen">
-      {watched.complete ? 'A refused call shows here within seconds.' : 'The feed has gaps, so one may be missing.'}
+      {watched.complete ? `A refused call shows here within ${delay}.` : 'The feed has gaps, so one may be missing.'}
     </Empty>
   );
 }
