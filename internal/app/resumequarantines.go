@@ -6,7 +6,6 @@ import (
 	"github.com/bulkhead-dev/bulkhead/internal/base/problem"
 	"github.com/bulkhead-dev/bulkhead/internal/model/kinds"
 	"github.com/bulkhead-dev/bulkhead/internal/model/naming"
-	"github.com/bulkhead-dev/bulkhead/internal/model/records"
 	"github.com/bulkhead-dev/bulkhead/internal/model/view"
 	"github.com/bulkhead-dev/bulkhead/internal/reconciler"
 )
@@ -29,7 +28,7 @@ func lostQuarantines(v view.View) (namespaces []string) {
 			continue
 		}
 		p := v.Place(namespace.Name)
-		if p.Team != nil && v.Records.QuarantineOver(records.Target{Team: p.Team.Name}) != nil {
+		if p.Team != nil && v.Records.Quarantined(p.Team.Name) {
 			continue
 		}
 		wanted := reconciler.Policies(v, p.Name)

@@ -111,7 +111,7 @@ func (s Scope) matrixIsolation(name string) api.MatrixTeamIsolation {
 	switch team := s.Records.Team(name); {
 	case !s.Caller.Sees(name), !s.applied(team):
 		return api.MatrixTeamIsolationUnknown
-	case (s.Isolated(view.Placement{Team: team}) || s.Records.QuarantineOver(records.Target{Team: name}) != nil) && s.Plugin().Cannot(plugin.Enforces):
+	case (s.Isolated(view.Placement{Team: team}) || s.Records.Quarantined(name)) && s.Plugin().Cannot(plugin.Enforces):
 		return api.MatrixTeamIsolationUnknown
 	case s.Isolated(view.Placement{Team: team}):
 		return api.MatrixTeamIsolationIsolated

@@ -56,7 +56,7 @@ func (s Scope) selectorCells(teams []string, count *tally) (sorted []api.MatrixS
 // matching returns those of some teams that a selector is known to match, and that are not known to be quarantined.
 func (s Scope) matching(selector string, teams []string) (names []string) {
 	for _, name := range teams {
-		quarantined := s.Caller.Sees(name) && s.Records.QuarantineOver(records.Target{Team: name}) != nil
+		quarantined := s.Caller.Sees(name) && s.Records.Quarantined(name)
 		if s.KnownToSelect(selector, name) && !quarantined {
 			names = append(names, name)
 		}

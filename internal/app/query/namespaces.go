@@ -64,7 +64,7 @@ func (s Scope) showPlacement(p view.Placement) api.Namespace {
 	switch {
 	case p.Team != nil:
 		shown.State, shown.Team = api.NamespaceStateTeam, p.Team.Name
-		shown.Quarantined = s.Records.QuarantineOver(records.Target{Team: p.Team.Name}) != nil
+		shown.Quarantined = s.Records.Quarantined(p.Team.Name)
 		shown.QuarantineID = s.quarantineID(records.Target{Team: p.Team.Name})
 	case p.Retired != nil:
 		shown.State, shown.Team = api.NamespaceStateRetired, p.Retired.FormerTeam

@@ -69,7 +69,7 @@ func stillNamed(v view.View, peers []networkingv1.NetworkPolicyPeer, atEnd func(
 	for _, peer := range peers {
 		names := slices.DeleteFunc(namedBy(&networkingv1.NetworkPolicyPeer{NamespaceSelector: peer.NamespaceSelector}), func(name string) bool {
 			p := v.Place(name)
-			return !atEnd(p) || v.Records.QuarantineOver(records.Target{Team: p.Team.Name}) != nil
+			return !atEnd(p) || v.Records.Quarantined(p.Team.Name)
 		})
 		if len(names) > 0 {
 			peer.NamespaceSelector = namespacesPeer(names...).NamespaceSelector

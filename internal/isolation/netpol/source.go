@@ -72,7 +72,7 @@ func noTeamMatches(selector string) string {
 
 // namespacesCalling returns none for a quarantined team, so that no policy of its own can let it in elsewhere.
 func namespacesCalling(v view.View, team *records.Team) []string {
-	if v.Records.QuarantineOver(records.Target{Team: team.Name}) != nil {
+	if v.Records.Quarantined(team.Name) {
 		return nil
 	}
 	return v.Namespaces(team)

@@ -57,7 +57,7 @@ func dependingOnSelector(v view.View, namespace, name string) []Key {
 
 // dependingOnClosed returns what depends on a team only while it is quarantined, or has a strict service.
 func dependingOnClosed(v view.View, t *records.Team) (keys []Key) {
-	if v.Records.QuarantineOver(records.Target{Team: t.Name}) != nil {
+	if v.Records.Quarantined(t.Name) {
 		for _, name := range v.Namespaces(t) {
 			keys = append(keys, targets(v, v.Records.FromNamespace(name))...)
 		}

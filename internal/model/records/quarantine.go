@@ -60,3 +60,6 @@ func (s *Snapshot) QuarantineOver(t Target) (found *Quarantine) {
 	}
 	return found
 }
+
+// Quarantined reports whether all of a team is.
+func (s *Snapshot) Quarantined(team string) bool { return s.QuarantineOver(Target{Team: team}) != nil }

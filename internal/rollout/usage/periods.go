@@ -76,7 +76,7 @@ func ChangedPeriods(v view.View, dormant sets.Set[string], stored map[traffic.Ac
 		}
 	}
 	for t := range v.Records.Teams("") {
-		if AdmitsPlatform(v, t) && v.Records.QuarantineOver(records.Target{Team: t.Name}) == nil {
+		if AdmitsPlatform(v, t) && !v.Records.Quarantined(t.Name) {
 			open(traffic.PlatformKey(t.Name))
 		}
 		for service := range OpenNodePorts(v, t) {
