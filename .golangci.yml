@@ -25,7 +25,7 @@ linters:
     exhaustive:
       default-signifies-exhaustive: false
       # These have values that most switches have no use for.
-      ignore-enum-types: ^(reflect|k8s\.io|go\.yaml\.in|go/|github\.com/(tetratelabs|bulkhead-dev/bulkhead/api))
+      ignore-enum-types: ^(reflect|k8s\.io|go\.yaml\.in|google\.golang\.org|go/|github\.com/(tetratelabs|bulkhead-dev/bulkhead/api))
     # The import rules of docs/architecture.md. Each lists what of this module its files may import.
     depguard:
       rules:

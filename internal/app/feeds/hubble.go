@@ -93,7 +93,7 @@ func (f *hubbleFollower) keepChecking(ctx context.Context, client *hubble.Client
 		states, err := client.Nodes(checking)
 		cancel()
 		if ctx.Err() != nil {
-			break
+			return ctx.Err()
 		}
 		if err := f.check(states, err, at); err != nil {
 			return err

@@ -11,10 +11,10 @@ import (
 )
 
 // see adds connection n of a share. Each is from a caller of its own.
-func see(b *buffer, share int64, n int, denied bool) bool {
+func see(b *buffer, share int64, n int, denied bool) {
 	text := fmt.Append(nil, share, n, denied)
 	s := traffic.Sighting{ID: sha256.Sum256(text), Text: text, SourceNamespace: fmt.Sprint(share), Denied: denied, Count: 1, First: time.Unix(1, 0), Last: time.Unix(1, 0)}
-	return b.add(s, func() traffic.Charge { return traffic.Charge{Share: share, Caller: -share<<32 - int64(n)} })
+	b.add(s, func() traffic.Charge { return traffic.Charge{Share: share, Caller: -share<<32 - int64(n)} })
 }
 
 func TestOneTeamsFloodDoesNotDelayAnothersRefusal(t *testing.T) {

@@ -147,7 +147,7 @@ func TestAMessageIsDroppedOnceItsChannelMayNotGetIt(t *testing.T) {
 
 func TestThePacerKeepsEachChannelToItsOwnRate(t *testing.T) {
 	p := pacer{next: map[string]time.Time{}}
-	if !p.take("a", start, time.Second) || p.take("a", start, time.Second) || !p.take("b", start, time.Second) {
+	if !p.take("a", start) || p.take("a", start) || !p.take("b", start) {
 		t.Error("each channel has one turn in an interval")
 	}
 	p.delay("a", start.Add(time.Minute))

@@ -67,7 +67,7 @@ func (n *Notifier) send(ctx context.Context, m postgres.Message) error {
 	if reason := dropReason(channel, m, time.Now()); reason != "" {
 		return postgres.Drop(reason)
 	}
-	if channel.Kind == records.ChannelSlack && !n.pacer.take(m.ChannelID, time.Now(), slackInterval) {
+	if channel.Kind == records.ChannelSlack && !n.pacer.take(m.ChannelID, time.Now()) {
 		return postgres.Postpone(slackInterval) // The channel's other queue came first.
 	}
 	e := receiver.Event{ID: m.ID, Type: m.Type, At: m.At, Summary: m.Summary, Data: []byte(m.Data)}
@@ -126,14 +126,14 @@ func (p *pacer) wait(key string, now time.Time) time.Duration {
 	return max(p.next[key].Sub(now), 0)
 }
 
-// take reports whether the channel is free now, and then keeps others from it for an interval.
-func (p *pacer) take(channel string, now time.Time, interval time.Duration) bool {
+// take reports whether the channel is free now, and then keeps others from it for slackInterval.
+func (p *pacer) take(channel string, now time.Time) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.next[channel].After(now) {
 		return false
 	}
-	p.next[channel] = now.Add(interval)
+	p.next[channel] = now.Add(slackInterval)
 	return true
 }
 

@@ -91,7 +91,7 @@ func (c *connectionItems) add(o *observation, limit int) bool {
 // connectionID is made only of what the reply shows. One node may know a target as a Service, and the other as the workload of that name.
 func connectionID(f traffic.Flow) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %v", []string{
-		f.Source.Namespace, f.Source.Name, f.Source.Address.String(), f.Target.Namespace, cmp.Or(f.Service, f.Target.Domain, f.Target.Name), f.Target.Address.String(), f.Port.String(),
+		f.Source.Namespace, f.Source.Name, f.Source.Address.String(), f.Target.Namespace, cmp.Or(f.Service, f.Target.Domain, f.Target.Name), f.Target.Address.String(), f.Protocol, fmt.Sprint(f.Port.Port),
 	}, []bool{f.Source.Kind == traffic.Address, f.Target.Kind == traffic.Address, f.Denied}))
 	return fmt.Sprintf("%x", sum[:8])
 }

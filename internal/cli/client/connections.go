@@ -68,8 +68,8 @@ func (s *session) connections(params api.ListConnectionsParams, n int) (whole ap
 			return whole, err
 		}
 		items = append(items, page.Items...)
-		cursor, absent := page.NextCursor.Get()
-		if absent != nil || n > 0 && len(items) >= n {
+		cursor, _ := page.NextCursor.Get()
+		if cursor == "" || n > 0 && len(items) >= n {
 			page.Items = items
 			return page, nil
 		}

@@ -35,11 +35,12 @@ func TestWhileTheServerIsDownTheOldestAreDroppedAndCounted(t *testing.T) {
 	status := make(chan int, 2)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var report nodereport.Report
-		if json.NewDecoder(http.MaxBytesReader(w, r.Body, nodereport.MaxBytes)).Decode(&report) != nil || report.Validate() != nil {
+		switch {
+		case json.NewDecoder(http.MaxBytesReader(w, r.Body, nodereport.MaxBytes)).Decode(&report) != nil || report.Validate() != nil:
 			w.WriteHeader(http.StatusBadRequest)
-		} else if len(status) > 0 {
+		case len(status) > 0:
 			w.WriteHeader(<-status)
-		} else {
+		default:
 			reports <- report
 			_ = json.NewEncoder(w).Encode(nodereport.Receipt{Now: time.Now().Add(ahead)})
 		}
