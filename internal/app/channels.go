@@ -181,7 +181,8 @@ func parseEvents(given []string) (events []records.EventType, _ error) {
 		known = append(known, string(event))
 	}
 	chosen, err := records.ParseList("events", given, len(known), func(field, s string) (string, error) {
-		if s = strings.TrimSpace(s); slices.Contains(known, s) {
+		s = strings.TrimSpace(s)
+		if slices.Contains(known, s) {
 			return s, nil
 		}
 		return "", problem.Field(field, "{value:quote} is not a type of event: use one of {expected:300}", s, strings.Join(known, ", "))

@@ -8,7 +8,8 @@ func newMemory[K comparable, V any]() memory[K, V] { return memory[K, V]{recent:
 func (m *memory[K, V]) get(key K) (V, bool) {
 	value, ok := m.recent[key]
 	if !ok {
-		if value, ok = m.older[key]; ok {
+		value, ok = m.older[key]
+		if ok {
 			m.set(key, value)
 		}
 	}
