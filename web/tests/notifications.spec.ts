@@ -51,6 +51,8 @@ test('a channel is added, tested, changed and deleted', async ({ open, records }
   await expect(tab.field('Secret')).not.toHaveValue(secret);
   await tab.button('Done').click();
 
+  // The page may ask for the deliveries once more while the channel is being deleted.
+  tab.provokes(404);
   await tab.button('Delete').click();
   await tab.save('Delete channel', 'Channel deleted');
   await expect(main).toContainText('No channels yet');
