@@ -25,9 +25,9 @@ func awaitLiveFlows(b *harness.Replica, connections int) {
 	})
 }
 
-// gapsOf leaves out the gaps of the nodes that other tests add to the cluster.
-func gapsOf(w *api.Watched, cause traffic.GapCause) []api.WatchGap {
-	return slices.DeleteFunc(slices.Clone(w.Gaps), func(g api.WatchGap) bool { return g.Cause != string(cause) })
+// dropsIn leaves out the gaps of the nodes that other tests add to the cluster.
+func dropsIn(w *api.Watched) []api.WatchGap {
+	return slices.DeleteFunc(slices.Clone(w.Gaps), func(g api.WatchGap) bool { return g.Cause != string(traffic.OverLimit) })
 }
 
 func TestAScanIsDroppedAndCountedAndPushesOutNothing(t *testing.T) {
@@ -52,7 +52,7 @@ func TestAScanIsDroppedAndCountedAndPushesOutNothing(t *testing.T) {
 	feed.Send(harness.Flow{From: "$shop/checkout", To: "$pay/ledger", Port: 9080}, harness.Flow{From: "$third/nightly", To: "$pay/ledger", Port: 5433})
 	harness.Eventually(t, "the rest of the scan is counted as lost", func() bool {
 		var lost int64
-		for _, gap := range gapsOf(flowSummary(b).Watched, traffic.OverLimit) {
+		for _, gap := range dropsIn(flowSummary(b).Watched) {
 			lost += gap.Lost
 		}
 		return lost == ports-traffic.MaxPortsPerPair
@@ -66,11 +66,11 @@ func TestAScanIsDroppedAndCountedAndPushesOutNothing(t *testing.T) {
 		require.True(t, slices.ContainsFunc(own.Blocked, func(f api.PreviewFlow) bool { return f.Port == port }), "port %d", port)
 	}
 	require.Contains(t, own.Watched.Summary, "flows were dropped at the limits")
-	require.Equal(t, b.N("flows to $pay were dropped at Bulkhead's limits"), gapsOf(own.Watched, traffic.OverLimit)[0].Message)
+	require.Equal(t, b.N("flows to $pay were dropped at Bulkhead's limits"), dropsIn(own.Watched)[0].Message)
 	require.NotContains(t, encoded(own.Watched), b.N("$shop"))
-	require.Empty(t, gapsOf(preview(b, "?team=$third").Watched, traffic.OverLimit))
+	require.Empty(t, dropsIn(preview(b, "?team=$third").Watched))
 	impact := harness.As[api.Outcome](b.Patch("/network/settings?dry_run=true", `{"isolation_enabled": true}`).Want(200)).DryRun.Impact
-	require.NotEmpty(t, gapsOf(impact.Watched, traffic.OverLimit))
+	require.NotEmpty(t, dropsIn(impact.Watched))
 
 	b.Delete("/network/flows").Want(204)
 	require.Zero(t, flowSummary(b).Live)
@@ -107,7 +107,7 @@ func TestOldLiveTrafficExpiresByTheDayAndDowntimeIsAGap(t *testing.T) {
 	p = preview(b, "")
 	require.EqualValues(t, 5, p.Blocked[0].Count)
 	require.False(t, p.Watched.Live)
-	require.EqualValues(t, 20, gapsOf(p.Watched, traffic.OverLimit)[0].Lost, "a day's losses are joined")
+	require.EqualValues(t, 20, dropsIn(p.Watched)[0].Lost, "a day's losses are joined")
 	require.Regexp(t, `through Hubble for \d+ % of the last 7 days, .*Bulkhead or the feed was down.* Nothing is watched now.$`, p.Watched.Summary)
 	require.InDelta(t, 48, p.Watched.Gaps[0].To.Sub(p.Watched.Gaps[0].From).Hours(), 0.5)
 }
