@@ -152,22 +152,8 @@ func (f *follower) watchedUntil() map[string]time.Time {
 	until := map[string]time.Time{}
 	for _, s := range f.Watched {
 		if s.Feed == f.feed {
-			until[s.Node] = later(until[s.Node], s.To)
+			until[s.Node] = traffic.Later(until[s.Node], s.To)
 		}
 	}
 	return until
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return a
-	}
-	return b
 }

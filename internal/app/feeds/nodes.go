@@ -77,16 +77,16 @@ func (ns *nodes) foreign(n *node) bool { return ns.own != "" && n.cluster != "" 
 func (ns *nodes) open(now time.Time) time.Time {
 	var last time.Time
 	for _, until := range ns.before {
-		last = later(last, until)
+		last = traffic.Later(last, until)
 	}
 	for _, n := range ns.byName {
-		last = later(last, n.reported)
+		last = traffic.Later(last, n.reported)
 		n.leave()
 	}
 	if last.IsZero() {
 		last = now
 	}
-	ns.since = later(earlier(last, now).Add(-overlap), now.Add(-MaxResume))
+	ns.since = traffic.Later(traffic.Earlier(last, now).Add(-overlap), now.Add(-MaxResume))
 	return ns.since
 }
 
@@ -94,14 +94,14 @@ func (ns *nodes) open(now time.Time) time.Time {
 func (ns *nodes) flow(n *node, at, now time.Time) bool {
 	if !n.flowing {
 		// The node holds everything from its first flow on. What came before may have been overwritten.
-		start := later(earlier(at, now), later(ns.since, n.resumed))
+		start := traffic.Later(traffic.Earlier(at, now), traffic.Later(ns.since, n.resumed))
 		if n.from.IsZero() || start.Before(n.from) {
 			n.from = start
 		}
 	}
 	n.flowing, n.heard = true, true
 	n.caughtUp = n.caughtUp || at.After(n.read)
-	n.read = later(n.read, earlier(at, now))
+	n.read = traffic.Later(n.read, traffic.Earlier(at, now))
 	return n.caughtUp && !ns.foreign(n)
 }
 
@@ -111,7 +111,7 @@ func (ns *nodes) lost(n *node, lost hubble.Lost, at time.Time) {
 	}
 	span := traffic.Span{Node: n.name, From: at, To: at}
 	if !lost.First.IsZero() {
-		span.From = earlier(lost.First, at)
+		span.From = traffic.Earlier(lost.First, at)
 	}
 	ns.gaps = append(ns.gaps, traffic.Gap{Span: span, Cause: traffic.EventsLost, Lost: lost.Count})
 }
@@ -147,7 +147,7 @@ func (ns *nodes) check(states []hubble.Node, at time.Time) []traffic.Span {
 			continue
 		}
 		if !n.from.IsZero() && state.Uptime > 0 {
-			n.from = later(n.from, at.Add(-state.Uptime))
+			n.from = traffic.Later(n.from, at.Add(-state.Uptime))
 		}
 		// An agent holds back its newest flow until it has another.
 		inOrder := n.heard || !n.counted || state.Seen == n.seen || state.Seen == n.seen+1
@@ -187,7 +187,7 @@ func (ns *nodes) report(quiet map[*node]bool, at time.Time) (spans []traffic.Spa
 	ambiguous := ns.ambiguous()
 	for _, n := range ns.byName {
 		n.heard = false
-		to := earlier(n.read, at)
+		to := traffic.Earlier(n.read, at)
 		if quiet[n] {
 			to = at
 		}
@@ -196,7 +196,7 @@ func (ns *nodes) report(quiet map[*node]bool, at time.Time) (spans []traffic.Spa
 			continue
 		}
 		spans = append(spans, traffic.Span{Node: n.name, From: n.from, To: to})
-		n.from, n.reported = to, later(n.reported, to)
+		n.from, n.reported = to, traffic.Later(n.reported, to)
 	}
 	return spans
 }

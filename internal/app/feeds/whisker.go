@@ -39,7 +39,7 @@ func (w Whisker) Follow(ctx context.Context, config Config) {
 	f := &whiskerFollower{follower: newFollower(config, traffic.WhiskerFeed, w.URL.Host), Whisker: w}
 	f.intervals.resume = time.Now().Add(-whiskerInterval - whiskerDelay)
 	if until, ok := f.watchedUntil()[""]; ok {
-		f.intervals.resume = earlier(f.intervals.resume, until.Add(-2*whiskerInterval))
+		f.intervals.resume = traffic.Earlier(f.intervals.resume, until.Add(-2*whiskerInterval))
 	}
 	f.run(ctx, f.follow)
 }
@@ -53,7 +53,7 @@ func (f *whiskerFollower) follow(ctx context.Context) error {
 	defer stop(nil)
 	idle := time.AfterFunc(whiskerIdleTimeout, func() { stop(errWhiskerIdle) })
 	defer idle.Stop()
-	since := later(f.intervals.resume, time.Now().Add(-MaxResume))
+	since := traffic.Later(f.intervals.resume, time.Now().Add(-MaxResume))
 	stream, err := whisker.Open(ctx, f.URL, secure, since)
 	if err != nil {
 		return err
@@ -117,7 +117,7 @@ func (i *intervals) flow(interval traffic.Span, now time.Time) {
 	}
 	if i.latest.From.IsZero() {
 		// Before its first flow, Calico may have had nothing to send because it had been restarted.
-		i.from = earlier(i.from, later(interval.From, i.since))
+		i.from = traffic.Earlier(i.from, traffic.Later(interval.From, i.since))
 	}
 	if interval.From.After(i.latest.From) {
 		i.latest = interval
@@ -132,12 +132,12 @@ func (i *intervals) report(now time.Time) []traffic.Span {
 	to := i.latest.From
 	paused := now.Sub(i.heard) > time.Second
 	if paused {
-		to = later(to, earlier(i.latest.To, now))
+		to = traffic.Later(to, traffic.Earlier(i.latest.To, now))
 	}
-	i.resume = later(i.resume, to)
+	i.resume = traffic.Later(i.resume, to)
 	if paused {
 		// A cluster is never quiet for long, so silence vouches for one more interval at most.
-		to = later(to, earlier(now.Add(-whiskerDelay), i.heard.Add(whiskerInterval)))
+		to = traffic.Later(to, traffic.Earlier(now.Add(-whiskerDelay), i.heard.Add(whiskerInterval)))
 	}
 	if to.Sub(i.from) < time.Second {
 		return nil

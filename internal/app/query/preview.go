@@ -76,10 +76,11 @@ func (q Queries) GetPreview(ctx context.Context, who auth.Principal, in api.GetP
 	}
 	gone := 0
 	filter.SkipsLive = func(c traffic.Connection) bool {
-		if s.endIsGone(c) && !c.Denied {
+		skip := s.endIsGone(c)
+		if skip && !c.Denied {
 			gone++
 		}
-		return s.endIsGone(c)
+		return skip
 	}
 	p := preview.New(s.View, o)
 	if err := q.Store.EachFlow(ctx, filter, p.Add); err != nil {

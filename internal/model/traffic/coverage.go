@@ -68,7 +68,7 @@ func (l WatchLog) Coverage(since, now time.Time) Coverage {
 	if l.First.IsZero() {
 		return Coverage{}
 	}
-	c := Coverage{Since: earlier(later(since, l.First), now), Until: now, now: now}
+	c := Coverage{Since: Earlier(Later(since, l.First), now), Until: now, now: now}
 	byNode := map[string][]Span{}
 	var all []Span
 	for _, s := range l.Spans {
@@ -83,7 +83,7 @@ func (l WatchLog) Coverage(since, now time.Time) Coverage {
 		last := slices.MaxFunc(spans, func(a, b Span) int { return a.To.Compare(b.To) }).To
 		if now.Sub(last) < ReportDelay {
 			c.Live = true
-			c.Until = later(c.Since, earlier(c.Until, last))
+			c.Until = Later(c.Since, Earlier(c.Until, last))
 		}
 	}
 
@@ -101,7 +101,7 @@ func (l WatchLog) Coverage(since, now time.Time) Coverage {
 	}
 	for _, loss := range l.Losses {
 		if !loss.To.Before(c.Since) {
-			loss.To = later(loss.To, loss.From.Add(Resolution))
+			loss.To = Later(loss.To, loss.From.Add(Resolution))
 			c.Gaps = append(c.Gaps, loss)
 		}
 	}

@@ -20,7 +20,7 @@ func timelineOf(spans ...[]Span) (joined timeline) {
 		if last < 0 || s.From.Sub(joined[last].To) >= Resolution {
 			joined = append(joined, Span{From: s.From, To: s.To})
 		} else {
-			joined[last].To = later(joined[last].To, s.To)
+			joined[last].To = Later(joined[last].To, s.To)
 		}
 	}
 	return joined
@@ -52,17 +52,19 @@ func (t timeline) length() (sum time.Duration) {
 }
 
 func (s Span) within(window Span) Span {
-	return Span{s.Node, later(s.From, window.From), earlier(s.To, window.To)}
+	return Span{s.Node, Later(s.From, window.From), Earlier(s.To, window.To)}
 }
 
-func later(a, b time.Time) time.Time {
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b
 	}
 	return a
 }
 
-func earlier(a, b time.Time) time.Time {
+// Earlier returns the earlier of two times.
+func Earlier(a, b time.Time) time.Time {
 	if b.Before(a) {
 		return b
 	}
@@ -86,7 +88,7 @@ func JoinSpans(spans []FeedSpan) (joined []FeedSpan) {
 		if last < 0 || joined[last].Feed != s.Feed || joined[last].Node != s.Node || s.From.Sub(joined[last].To) >= Resolution {
 			joined = append(joined, s)
 		} else {
-			joined[last].To = later(joined[last].To, s.To)
+			joined[last].To = Later(joined[last].To, s.To)
 		}
 	}
 	return joined
@@ -110,7 +112,7 @@ func (g Gaps) Add(gap Gap) {
 		gap.Node, gap.SourceNamespace, gap.TargetNamespace = "", "", ""
 	}
 	if old, known := g[key]; known {
-		gap.From, gap.To, gap.Lost = earlier(gap.From, old.From), later(gap.To, old.To), gap.Lost+old.Lost
+		gap.From, gap.To, gap.Lost = Earlier(gap.From, old.From), Later(gap.To, old.To), gap.Lost+old.Lost
 	}
 	g[key] = gap
 }
